@@ -1,0 +1,102 @@
+//! Authenticated encryption with associated data. Start here to protect messages.
+//!
+//! # Security
+//!
+//! A nonce must never repeat under one key, unless the algorithm says otherwise. Timing
+//! depends on lengths alone.
+//!
+//! ```
+//! use combcrypt::{Buffer, ErrorKind, aead};
+//!
+//! let key = aead::Key::new(&aead::AES_128_CCM, &[7; 16])?.with_tag_len(8)?;
+//! let (mut packet, mut tag) = (*b"23.5 C", [0; 8]);
+//! key.seal(&[1; 13], b"sensor 4", Buffer::in_place(&mut packet), &mut tag)?;
+//!
+//! let forged = key.open(&[1; 13], b"sensor 5", Buffer::in_place(&mut packet), &tag);
+//! assert_eq!(forged.unwrap_err().kind(), ErrorKind::Authentication);
+//! assert_eq!(packet, [0; 6]);
+//! # Ok::<(), combcrypt::Error>(())
+//! ```
+
+mod aes;
+
+pub use aes::*;
+
+use crate::declare::{declare_algorithm, declare_key};
+use crate::job::Operation;
+use crate::key::KeySpec;
+use crate::{Buffer, Error, Job};
+
+/// An authenticated cipher with one key size. Use the constants of this module.
+pub struct Algorithm {
+    pub(crate) name: &'static str,
+    pub(crate) key: KeySpec,
+    pub(crate) nonce_len: usize,
+    pub(crate) seal: Operation,
+    pub(crate) open: Operation,
+}
+
+declare_algorithm!(aes::ALL);
+declare_key!(tagged);
+
+impl Algorithm {
+    /// The length of a nonce in bytes; the usual one, if the algorithm takes several.
+    pub fn nonce_len(&self) -> usize {
+        self.nonce_len
+    }
+}
+
+impl Key {
+    /// A job that encrypts `buffer`, and writes a `tag` over it and `aad`.
+    ///
+    /// `tag` must have [this key's length](Self::tag_len).
+    #[inline]
+    pub fn seal_job<'a>(
+        &'a self,
+        nonce: &'a [u8],
+        aad: &'a [u8],
+        buffer: Buffer<'a>,
+        tag: &'a mut [u8],
+    ) -> Job<'a> {
+        let job = Job::writing(self.algorithm.seal, &self.secret, buffer);
+        job.with_nonce(nonce).with_aad(aad).writing_tag(tag)
+    }
+
+    /// A job that checks `tag` and decrypts `buffer`. A wrong tag zeroes the output, so
+    /// use [`Buffer::separate`] to be able to try another key.
+    #[inline]
+    pub fn open_job<'a>(
+        &'a self,
+        nonce: &'a [u8],
+        aad: &'a [u8],
+        buffer: Buffer<'a>,
+        tag: &'a [u8],
+    ) -> Job<'a> {
+        let job = Job::writing(self.algorithm.open, &self.secret, buffer);
+        job.with_nonce(nonce).with_aad(aad).checking_tag(tag)
+    }
+
+    /// Runs one [`seal_job`](Self::seal_job).
+    #[inline]
+    pub fn seal(
+        &self,
+        nonce: &[u8],
+        aad: &[u8],
+        buffer: Buffer<'_>,
+        tag: &mut [u8],
+    ) -> Result<(), Error> {
+        self.seal_job(nonce, aad, buffer, tag).run_alone().map(drop)
+    }
+
+    /// Runs one [`open_job`](Self::open_job).
+    #[inline]
+    pub fn open(
+        &self,
+        nonce: &[u8],
+        aad: &[u8],
+        buffer: Buffer<'_>,
+        tag: &[u8],
+    ) -> Result<(), Error> {
+        self.open_job(nonce, aad, buffer, tag).run_alone().map(drop)
+    }
+}

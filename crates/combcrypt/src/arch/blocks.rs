@@ -1,0 +1,220 @@
+//! The vector that modes compute with: one block per lane, at any width.
+
+use std::ops::{BitAnd, BitOr, BitXor, BitXorAssign};
+
+use super::{Block, Bytes, Output, Register};
+
+/// `N` registers of blocks. [`Register`] describes the lane-wise operations.
+#[derive(Clone, Copy)]
+pub(crate) struct Blocks<R, const N: usize>(pub(super) [R; N]);
+
+/// Lifts operations from one register to all of them.
+macro_rules! lanewise {
+    ($($vis:vis fn $name:ident = $op:ident($($other:ident)? $(; $scalar:ident: $type:ty)?);)+) => {$(
+        #[inline(always)]
+        $vis fn $name(mut self $(, $other: Self)? $(, $scalar: $type)?) -> Self {
+            for n in 0..N {
+                self.0[n] = self.0[n].$op($($other.0[n])? $($scalar)?);
+            }
+            self
+        }
+    )+};
+}
+
+impl<R: Register, const N: usize> Blocks<R, N> {
+    pub const LANES: usize = R::BLOCKS * N;
+    pub const BYTES: usize = 16 * Self::LANES;
+
+    #[inline(always)]
+    pub fn token(self) -> R::Token {
+        self.0[0].token()
+    }
+
+    /// The same block in every lane.
+    #[inline(always)]
+    pub fn splat(token: R::Token, block: Block) -> Self {
+        Self([R::splat(token, block); N])
+    }
+
+    /// The same little-endian number in every lane.
+    #[inline(always)]
+    pub fn constant(self, value: u128) -> Self {
+        Self::splat(self.token(), Block::from_le(value))
+    }
+
+    /// `block(lane)` in each lane. The call is unrolled, so keep it to a load or so.
+    #[inline(always)]
+    pub fn from_fn(token: R::Token, mut block: impl FnMut(usize) -> Block) -> Self {
+        let mut all = Self::splat(token, Block::ZERO);
+        for n in 0..N {
+            all.0[n] = R::from_fn(token, |i| block(n * R::BLOCKS + i));
+        }
+        all
+    }
+
+    /// Calls `each(lane, block)` for every lane. The call is unrolled too.
+    #[inline(always)]
+    pub fn for_each(self, mut each: impl FnMut(usize, Block)) {
+        for n in 0..N {
+            for i in 0..R::BLOCKS {
+                each(n * R::BLOCKS + i, self.0[n].block(i));
+            }
+        }
+    }
+
+    /// The lanes as blocks in memory.
+    #[inline(always)]
+    pub fn as_blocks(&self) -> &[Block] {
+        const { assert!(size_of::<R>() == 16 * R::BLOCKS && align_of::<R>() >= align_of::<Block>()) };
+        // SAFETY: every register is its blocks in order, as plain bytes, with the size
+        // and alignment checked above.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), Self::LANES) }
+    }
+
+    #[inline(always)]
+    pub fn as_blocks_mut(&mut self) -> &mut [Block] {
+        let lanes = self.as_blocks().len();
+        // SAFETY: as in `as_blocks`, and any bytes make a valid register.
+        unsafe { std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), lanes) }
+    }
+
+    /// Reads back lanes that were written one by one. A wider load would have to wait
+    /// until those stores had reached the cache.
+    #[inline(always)]
+    pub fn reload(&self) -> Self {
+        let (mut all, token) = (*self, self.token());
+        if R::BLOCKS > 1 {
+            // Two views, so that the compiler cannot merge neighbouring loads.
+            let views = [self.as_blocks(), super::wipe::opaque(self).as_blocks()];
+            all = Self::from_fn(token, |lane| views[lane % 2][lane]);
+        }
+        all
+    }
+
+    /// Consecutive blocks of one message, from byte `at`.
+    #[inline(always)]
+    pub fn load(token: R::Token, bytes: Bytes<'_>, at: usize) -> Self {
+        let bytes = bytes.slice(at, Self::BYTES);
+        let mut all = Self::splat(token, Block::ZERO);
+        for n in 0..N {
+            all.0[n] = R::load(token, bytes.skip(16 * R::BLOCKS * n));
+        }
+        all
+    }
+
+    /// Like [`load`](Self::load), but one block behind, with `first` in lane 0.
+    #[inline(always)]
+    pub fn load_after(token: R::Token, first: Block, bytes: Bytes<'_>, at: usize) -> Self {
+        let bytes = bytes.slice(at, Self::BYTES);
+        let head = R::from_fn(token, |i| if i == 0 { first } else { bytes.block(16 * i - 16) });
+        let mut all = Self([head; N]);
+        for n in 1..N {
+            all.0[n] = R::load(token, bytes.skip(16 * R::BLOCKS * n - 16));
+        }
+        all
+    }
+
+    #[inline(always)]
+    pub fn store(self, output: Output<'_>, at: usize) {
+        let output = output.slice(at, Self::BYTES);
+        for n in 0..N {
+            self.0[n].store(output.skip(16 * R::BLOCKS * n));
+        }
+    }
+
+    /// The registers one by one.
+    #[inline(always)]
+    pub fn split(self) -> [Blocks<R, 1>; N] {
+        let mut parts = [Blocks([self.0[0]]); N];
+        for n in 0..N {
+            parts[n] = Blocks([self.0[n]]);
+        }
+        parts
+    }
+
+    /// The inverse of [`split`](Self::split).
+    #[inline(always)]
+    pub fn join(parts: [Blocks<R, 1>; N]) -> Self {
+        let mut all = Self([parts[0].0[0]; N]);
+        for n in 0..N {
+            all.0[n] = parts[n].0[0];
+        }
+        all
+    }
+
+    lanewise! {
+        pub fn add32 = add32(other);
+        pub fn add64 = add64(other);
+        pub fn eq64 = eq64(other);
+        pub fn shl64 = shl64(; bits: u32);
+        pub fn shr64 = shr64(; bits: u32);
+        pub fn sign32 = sign32();
+        pub fn shuffle = shuffle(control);
+        pub fn sub_shift = sub_shift();
+        pub fn inv_mix = inv_mix();
+    }
+
+    #[inline(always)]
+    pub fn clmul(mut self, high: bool, other: Self, other_high: bool) -> Self {
+        for n in 0..N {
+            self.0[n] = self.0[n].clmul(high, other.0[n], other_high);
+        }
+        self
+    }
+
+    /// [`shuffle`](Self::shuffle) with the same control in every lane.
+    #[inline(always)]
+    pub fn permute(self, control: [u8; 16]) -> Self {
+        self.shuffle(Self::splat(self.token(), Block::new(control)))
+    }
+
+    #[inline(always)]
+    pub fn reverse_bytes(self) -> Self {
+        self.permute([15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0])
+    }
+
+    /// Moves each byte `BY` places towards byte 15 (or byte 0, if negative), shifting in zeros.
+    #[inline(always)]
+    pub fn shift_bytes<const BY: i8>(self) -> Self {
+        self.permute(
+            const {
+                let (mut control, mut i) = ([0x80; 16], 0);
+                while i < 16 {
+                    if i - BY >= 0 && i - BY < 16 {
+                        control[i as usize] = (i - BY) as u8;
+                    }
+                    i += 1;
+                }
+                control
+            },
+        )
+    }
+
+    /// `chosen` where the bits of `self` are set, and `other` elsewhere.
+    #[inline(always)]
+    pub fn select(self, chosen: Self, other: Self) -> Self {
+        other ^ ((chosen ^ other) & self)
+    }
+}
+
+impl<R: Register, const N: usize> BitXor for Blocks<R, N> {
+    type Output = Self;
+    lanewise! { fn bitxor = xor(other); }
+}
+
+impl<R: Register, const N: usize> BitAnd for Blocks<R, N> {
+    type Output = Self;
+    lanewise! { fn bitand = and(other); }
+}
+
+impl<R: Register, const N: usize> BitOr for Blocks<R, N> {
+    type Output = Self;
+    lanewise! { fn bitor = or(other); }
+}
+
+impl<R: Register, const N: usize> BitXorAssign for Blocks<R, N> {
+    #[inline(always)]
+    fn bitxor_assign(&mut self, other: Self) {
+        *self = *self ^ other;
+    }
+}

@@ -1,0 +1,120 @@
+//! What the CPU offers, less what the caller or the environment switched off.
+
+use std::sync::OnceLock;
+
+use crate::Feature;
+
+/// A set of instruction families that this CPU really has. Tokens are made from it.
+///
+/// Each flag stands for every extension that code behind it may use, because virtual
+/// machines offer odd combinations, such as VAES without AES-NI.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Features(u8);
+
+impl Features {
+    /// x86: AES-NI, PCLMULQDQ and SSE up to 4.1. Arm: AES and PMULL.
+    pub const AES: u8 = 1;
+    /// x86: VAES and VPCLMULQDQ.
+    pub const VAES: u8 = 2;
+    /// x86: AVX, AVX2, BMI1, BMI2 and SSE up to 4.2.
+    pub const AVX2: u8 = 4;
+    /// x86: AVX-512 F, BW and VL, with the FMA and F16C that they imply.
+    pub const AVX512: u8 = 8;
+    /// x86: SHA-NI and SSE up to 4.1. Arm: SHA-1 and SHA-256.
+    pub const SHA: u8 = 16;
+    /// The vectors that every CPU of its architecture has: SSE2 or NEON.
+    pub const BASELINE: u8 = 32;
+
+    #[inline]
+    pub fn detect() -> Self {
+        static DETECTED: OnceLock<Features> = OnceLock::new();
+        *DETECTED.get_or_init(|| {
+            let names = std::env::var_os("COMBCRYPT_DISABLE").unwrap_or_default();
+            Self(offered()).without(Self::named(&names.to_string_lossy()))
+        })
+    }
+
+    #[inline]
+    pub fn without(self, flags: u8) -> Self {
+        Self(self.0 & !flags)
+    }
+
+    #[inline]
+    pub fn has(self, flags: u8) -> bool {
+        self.0 & flags == flags
+    }
+
+    /// The flags that go when `feature` is switched off.
+    pub const fn affected_by(feature: Feature) -> u8 {
+        match feature {
+            Feature::Aes => Self::AES | Self::VAES,
+            Feature::Vaes => Self::VAES,
+            Feature::Avx2 => Self::AVX2 | Self::AVX512 | Self::VAES,
+            Feature::Avx512 => Self::AVX512,
+            Feature::Sha => Self::SHA,
+            Feature::All => {
+                Self::AES | Self::VAES | Self::AVX2 | Self::AVX512 | Self::SHA | Self::BASELINE
+            }
+        }
+    }
+
+    /// The flags that a comma-separated list of feature names switches off.
+    fn named(list: &str) -> u8 {
+        let known = [
+            ("aes", Feature::Aes),
+            ("vaes", Feature::Vaes),
+            ("avx2", Feature::Avx2),
+            ("avx512", Feature::Avx512),
+            ("sha", Feature::Sha),
+            ("all", Feature::All),
+        ];
+        let listed = |name| list.split(',').any(|word| word.trim().eq_ignore_ascii_case(name));
+        let named = known.into_iter().filter(|(name, _)| listed(name));
+        named.fold(0, |flags, (_, feature)| flags | Self::affected_by(feature))
+    }
+}
+
+fn flag(flag: u8, present: bool) -> u8 {
+    if present { flag } else { 0 }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn offered() -> u8 {
+    macro_rules! has {
+        ($($name:tt),+) => { $(std::arch::is_x86_feature_detected!($name))&&+ };
+    }
+    let sse4 = has!("sse3", "ssse3", "sse4.1");
+    let avx2 = sse4 && has!("sse4.2", "avx", "avx2", "bmi1", "bmi2");
+    flag(Features::AES, sse4 && has!("aes", "pclmulqdq"))
+        | flag(Features::VAES, has!("vaes", "vpclmulqdq"))
+        | flag(Features::AVX2, avx2)
+        | flag(Features::AVX512, avx2 && has!("fma", "f16c", "avx512f", "avx512bw", "avx512vl"))
+        | flag(Features::SHA, sse4 && has!("sha"))
+        | Features::BASELINE
+}
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+fn offered() -> u8 {
+    use std::arch::is_aarch64_feature_detected as has;
+    flag(Features::AES, has!("aes") && has!("pmull"))
+        | flag(Features::SHA, has!("sha2"))
+        | flag(Features::BASELINE, has!("neon"))
+}
+
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
+fn offered() -> u8 {
+    flag(Features::BASELINE, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_disable_list_allows_spaces_case_and_nothing_at_all() {
+        assert_eq!(Features::named(""), 0);
+        assert_eq!(Features::named("sse9,,"), 0);
+        assert_eq!(Features::named(" SHA , vaes"), Features::SHA | Features::VAES);
+        assert!(!Features(!0).without(Features::named("all")).has(Features::BASELINE));
+    }
+}

@@ -1,0 +1,40 @@
+//! Everything that names an instruction set or touches a raw pointer. No mode is named here.
+//!
+//! A back end is a [`Register`] type, and a token that proves that the CPU has its
+//! instructions. Registers are made only from tokens, so their methods are safe.
+//!
+//! All code between a back end's entry point and an intrinsic must be `#[inline(always)]`,
+//! closures included. Anything less still gives right answers, tens of times slower.
+
+#![allow(unsafe_code)]
+
+mod aes_unit;
+mod block;
+mod blocks;
+mod bytes;
+mod features;
+mod lanes;
+mod register;
+mod round_keys;
+pub(crate) mod sha;
+mod verdict;
+pub(crate) mod wipe;
+pub(crate) mod words;
+
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+mod armv8;
+mod bitslice;
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub(crate) use aes_unit::{AesUnit, MAX_LANES};
+pub(crate) use block::Block;
+pub(crate) use blocks::Blocks;
+pub use bytes::Buffer;
+pub(crate) use bytes::{Bytes, Output};
+pub(crate) use features::Features;
+pub(crate) use lanes::{Span, walk};
+pub(crate) use register::{Kernel, Register};
+pub(crate) use round_keys::{RoundKeys, SCHEDULE};
+pub(crate) use verdict::{declassify, equal_in_constant_time};

@@ -1,0 +1,138 @@
+//! What an AES back end provides.
+
+use super::{Block, Bytes, Output};
+
+/// Work that is written once and compiled for every back end and width.
+///
+/// `Self` only names the work, and `A` carries its arguments.
+pub(crate) trait Kernel<A> {
+    /// Whether a step has about two AES calls' worth of independent work per lane.
+    const HEAVY: bool = false;
+
+    /// Does the work on `N` registers at a time. Must be `#[inline(always)]`.
+    fn run<R: Register, const N: usize>(token: R::Token, args: A);
+}
+
+/// A vector register of [`BLOCKS`](Self::BLOCKS) blocks.
+///
+/// Every operation treats the blocks separately, and takes the same time for all values.
+/// Words within a block are little-endian.
+pub(crate) trait Register: Copy {
+    /// Proof that the CPU has this back end's instructions.
+    type Token: Copy;
+
+    const BLOCKS: usize;
+
+    /// Runs a kernel with the instructions enabled, then wipes its stack and registers.
+    fn enter<K: Kernel<A>, A, const N: usize>(token: Self::Token, args: A);
+
+    fn token(self) -> Self::Token;
+    fn splat(token: Self::Token, block: Block) -> Self;
+    fn from_fn(token: Self::Token, block: impl FnMut(usize) -> Block) -> Self;
+    fn block(self, index: usize) -> Block;
+
+    /// Loads consecutive blocks from the start of `bytes`.
+    fn load(token: Self::Token, bytes: Bytes<'_>) -> Self;
+    fn store(self, output: Output<'_>);
+
+    fn xor(self, other: Self) -> Self;
+    fn and(self, other: Self) -> Self;
+    fn or(self, other: Self) -> Self;
+    fn add32(self, other: Self) -> Self;
+    fn add64(self, other: Self) -> Self;
+    /// All ones in each 64-bit word that is equal in both.
+    fn eq64(self, other: Self) -> Self;
+    fn shl64(self, bits: u32) -> Self;
+    fn shr64(self, bits: u32) -> Self;
+    /// Spreads the top bit of each 32-bit word over that word.
+    fn sign32(self) -> Self;
+    /// Byte `i` becomes byte `control[i]`, or zero where that is `0x80`. `control` is public.
+    fn shuffle(self, control: Self) -> Self;
+    /// The carry-less product of a 64-bit half of each: the high one where the flag is set.
+    fn clmul(self, high: bool, other: Self, other_high: bool) -> Self;
+
+    /// AES's SubBytes and ShiftRows.
+    fn sub_shift(self) -> Self;
+    /// AES's InvMixColumns.
+    fn inv_mix(self) -> Self;
+
+    /// Puts round keys into the form that [`cipher`](Self::cipher) takes.
+    #[inline(always)]
+    fn prepare_key(self) -> Self {
+        self
+    }
+
+    /// A whole AES call on every register, or with `INVERSE` the equivalent inverse cipher.
+    ///
+    /// `key(round, n)` is the round key for register `n` of each of the `M` sets, for
+    /// `round` up to `rounds`, which is 10, 12 or 14. `between(i)` is called for `i` in
+    /// `0..9`, spread among the rounds, for work that can run beside them.
+    fn cipher<const INVERSE: bool, const N: usize, const M: usize>(
+        sets: [[Self; N]; M],
+        rounds: usize,
+        key: impl Fn(usize, usize) -> Self,
+        between: impl FnMut(usize),
+    ) -> [[Self; N]; M];
+}
+
+/// Declares a back end's entry point: the one function that enables its instructions.
+///
+/// It is a trait method so that each kernel's copy is compiled in that kernel's own
+/// codegen unit, which lets a build use every core.
+macro_rules! entry_point {
+    ($register:ty $(, $features:literal)?) => {
+        trait Entry<A>: $crate::arch::Kernel<A> {
+            /// # Safety
+            ///
+            /// The CPU must have the enabled features, which the token proves.
+            $(#[target_feature(enable = $features)])?
+            #[inline(never)]
+            unsafe fn entry<const N: usize>(
+                token: <$register as $crate::arch::Register>::Token,
+                args: A,
+            ) -> $crate::arch::wipe::Floor {
+                let floor = $crate::arch::wipe::stack_floor();
+                Self::run::<$register, N>(token, args);
+                floor
+            }
+        }
+
+        impl<A, K: $crate::arch::Kernel<A>> Entry<A> for K {}
+    };
+}
+
+pub(super) use entry_point;
+
+/// Replaces each register `$x` of `$sets` by `$new`, with `$k` its key for round `$round`.
+macro_rules! each_register {
+    ($sets:ident, $key:ident($round:expr), |$x:ident, $k:ident| $new:expr) => {
+        for n in 0..N {
+            let $k = $key($round, n);
+            for set in &mut $sets {
+                let $x = set[n];
+                set[n] = $new;
+            }
+        }
+    };
+}
+
+pub(super) use each_register;
+
+/// Calls `round(i)` for `i` in `1..rounds`, and `between` after each of the first nine,
+/// in straight-line code.
+#[inline(always)]
+pub(super) fn middle_rounds(
+    rounds: usize,
+    mut round: impl FnMut(usize),
+    mut between: impl FnMut(usize),
+) {
+    macro_rules! unrolled {
+        ($($i:literal)+) => { $(round($i); between($i - 1);)+ };
+    }
+    unrolled!(1 2 3 4 5 6 7 8 9);
+    for next in 10..rounds {
+        round(next);
+        // Keeps the compiler from unrolling a loop that runs four times at most.
+        super::wipe::opaque(&());
+    }
+}

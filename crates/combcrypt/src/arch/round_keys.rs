@@ -1,0 +1,126 @@
+//! Round keys laid out by lane, so that a key per message costs no more than one key.
+
+use std::mem::MaybeUninit;
+
+use super::{Block, Blocks, Register, wipe};
+
+/// The blocks that an expanded key sets aside for one AES key schedule.
+pub(crate) const SCHEDULE: usize = 15;
+
+/// An AES key in each lane. It lives in an entry point's frame, and is wiped with it.
+pub(crate) struct RoundKeys<R, const N: usize> {
+    /// Initialised up to and including index `rounds`, unless that is 0.
+    keys: [MaybeUninit<[R; N]>; SCHEDULE],
+    /// 10, 12 or 14 once loaded.
+    rounds: usize,
+}
+
+impl<R: Register, const N: usize> RoundKeys<R, N> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { keys: [const { MaybeUninit::uninit() }; SCHEDULE], rounds: 0 }
+    }
+
+    /// Gives each lane the schedule at the start of `schedule(lane)`.
+    #[inline(always)]
+    pub fn load<'k>(
+        &mut self,
+        token: R::Token,
+        rounds: usize,
+        schedule: impl Fn(usize) -> &'k [Block],
+    ) {
+        assert!(matches!(rounds, 10 | 12 | 14));
+        self.rounds = 0;
+        for n in 0..N {
+            let mut lanes = [&[Block::ZERO; SCHEDULE]; 4];
+            for (i, lane) in lanes[..R::BLOCKS].iter_mut().enumerate() {
+                *lane = schedule(n * R::BLOCKS + i).first_chunk().expect("a whole schedule");
+            }
+            for round in 0..11 {
+                self.set(round, n, R::from_fn(token, |i| lanes[i][round]));
+            }
+            if rounds > 10 {
+                for round in 11..SCHEDULE {
+                    self.set(round, n, R::from_fn(token, |i| lanes[i][round]));
+                }
+            }
+        }
+        self.rounds = rounds;
+    }
+
+    #[inline(always)]
+    fn set(&mut self, round: usize, n: usize, key: R) {
+        assert!(n < N);
+        // SAFETY: `n` is below `N`, so this is one register of the array.
+        unsafe { self.keys[round].as_mut_ptr().cast::<R>().add(n).write(key.prepare_key()) }
+    }
+
+    #[inline(always)]
+    fn cipher<const INVERSE: bool, const M: usize>(
+        &self,
+        mut blocks: [Blocks<R, N>; M],
+        between: impl FnMut(usize),
+    ) -> [Blocks<R, N>; M] {
+        let this = wipe::opaque(self);
+        assert!(this.rounds != 0);
+        let mut sets = [blocks[0].0; M];
+        for m in 0..M {
+            sets[m] = blocks[m].0;
+        }
+        // SAFETY: back ends ask for no round past `rounds`, and `load` wrote all of those.
+        let key = |round, n: usize| unsafe {
+            this.keys.get_unchecked::<usize>(round).assume_init_ref()[n]
+        };
+        let sets = R::cipher::<INVERSE, N, M>(sets, this.rounds, key, between);
+        for m in 0..M {
+            blocks[m].0 = sets[m];
+        }
+        blocks
+    }
+
+    #[inline(always)]
+    pub fn encrypt(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        self.encrypt_all([blocks])[0]
+    }
+
+    /// The keys must be an inverse schedule.
+    #[inline(always)]
+    pub fn decrypt(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        self.decrypt_all([blocks])[0]
+    }
+
+    /// Several independent calls per lane, interleaved.
+    #[inline(always)]
+    pub fn encrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
+        self.encrypt_beside(blocks, |_| {})
+    }
+
+    #[inline(always)]
+    pub fn decrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
+        self.cipher::<true, M>(blocks, |_| {})
+    }
+
+    /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)` woven
+    /// into the rounds, for work that uses other execution units.
+    #[inline(always)]
+    pub fn encrypt_beside<const M: usize>(
+        &self,
+        blocks: [Blocks<R, N>; M],
+        between: impl FnMut(usize),
+    ) -> [Blocks<R, N>; M] {
+        self.cipher::<false, M>(blocks, between)
+    }
+}
+
+/// With the same key in every lane, one register of round keys serves any width.
+impl<R: Register> RoundKeys<R, 1> {
+    #[inline(always)]
+    pub fn encrypt_wide<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        Blocks::join(self.encrypt_all(blocks.split()))
+    }
+
+    #[inline(always)]
+    pub fn decrypt_wide<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        Blocks::join(self.decrypt_all(blocks.split()))
+    }
+}

@@ -1,0 +1,1 @@
+//! Vectors of 32-bit and 64-bit words, for SHA and the stream ciphers.

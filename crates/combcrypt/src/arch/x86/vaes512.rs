@@ -1,0 +1,90 @@
+//! VAES and VPCLMULQDQ on 512-bit vectors. The compiler fuses three-way logic into `vpternlog`.
+
+use std::arch::x86_64::*;
+
+use crate::arch::register::entry_point;
+use crate::arch::{Block, Features, Kernel, Register};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Token(pub(super) ());
+
+impl Token {
+    #[inline]
+    pub fn new(features: Features) -> Option<Self> {
+        features
+            .has(Features::AES | Features::AVX2 | Features::VAES | Features::AVX512)
+            .then_some(Self(()))
+    }
+}
+
+impl From<Token> for super::vaes256::Token {
+    /// This token's features include that one's.
+    #[inline]
+    fn from(_: Token) -> Self {
+        Self(())
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Vaes512(__m512i);
+
+entry_point!(Vaes512, "aes,pclmulqdq,avx2,bmi1,bmi2,vaes,vpclmulqdq,avx512f,avx512bw,avx512vl");
+
+impl Register for Vaes512 {
+    type Token = Token;
+
+    const BLOCKS: usize = 4;
+
+    #[inline(always)]
+    fn enter<K: Kernel<A>, A, const N: usize>(token: Token, args: A) {
+        // SAFETY: the token proves every feature that these need.
+        unsafe { K::entry::<N>(token, args).erase_avx512() }
+    }
+
+    #[inline(always)]
+    fn splat(_: Token, block: Block) -> Self {
+        // SAFETY: the token proves the instruction.
+        Self(unsafe { _mm512_broadcast_i32x4(block.0) })
+    }
+
+    #[inline(always)]
+    fn from_fn(_: Token, mut block: impl FnMut(usize) -> Block) -> Self {
+        let blocks = [block(0), block(1), block(2), block(3)];
+        // SAFETY: the token proves the instructions.
+        Self(unsafe {
+            let low = _mm256_set_m128i(blocks[1].0, blocks[0].0);
+            let high = _mm256_set_m128i(blocks[3].0, blocks[2].0);
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        })
+    }
+
+    #[inline(always)]
+    fn block(self, index: usize) -> Block {
+        // SAFETY: a register is made only from a token, which proves the instructions.
+        Block(unsafe {
+            match index {
+                0 => _mm512_castsi512_si128(self.0),
+                1 => _mm512_extracti32x4_epi32::<1>(self.0),
+                2 => _mm512_extracti32x4_epi32::<2>(self.0),
+                _ => _mm512_extracti32x4_epi32::<3>(self.0),
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn eq64(self, other: Self) -> Self {
+        // SAFETY: a register is made only from a token, which proves the instructions.
+        Self(unsafe { _mm512_maskz_set1_epi64(_mm512_cmpeq_epi64_mask(self.0, other.0), -1) })
+    }
+
+    super::same_at_every_width! {
+        binary: xor = _mm512_xor_si512, and = _mm512_and_si512, or = _mm512_or_si512,
+            add32 = _mm512_add_epi32, add64 = _mm512_add_epi64,
+            shuffle = _mm512_shuffle_epi8;
+        shifts: _mm512_sll_epi64, _mm512_srl_epi64, _mm512_srai_epi32;
+        clmul: _mm512_clmulepi64_epi128;
+        aes: _mm512_aesenc_epi128, _mm512_aesenclast_epi128, _mm512_aesdec_epi128, _mm512_aesdeclast_epi128;
+        memory: _mm512_loadu_si512, _mm512_storeu_si512;
+    }
+}

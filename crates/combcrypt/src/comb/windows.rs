@@ -1,0 +1,78 @@
+//! Cuts one group into windows: stretches of steps in which the same lanes are busy.
+
+/// Low bits of an entry that hold its lane. The rest hold its length.
+const LANE_BITS: u32 = 4;
+
+/// The schedule of one group of at most `LANES` messages.
+///
+/// A driver alternates between [`retire`](Self::retire), until that gives `None`, and
+/// [`advance`](Self::advance), until the group is [`finished`](Self::finished).
+pub(crate) struct Windows<const LANES: usize> {
+    /// Longest first. Those before `busy` have not been retired.
+    entries: [u64; LANES],
+    busy: usize,
+    elapsed: u64,
+}
+
+impl<const LANES: usize> Windows<LANES> {
+    /// Schedules `lanes` lanes, asking `steps_of` once for each, in order. Any lengths
+    /// work; decreasing ones are cheapest.
+    #[inline(always)]
+    pub fn new(lanes: usize, mut steps_of: impl FnMut(usize) -> usize) -> Self {
+        const { assert!(LANES <= 1 << LANE_BITS) };
+        let mut entries = [0; LANES];
+        let (mut ordered, mut previous) = (true, usize::MAX);
+        for (lane, entry) in entries[..lanes].iter_mut().enumerate() {
+            let steps = steps_of(lane);
+            ordered &= steps <= previous;
+            previous = steps;
+            *entry = (steps as u64) << LANE_BITS | lane as u64;
+        }
+        if !ordered {
+            sort(&mut entries[..lanes]);
+        }
+        Self { entries, busy: lanes, elapsed: 0 }
+    }
+
+    /// The lanes that have not been retired.
+    #[inline(always)]
+    pub fn busy(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.entries[..self.busy].iter().map(|&entry| lane(entry))
+    }
+
+    /// Whether every lane has run all its steps.
+    #[inline(always)]
+    pub fn finished(&self) -> bool {
+        self.entries[0] >> LANE_BITS == self.elapsed
+    }
+
+    /// Takes out a lane that has run all its steps, if there is one.
+    #[inline(always)]
+    pub fn retire(&mut self) -> Option<usize> {
+        let shortest = *self.entries.get(self.busy.wrapping_sub(1))?;
+        if shortest >> LANE_BITS != self.elapsed {
+            return None;
+        }
+        self.busy -= 1;
+        Some(lane(shortest))
+    }
+
+    /// Opens the next window and returns its number of steps, at most `limit`.
+    #[inline(always)]
+    pub fn advance(&mut self, limit: usize) -> usize {
+        let shortest = self.entries[self.busy - 1] >> LANE_BITS;
+        let steps = (shortest - self.elapsed).min(limit as u64);
+        self.elapsed += steps;
+        steps as usize
+    }
+}
+
+#[inline(always)]
+fn lane(entry: u64) -> usize {
+    (entry % (1 << LANE_BITS)) as usize
+}
+
+#[inline(never)]
+fn sort(entries: &mut [u64]) {
+    entries.sort_unstable_by_key(|entry| std::cmp::Reverse(entry >> LANE_BITS));
+}

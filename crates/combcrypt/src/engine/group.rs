@@ -1,0 +1,189 @@
+//! The jobs that share the lanes, and the ways in which a mode reaches their bytes.
+
+use crate::arch::{AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, walk};
+use crate::job::Job;
+
+/// One job per lane. Lanes beyond the last job are idle, and hold meaningless values.
+///
+/// Closures that take vectors must be `#[inline(always)]`.
+#[derive(Clone, Copy)]
+pub(crate) struct Group<'g, 'a, R: Register, const N: usize> {
+    pub token: R::Token,
+    pub(super) unit: AesUnit,
+    /// At least one, and no more than there are lanes.
+    pub jobs: &'g [&'g Job<'a>],
+}
+
+impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
+    #[inline(always)]
+    pub(super) fn new(token: R::Token, unit: AesUnit, jobs: &'g [&'g Job<'a>]) -> Self {
+        assert!(!jobs.is_empty() && jobs.len() <= Blocks::<R, N>::LANES);
+        Self { token, unit, jobs }
+    }
+
+    /// Loads each lane's schedule from block `at` of its key.
+    #[inline(always)]
+    pub fn load_keys(self, aes: &mut RoundKeys<R, N>, at: usize) {
+        let job = |lane: usize| self.jobs.get(lane).unwrap_or(&self.jobs[0]);
+        aes.load(self.token, self.jobs[0].key.rounds(), |lane| &job(lane).key.blocks()[at..]);
+    }
+
+    #[inline(always)]
+    pub fn splat(self, block: Block) -> Blocks<R, N> {
+        Blocks::splat(self.token, block)
+    }
+
+    #[inline(always)]
+    pub fn any(self, holds: impl Fn(&Job<'a>) -> bool) -> bool {
+        let mut any = false;
+        for job in self.jobs {
+            any |= holds(job);
+        }
+        any
+    }
+
+    /// `K` blocks from each job, in one loop over the jobs.
+    #[inline(always)]
+    pub fn gather_all<const K: usize>(
+        self,
+        mut blocks: impl FnMut(&Job<'a>) -> [Block; K],
+    ) -> [Blocks<R, N>; K] {
+        let mut lanes = [self.splat(Block::ZERO); K];
+        for (lane, job) in self.jobs.iter().enumerate() {
+            let blocks = blocks(job);
+            for k in 0..K {
+                lanes[k].as_blocks_mut()[lane] = blocks[k];
+            }
+        }
+        let mut vectors = [self.splat(Block::ZERO); K];
+        for k in 0..K {
+            vectors[k] = lanes[k].reload();
+        }
+        vectors
+    }
+
+    /// One block from each job.
+    #[inline(always)]
+    pub fn gather(self, mut block: impl FnMut(&Job<'a>) -> Block) -> Blocks<R, N> {
+        self.gather_all(
+            #[inline(always)]
+            |job| [block(job)],
+        )[0]
+    }
+
+    /// Block `at` of each lane's key.
+    #[inline(always)]
+    pub fn key_block(self, at: usize) -> Blocks<R, N> {
+        self.gather(|job| job.key.blocks()[at])
+    }
+
+    /// All ones in the lanes whose job meets a public condition.
+    #[inline(always)]
+    pub fn mask(self, holds: impl Fn(&Job<'a>) -> bool) -> Blocks<R, N> {
+        self.gather(|job| Block::mask(holds(job)))
+    }
+
+    /// Hands each job its lane's block.
+    #[inline(always)]
+    pub fn scatter(self, vector: Blocks<R, N>, mut each: impl FnMut(&Job<'a>, &Block)) {
+        for (job, block) in self.jobs.iter().zip(vector.as_blocks()) {
+            each(job, block);
+        }
+    }
+
+    /// Writes or checks each job's tag.
+    #[inline(always)]
+    pub fn deliver_tags(self, tags: Blocks<R, N>) {
+        self.scatter(
+            tags,
+            #[inline(always)]
+            |job, tag| job.deliver_tag(std::slice::from_ref(tag)),
+        );
+    }
+
+    /// Each job's IV or, for a piece of a stream, the chaining value so far.
+    #[inline(always)]
+    pub fn iv(self) -> Blocks<R, N> {
+        self.gather(|job| match job.progress() {
+            None => job.nonce.block(0),
+            Some(progress) => progress.chain[0].get(),
+        })
+    }
+
+    /// Saves the chaining value of each job that is a piece of a stream.
+    #[inline(always)]
+    pub fn suspend(self, chain: Blocks<R, N>) {
+        if self.any(|job| job.progress().is_some()) {
+            self.scatter(chain, |job, &block| {
+                if let Some(progress) = job.progress() {
+                    progress.chain[0].set(block);
+                }
+            });
+        }
+    }
+
+    /// Turns each job's input into its output, `B` blocks at a step, from byte `from(job)`
+    /// for as many whole steps as there are. Returns each lane's final state.
+    #[inline(always)]
+    pub fn transform<const S: usize, const B: usize>(
+        self,
+        from: impl Fn(&Job<'a>) -> usize,
+        state: [Blocks<R, N>; S],
+        step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
+    ) -> [Blocks<R, N>; S] {
+        let span = |job: &Job<'a>| Span {
+            input: job.input.skip(from(job)),
+            output: job.output.skip(from(job)),
+        };
+        self.transform_spans(span, state, step)
+    }
+
+    /// Like [`transform`](Self::transform), on any part of each job's memory.
+    #[inline(always)]
+    pub fn transform_spans<'s, const S: usize, const B: usize>(
+        self,
+        span: impl Fn(&Job<'a>) -> Span<'s>,
+        state: [Blocks<R, N>; S],
+        step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
+    ) -> [Blocks<R, N>; S] {
+        walk::<R, N, S, B, true>(
+            self.token,
+            self.jobs.len(),
+            |lane| span(self.jobs[lane]),
+            state,
+            step,
+        )
+    }
+
+    /// Feeds the whole blocks of `bytes(job)` to `step`. Returns each lane's final state.
+    #[inline(always)]
+    pub fn absorb<'s, const S: usize>(
+        self,
+        bytes: impl Fn(&Job<'a>) -> Bytes<'s>,
+        state: [Blocks<R, N>; S],
+        step: impl FnMut(&mut [Blocks<R, N>; S], Blocks<R, N>),
+    ) -> [Blocks<R, N>; S] {
+        self.absorb_lanes(|lane| bytes(self.jobs[lane]), state, step)
+    }
+
+    /// Like [`absorb`](Self::absorb), by lane number.
+    #[inline(always)]
+    pub fn absorb_lanes<'s, const S: usize>(
+        self,
+        bytes: impl Fn(usize) -> Bytes<'s>,
+        state: [Blocks<R, N>; S],
+        mut step: impl FnMut(&mut [Blocks<R, N>; S], Blocks<R, N>),
+    ) -> [Blocks<R, N>; S] {
+        walk::<R, N, S, 1, false>(
+            self.token,
+            self.jobs.len(),
+            |lane| Span { input: bytes(lane), output: Output::EMPTY },
+            state,
+            #[inline(always)]
+            |state, blocks| {
+                step(state, blocks[0]);
+                blocks
+            },
+        )
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs AES modes: picks the jobs, schedules them, and hands each mode one [`Group`] of
+//! lanes at a time.
+//!
+//! A mode is straight-line code over the lanes of a group. A parallel mode may also send
+//! the bulk of each long message [`Along`] that message, and finish the rest across them.
+
+mod along;
+mod group;
+mod joined;
+mod setup;
+mod tail;
+
+pub(crate) use along::{Along, CHUNK, bulk_len, rank_by_remainder};
+pub(crate) use group::Group;
+pub(crate) use joined::Joined;
+pub(crate) use setup::Setup;
+pub(crate) use tail::Tail;
+
+use crate::arch::{AesUnit, Kernel, Register, RoundKeys};
+use crate::comb::{self, Run};
+use crate::job::{HORIZON, Job};
+use crate::{Config, Error};
+
+/// One AES mode in one direction.
+pub(crate) trait Mode {
+    /// Where in the key's blocks the schedule starts that [`run`](Self::run) is given.
+    const SCHEDULE: usize = 0;
+
+    /// See [`Kernel::HEAVY`].
+    const HEAVY: bool = false;
+
+    /// Refuses wrong arguments. `run` sees only the jobs that pass.
+    fn check(job: &Job<'_>) -> Result<(), Error>;
+
+    /// The number of steps that the job keeps its lane busy for.
+    #[inline(always)]
+    fn steps(job: &Job<'_>) -> usize {
+        job.input.len().div_ceil(16)
+    }
+
+    /// The sort key, which must not fall as `steps` grows.
+    #[inline(always)]
+    fn rank(job: &Job<'_>) -> u8 {
+        comb::rank(Self::steps(job))
+    }
+
+    /// Must be `#[inline(always)]`.
+    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>);
+}
+
+/// The [`Operation`](crate::job::Operation) of a mode.
+pub(crate) fn operation<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
+    match jobs {
+        [job] => {
+            if job.admit(M::check(job)) {
+                let unit = AesUnit::best(config.features());
+                run_groups::<M>(Groups { jobs: &[job], lanes: 1, unit });
+            }
+        }
+        _ if jobs.len() <= 32 => schedule::<M, 32>(jobs, config),
+        _ => schedule::<M, HORIZON>(jobs, config),
+    }
+}
+
+#[inline(never)]
+fn schedule<M: Mode, const CAP: usize>(jobs: &[Job<'_>], config: &Config) {
+    let first = &jobs[0];
+    let (waiting, rounds) = (first.operation.get(), first.key.rounds());
+    let (mut picked, mut ranks, mut count) = ([first; CAP], [0; CAP], 0);
+    for job in jobs {
+        if job.awaits(waiting) && job.key.rounds() == rounds && job.admit(M::check(job)) {
+            (picked[count % CAP], ranks[count % CAP]) = (job, M::rank(job));
+            count += 1;
+        }
+    }
+    let mut spare = [first; CAP];
+    let sorted = comb::sorted(&picked[..count], &ranks[..count], &mut spare);
+
+    let unit = AesUnit::best(config.features());
+    let widths = unit.widths(M::HEAVY).capped(config.lane_cap());
+    for Run { messages, lanes } in comb::runs(count, |at| M::steps(sorted[at]), widths) {
+        run_groups::<M>(Groups { jobs: &sorted[messages], lanes, unit });
+    }
+}
+
+#[inline(never)]
+fn run_groups<M: Mode>(groups: Groups<'_, '_>) {
+    groups.unit.across::<M, _>(groups.lanes, groups);
+}
+
+/// Jobs with one key size, to be taken `lanes` at a time.
+struct Groups<'g, 'a> {
+    jobs: &'g [&'g Job<'a>],
+    lanes: usize,
+    unit: AesUnit,
+}
+
+impl<M: Mode> Kernel<Groups<'_, '_>> for M {
+    const HEAVY: bool = M::HEAVY;
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(token: R::Token, groups: Groups<'_, '_>) {
+        let mut aes = RoundKeys::<R, N>::new();
+        // The key that every lane of `aes` holds, if they all hold the same.
+        let mut shared = std::ptr::null();
+        let mut rest = groups.jobs;
+        while let Some(first) = rest.first() {
+            let jobs;
+            (jobs, rest) = rest.split_at(groups.lanes.min(rest.len()));
+            let group = Group::new(token, groups.unit, jobs);
+            let one_key = !group.any(|job| !std::ptr::eq(job.key, first.key));
+            if !(one_key && std::ptr::eq(shared, first.key)) {
+                group.load_keys(&mut aes, M::SCHEDULE);
+                shared = if one_key { first.key } else { std::ptr::null() };
+            }
+            M::run(group, &aes);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What can go wrong, in words that name the cause and never show secret bytes.
+
+use std::fmt;
+
+/// The cause of an [`Error`], for callers that branch on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The algorithm does not take a key of this length.
+    KeyLength,
+    /// The key has a form that the algorithm's standard forbids.
+    WeakKey,
+    /// The algorithm does not take a nonce, IV or tweak of this length.
+    NonceLength,
+    /// The algorithm, or this key, does not take a tag of this length.
+    TagLength,
+    /// The algorithm does not take a message of this length.
+    MessageLength,
+    /// The algorithm does not take this much associated data.
+    AadLength,
+    /// The output buffer cannot hold the result.
+    OutputLength,
+    /// The tag is wrong. The job's output has been zeroed.
+    Authentication,
+    /// The padding is wrong. The job's output has been zeroed.
+    Padding,
+    /// The algorithm does not offer this operation.
+    Unsupported,
+    /// The job has not been passed to [`run`](crate::run) yet.
+    NotRun,
+}
+
+/// A requirement that a job can break.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Rule {
+    pub kind: ErrorKind,
+    pub text: &'static str,
+    /// Whether the text states a size, to be followed by the size that was given.
+    pub sized: bool,
+}
+
+/// Why a key could not be made or a job failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Error {
+    rule: &'static Rule,
+    given: usize,
+}
+
+/// Builds an [`Error`] from a kind, the broken rule and, for a size, what was given.
+macro_rules! error {
+    ($kind:ident, $text:expr) => {
+        $crate::error::error!(@ $kind, $text, false, 0)
+    };
+    ($kind:ident, $text:expr, $given:expr) => {
+        $crate::error::error!(@ $kind, $text, true, $given)
+    };
+    (@ $kind:ident, $text:expr, $sized:expr, $given:expr) => {
+        $crate::Error::new(
+            const { &$crate::error::Rule { kind: $crate::ErrorKind::$kind, text: $text, sized: $sized } },
+            $given,
+        )
+    };
+}
+
+/// `Ok(())` if the condition holds, and otherwise an [`error!`].
+macro_rules! require {
+    ($holds:expr, $($error:tt)+) => {
+        if $holds { Ok(()) } else { Err($crate::error::error!($($error)+)) }
+    };
+}
+
+pub(crate) use {error, require};
+
+impl Error {
+    pub(crate) const AUTHENTICATION: Self = error!(Authentication, "authentication failed");
+    pub(crate) const NOT_RUN: Self = error!(NotRun, "the job has not been run");
+
+    pub(crate) const fn new(rule: &'static Rule, given: usize) -> Self {
+        Self { rule, given }
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.rule.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.rule.text)?;
+        if self.rule.sized {
+            write!(f, ", but this one has {}", self.given)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Some jobs of a batch failed. [`Job::result`](crate::Job::result) tells which.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BatchError {
+    index: usize,
+    error: Error,
+    failed: usize,
+}
+
+impl BatchError {
+    /// Folds one more failure into the outcome of a batch.
+    #[cold]
+    pub(crate) fn record(outcome: &mut Result<(), Self>, index: usize, error: Error) {
+        match outcome {
+            Ok(()) => *outcome = Err(Self { index, error, failed: 1 }),
+            Err(first) => first.failed += 1,
+        }
+    }
+
+    /// The position of the first job that failed.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Why that job failed.
+    pub fn error(&self) -> Error {
+        self.error
+    }
+
+    /// How many jobs failed.
+    pub fn failed(&self) -> usize {
+        self.failed
+    }
+}
+
+impl fmt::Display for BatchError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "job {}: {}", self.index, self.error)?;
+        if self.failed > 1 {
+            write!(f, " ({} jobs failed)", self.failed)?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for BatchError {}

@@ -1,0 +1,1 @@
+//! CBC encryption followed by HMAC, as one job.

@@ -1,0 +1,6 @@
+//! The eSTREAM ciphers.
+
+use super::Algorithm;
+use crate::declare::declare_constants;
+
+declare_constants! {}

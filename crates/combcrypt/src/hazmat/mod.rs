@@ -1,0 +1,182 @@
+//! Ciphers that do not detect tampering.
+//!
+//! # Security
+//!
+//! Anyone can change these ciphertexts unnoticed, often to chosen effect. Use
+//! [`aead`](crate::aead) unless a format requires one of them. Each algorithm states its
+//! rule for nonces, which is this crate's word for IVs and tweaks too.
+//!
+//! ```
+//! use combcrypt::{Buffer, hazmat};
+//!
+//! let key = hazmat::Key::new(&hazmat::AES_128_CBC, &[7; 16])?;
+//! let (iv, mut data) = ([9; 16], [0; 16]);
+//! let len = key.encrypt_padded(&iv, Buffer::separate(b"hello", &mut data))?;
+//! let len = key.decrypt_padded(&iv, Buffer::in_place(&mut data[..len]))?;
+//! assert_eq!(&data[..len], b"hello");
+//! # Ok::<(), combcrypt::Error>(())
+//! ```
+
+pub mod cbc_hmac;
+mod estream;
+mod nist;
+mod xts;
+
+use std::fmt;
+
+pub use estream::*;
+pub use nist::*;
+pub use xts::*;
+
+use crate::arch::wipe;
+use crate::declare::{declare_algorithm, declare_key};
+use crate::error::error;
+use crate::job::{Extra, Operation};
+use crate::key::{KeySpec, Secret};
+use crate::pieces::Progress;
+use crate::{Buffer, Config, Error, Job};
+
+/// An unauthenticated cipher. Use the constants of this module.
+pub struct Algorithm {
+    pub(crate) name: &'static str,
+    pub(crate) key: KeySpec,
+    pub(crate) nonce_len: usize,
+    pub(crate) block_len: usize,
+    pub(crate) whole: Directions,
+    pub(crate) padded: Directions,
+    /// Checks the nonce of a new stream, and sets its state.
+    pub(crate) begin: fn(&Secret, &[u8], &mut Progress) -> Result<(), Error>,
+    pub(crate) pieces: Directions,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Directions {
+    pub encrypt: Operation,
+    pub decrypt: Operation,
+}
+
+impl Directions {
+    /// For an algorithm that takes no padding.
+    pub const UNPADDED: Self = Self::both(|jobs: &mut [Job<'_>], _: &Config| {
+        jobs[0].settle(Err(error!(Unsupported, "only AES-ECB and -CBC take padding")));
+    });
+
+    pub const fn both(operation: Operation) -> Self {
+        Self { encrypt: operation, decrypt: operation }
+    }
+}
+
+declare_algorithm!(nist::ALL, xts::ALL, estream::ALL);
+declare_key!();
+
+impl Algorithm {
+    /// The length of a nonce, IV or tweak in bytes, or 0 if the algorithm takes none.
+    pub fn nonce_len(&self) -> usize {
+        self.nonce_len
+    }
+
+    /// What the length of an unpadded message must be a multiple of: 16 for ECB and CBC,
+    /// and otherwise 1.
+    pub fn block_len(&self) -> usize {
+        self.block_len
+    }
+}
+
+impl Key {
+    /// A job that encrypts `buffer`.
+    #[inline]
+    pub fn encrypt_job<'a>(&'a self, nonce: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
+        Job::writing(self.algorithm.whole.encrypt, &self.secret, buffer).with_nonce(nonce)
+    }
+
+    /// A job that decrypts `buffer`.
+    #[inline]
+    pub fn decrypt_job<'a>(&'a self, nonce: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
+        Job::writing(self.algorithm.whole.decrypt, &self.secret, buffer).with_nonce(nonce)
+    }
+
+    /// A job that adds PKCS#7 padding and encrypts, in ECB or CBC.
+    ///
+    /// For `n` bytes of input, the output needs `n / 16 * 16 + 16`.
+    #[inline]
+    pub fn encrypt_padded_job<'a>(&'a self, nonce: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
+        Job::writing(self.algorithm.padded.encrypt, &self.secret, buffer).with_nonce(nonce)
+    }
+
+    /// A job that decrypts in ECB or CBC and checks the PKCS#7 padding. Its
+    /// [result](Job::result) is the length without the padding, which stays in the output.
+    ///
+    /// Whoever can submit ciphertexts and learn whether their padding was wrong can
+    /// decrypt them, so authenticate first.
+    #[inline]
+    pub fn decrypt_padded_job<'a>(&'a self, nonce: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
+        Job::writing(self.algorithm.padded.decrypt, &self.secret, buffer).with_nonce(nonce)
+    }
+
+    /// Runs one [`encrypt_job`](Self::encrypt_job).
+    #[inline]
+    pub fn encrypt(&self, nonce: &[u8], buffer: Buffer<'_>) -> Result<(), Error> {
+        self.encrypt_job(nonce, buffer).run_alone().map(drop)
+    }
+
+    /// Runs one [`decrypt_job`](Self::decrypt_job).
+    #[inline]
+    pub fn decrypt(&self, nonce: &[u8], buffer: Buffer<'_>) -> Result<(), Error> {
+        self.decrypt_job(nonce, buffer).run_alone().map(drop)
+    }
+
+    /// Runs one [`encrypt_padded_job`](Self::encrypt_padded_job), and returns the ciphertext's length.
+    pub fn encrypt_padded(&self, nonce: &[u8], buffer: Buffer<'_>) -> Result<usize, Error> {
+        self.encrypt_padded_job(nonce, buffer).run_alone()
+    }
+
+    /// Runs one [`decrypt_padded_job`](Self::decrypt_padded_job), and returns the message's length.
+    pub fn decrypt_padded(&self, nonce: &[u8], buffer: Buffer<'_>) -> Result<usize, Error> {
+        self.decrypt_padded_job(nonce, buffer).run_alone()
+    }
+}
+
+/// A message that is encrypted or decrypted in pieces. Many streams can advance in one batch.
+///
+/// Each piece's output is as long as its input, so pieces must be multiples of the
+/// [block length](Algorithm::block_len).
+pub struct Stream<'k> {
+    key: &'k Key,
+    operation: Operation,
+    progress: Box<Progress>,
+}
+
+impl<'k> Stream<'k> {
+    /// Begins to encrypt. Fails on a wrong nonce length, and for XTS, which has no streams.
+    pub fn encrypting(key: &'k Key, nonce: &[u8]) -> Result<Self, Error> {
+        Self::new(key, nonce, key.algorithm.pieces.encrypt)
+    }
+
+    /// Begins to decrypt. Fails as [`encrypting`](Self::encrypting) does.
+    pub fn decrypting(key: &'k Key, nonce: &[u8]) -> Result<Self, Error> {
+        Self::new(key, nonce, key.algorithm.pieces.decrypt)
+    }
+
+    fn new(key: &'k Key, nonce: &[u8], operation: Operation) -> Result<Self, Error> {
+        let (mut progress, mut begun) = (Progress::new(), Ok(()));
+        wipe::leaving_no_trace(|| begun = (key.algorithm.begin)(&key.secret, nonce, &mut progress));
+        begun.map(|()| Self { key, operation, progress })
+    }
+
+    /// A job for the next piece. If it fails, the stream stays where it was.
+    pub fn update_job<'a>(&'a mut self, buffer: Buffer<'a>) -> Job<'a> {
+        Job::writing(self.operation, &self.key.secret, buffer)
+            .with_extra(Extra::Piece(&self.progress))
+    }
+
+    /// Runs one [`update_job`](Self::update_job).
+    pub fn update(&mut self, buffer: Buffer<'_>) -> Result<(), Error> {
+        self.update_job(buffer).run_alone().map(drop)
+    }
+}
+
+impl fmt::Debug for Stream<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("key", self.key).finish_non_exhaustive()
+    }
+}

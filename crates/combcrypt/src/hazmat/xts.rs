@@ -1,0 +1,6 @@
+//! AES-XTS, for storage.
+
+use super::Algorithm;
+use crate::declare::declare_constants;
+
+declare_constants! {}

@@ -1,0 +1,66 @@
+//! Encrypts, authenticates and hashes many independent messages at once.
+//!
+//! Modes such as CBC, CMAC and CCM leave the AES unit mostly idle on one message.
+//! combcrypt sorts a batch by length and runs its messages side by side in vector lanes.
+//!
+//! Make a [`Job`] for each message from a key in [`aead`], [`mac`] or [`hazmat`], or an
+//! algorithm in [`hash`], and pass them all to [`run`]:
+//!
+//! ```
+//! use combcrypt::{Buffer, aead};
+//!
+//! let key = aead::Key::new(&aead::AES_128_CCM, &[7; 16])?;
+//! let (mut first, mut second) = (*b"first packet", *b"and another");
+//! let (mut first_tag, mut second_tag) = ([0; 16], [0; 16]);
+//! combcrypt::run(&mut [
+//!     key.seal_job(&[1; 12], b"header", Buffer::in_place(&mut first), &mut first_tag),
+//!     key.seal_job(&[2; 12], b"header", Buffer::in_place(&mut second), &mut second_tag),
+//! ])?;
+//!
+//! key.open(&[2; 12], b"header", Buffer::in_place(&mut second), &second_tag)?;
+//! assert_eq!(&second, b"and another");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+// Indexed loops over small arrays of vectors unroll reliably, and compile faster than iterators.
+#![allow(clippy::needless_range_loop)]
+
+pub mod aead;
+pub mod hash;
+pub mod hazmat;
+pub mod mac;
+#[cfg(feature = "research")]
+pub mod research;
+
+mod arch;
+mod comb;
+mod config;
+mod declare;
+mod engine;
+mod error;
+mod gf;
+mod job;
+mod key;
+mod modes;
+mod pieces;
+mod sha;
+mod stream;
+
+pub use arch::Buffer;
+pub use config::{Backend, Config, Family, Feature};
+pub use error::{BatchError, Error, ErrorKind};
+pub use job::Job;
+
+/// Runs a batch of jobs, in any mix of algorithms, keys and lengths.
+///
+/// The call allocates nothing, starts no thread and leaves the slice in order. Jobs that
+/// already have a result are left alone.
+///
+/// # Errors
+///
+/// A bad job fails alone, and the others still run. The error names the first that
+/// failed, and [`Job::result`] tells the outcome of each.
+pub fn run(jobs: &mut [Job<'_>]) -> Result<(), BatchError> {
+    Config::new().run(jobs)
+}

@@ -1,0 +1,139 @@
+//! CCM (NIST SP 800-38C): a CBC-MAC of the plaintext, and counter mode, in one pass.
+//!
+//! Each step puts one block through the MAC and, beside it, makes the keystream for the
+//! next. Decryption needs that order, and encryption does not mind it.
+
+use super::forward_key;
+use crate::Error;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
+use crate::engine::{Group, Mode};
+use crate::error::require;
+use crate::job::Job;
+use crate::key::KeySpec;
+
+pub(crate) const fn key(len: usize) -> KeySpec {
+    forward_key(len).with_tag(16, |len| {
+        let allowed = matches!(len, 4..=16) && len.is_multiple_of(2);
+        require!(allowed, TagLength, "AES-CCM takes a tag of 4, 6, 8, 10, 12, 14 or 16 bytes", len)
+    })
+}
+
+pub(crate) struct Ccm<const OPEN: bool>;
+
+impl<const OPEN: bool> Mode for Ccm<OPEN> {
+    const HEAVY: bool = true;
+
+    #[inline(always)]
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        let (nonce, len) = (job.nonce.len(), job.input.len());
+        require!(
+            matches!(nonce, 7..=13),
+            NonceLength,
+            "AES-CCM takes a nonce of 7 to 13 bytes",
+            nonce
+        )?;
+        require!(
+            len as u64 <= u64::MAX >> (8 * (nonce - 7)),
+            MessageLength,
+            "AES-CCM with a nonce of n bytes takes a message of under 256^(15-n) bytes (65536 for n = 13)",
+            len
+        )?;
+        job.check_tag_len()
+    }
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+        let [counter_block, b0, first_aad, has_aad] = group.gather_all(
+            #[inline(always)]
+            |job| header(job),
+        );
+        let [mac, tag_mask] = aes.encrypt_all([b0, counter_block]);
+
+        let one = mac.constant(1);
+        let counter = counter_block.reverse_bytes().add64(one);
+        let [with_aad, keystream] = aes.encrypt_all([first_aad ^ mac, counter.reverse_bytes()]);
+        let mut mac = has_aad.select(with_aad, mac);
+        if group.any(|job| job.aad.len() > 14) {
+            mac = absorb_further_aad(group, aes, mac);
+        }
+
+        let state = [mac, keystream, counter];
+        let [mut mac, keystream, _] = group.transform(
+            |_| 0,
+            state,
+            #[inline(always)]
+            |[mac, keystream, counter], [input]| {
+                let output = input ^ *keystream;
+                let plaintext = if OPEN { output } else { input };
+                *counter = counter.add64(one);
+                [*mac, *keystream] = aes.encrypt_all([plaintext ^ *mac, counter.reverse_bytes()]);
+                [output]
+            },
+        );
+
+        if group.any_tail() {
+            let tail = group.tail(|job| job.input);
+            let output = tail.bytes ^ keystream;
+            let plaintext = if OPEN { tail.trim(output) } else { tail.bytes };
+            mac = tail.present().select(aes.encrypt(plaintext ^ mac), mac);
+            group.store_tail(output);
+        }
+        group.deliver_tags(mac ^ tag_mask);
+    }
+}
+
+/// Counter block 0, the block B0, the first block of associated data, and a mask that
+/// says whether there is one.
+#[inline(always)]
+fn header(job: &Job<'_>) -> [Block; 4] {
+    let has_aad = !job.aad.is_empty();
+    let counter = Block::from_le(job.nonce.padded_le() << 8 | (14 - job.nonce.len()) as u128);
+    let flags = u64::from(has_aad) << 6 | (job.key.tag_len() as u64 - 2) << 2;
+    let flags_and_len = u128::from((job.input.len() as u64).swap_bytes()) << 64 | u128::from(flags);
+    let first_aad = match job.aad.len() {
+        len @ ..0xff00 => job.aad.padded_le() << 16 | u128::from((len as u16).swap_bytes()),
+        _ => long_first_aad(job.aad),
+    };
+    [
+        counter,
+        counter | Block::from_le(flags_and_len),
+        Block::from_le(first_aad),
+        Block::mask(has_aad),
+    ]
+}
+
+/// How many bytes encode the length of the associated data.
+#[inline(always)]
+fn length_field(aad: Bytes<'_>) -> usize {
+    match aad.len() as u64 {
+        ..0xff00 => 2,
+        ..=0xffff_ffff => 6,
+        _ => 10,
+    }
+}
+
+#[inline(always)]
+fn long_first_aad(aad: Bytes<'_>) -> u128 {
+    let field = length_field(aad);
+    let marker: u128 = if field == 6 { 0xfffe } else { 0xffff };
+    let encoded = (marker << 112 | (aad.len() as u128) << (128 - 8 * field)).swap_bytes();
+    aad.padded_le() << (8 * field) | encoded
+}
+
+/// The associated data that did not fit in its first block, padded with zeros.
+#[inline(always)]
+fn absorb_further_aad<'a, R: Register, const N: usize>(
+    group: Group<'_, 'a, R, N>,
+    aes: &RoundKeys<R, N>,
+    mac: Blocks<R, N>,
+) -> Blocks<R, N> {
+    let further = |job: &Job<'a>| job.aad.skip(16 - length_field(job.aad));
+    let [mac] = group.absorb(
+        further,
+        [mac],
+        #[inline(always)]
+        |[mac], block| *mac = aes.encrypt(block ^ *mac),
+    );
+    let tail = group.tail(further);
+    tail.present().select(aes.encrypt(tail.bytes ^ mac), mac)
+}

@@ -1,0 +1,57 @@
+//! The standard AES modes, each written once for every back end.
+
+pub(crate) mod cbc;
+pub(crate) mod ccm;
+pub(crate) mod cfb;
+pub(crate) mod cmac;
+pub(crate) mod ctr;
+pub(crate) mod ecb;
+pub(crate) mod ofb;
+pub(crate) mod pkcs7;
+
+use crate::Error;
+use crate::arch::SCHEDULE;
+use crate::engine::Setup;
+use crate::error::require;
+use crate::job::Job;
+use crate::key::KeySpec;
+
+/// Where a key that can decrypt keeps its inverse schedule.
+pub(crate) const INVERSE: usize = SCHEDULE;
+
+/// A key that is just its schedule.
+pub(crate) const fn forward_key(len: usize) -> KeySpec {
+    KeySpec::aes(len, SCHEDULE, |setup| setup.expand(0, 0))
+}
+
+/// A key that is its schedule, then the inverse one.
+pub(crate) const fn two_way_key(len: usize) -> KeySpec {
+    KeySpec::aes(len, 2 * SCHEDULE, expand_both_ways)
+}
+
+pub(crate) fn expand_both_ways(setup: &mut Setup<'_, '_>) {
+    setup.expand(0, 0);
+    setup.invert(0, INVERSE);
+}
+
+#[inline(always)]
+pub(crate) fn check_iv_len(len: usize) -> Result<(), Error> {
+    require!(len == 16, NonceLength, "AES-CBC, -CFB, -OFB and -CTR take an IV of 16 bytes", len)
+}
+
+/// A piece of a stream brings no IV of its own.
+#[inline(always)]
+fn check_iv(job: &Job<'_>) -> Result<(), Error> {
+    check_iv_len(job.nonce.len()).or_else(|error| job.progress().map(drop).ok_or(error))
+}
+
+#[inline(always)]
+fn check_whole_blocks(job: &Job<'_>) -> Result<(), Error> {
+    let len = job.input.len();
+    require!(
+        len.is_multiple_of(16),
+        MessageLength,
+        "AES-ECB and -CBC take a message of a multiple of 16 bytes",
+        len
+    )
+}

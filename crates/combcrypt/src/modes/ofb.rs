@@ -1,0 +1,33 @@
+//! Output feedback (NIST SP 800-38A, section 6.4): `O[j] = E(O[j-1])`, `C[j] = P[j] ^ O[j]`.
+//!
+//! Both directions are the same single chain per message.
+
+use super::check_iv;
+use crate::Error;
+use crate::arch::{Register, RoundKeys};
+use crate::engine::{Group, Mode};
+use crate::job::Job;
+
+pub(crate) struct Ofb;
+
+impl Mode for Ofb {
+    #[inline(always)]
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        check_iv(job)
+    }
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+        let [last] = group.transform(
+            |_| 0,
+            [group.iv()],
+            #[inline(always)]
+            |[keystream], [block]| {
+                *keystream = aes.encrypt(*keystream);
+                [block ^ *keystream]
+            },
+        );
+        group.suspend(last);
+        group.encrypt_tail(aes, last);
+    }
+}

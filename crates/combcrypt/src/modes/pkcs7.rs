@@ -1,0 +1,65 @@
+//! PKCS#7 padding around ECB or CBC (RFC 5652, section 6.3): 1 to 16 bytes, each holding
+//! their count.
+
+use std::hint::black_box;
+
+use crate::Config;
+use crate::arch::{Block, declassify, wipe};
+use crate::engine::{Mode, operation};
+use crate::error::{error, require};
+use crate::job::{self, Job};
+
+/// Pads each message in its output, and encrypts it there with `M`.
+pub(crate) fn encrypt<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
+    let pad = |job: &mut Job<'_>| {
+        let (message, room) = (job.input, job.output.len());
+        let count = 16 - message.len() % 16;
+        require!(
+            message.len() + count <= room,
+            OutputLength,
+            "a padded message needs an output that reaches the next multiple of 16 bytes",
+            room
+        )?;
+        let padded = job.output.take(message.len() + count);
+        job.input = padded.as_bytes();
+        M::check(job)?;
+        padded.copy_from(message);
+        padded.skip(message.len()).fill(count as u8);
+        Ok(Some(operation::<M> as _))
+    };
+    job::wrap(jobs, config, pad, |_| {});
+}
+
+/// Decrypts with `M`, and reports each message's length without its padding.
+pub(crate) fn decrypt<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
+    let check = |job: &mut Job<'_>| {
+        require!(
+            !job.input.is_empty(),
+            MessageLength,
+            "a padded ciphertext has at least 16 bytes",
+            0
+        )?;
+        Ok(Some(operation::<M> as _))
+    };
+    let unpad = |job: &mut Job<'_>| {
+        let len = job.input.len();
+        match declassify(padding_len(job.output.as_bytes().block(len - 16))) {
+            0 => job.reject(error!(Padding, "the padding is wrong")),
+            count => job.settle(Ok(len - count)),
+        }
+    };
+    wipe::leaving_no_trace(|| job::wrap(jobs, config, check, unpad));
+}
+
+/// The number of padding bytes that end `last`, or 0 if they are wrong, in constant time.
+fn padding_len(last: Block) -> usize {
+    let bytes = last.bytes();
+    let count = i16::from(bytes[15]);
+    // The sign of a difference, spread by a shift, stands in for each comparison.
+    let mut wrong = (16i16.wrapping_sub(count) >> 15) & 0xff;
+    for (from_end, &byte) in (0i16..).zip(bytes.iter().rev()) {
+        let is_padding = black_box(from_end.wrapping_sub(count) >> 15);
+        wrong |= is_padding & (i16::from(byte) ^ count);
+    }
+    (count & black_box(wrong.wrapping_sub(1) >> 15)) as usize
+}

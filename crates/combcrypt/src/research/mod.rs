@@ -1,0 +1,1 @@
+//! Unstandardised and broken algorithms, for study only.
