@@ -1,0 +1,41 @@
+//! Carry-less products whose reduction is postponed.
+
+use std::ops::BitXor;
+
+use crate::arch::{Blocks, Register};
+
+/// `low + middle * 2^64 + high * 2^128` in each lane, without carries.
+///
+/// Products add up by XOR, and [`Order::reduce`](super::Order::reduce) is needed only
+/// once for the sum.
+#[derive(Clone, Copy)]
+pub(crate) struct Product<R, const N: usize> {
+    pub low: Blocks<R, N>,
+    pub middle: Blocks<R, N>,
+    pub high: Blocks<R, N>,
+}
+
+impl<R: Register, const N: usize> Product<R, N> {
+    /// The product of an element and a [factor](super::Order::factor).
+    #[inline(always)]
+    pub fn of(element: Blocks<R, N>, factor: Blocks<R, N>) -> Self {
+        Self {
+            low: element.clmul(false, factor, false),
+            middle: element.clmul(false, factor, true) ^ element.clmul(true, factor, false),
+            high: element.clmul(true, factor, true),
+        }
+    }
+}
+
+impl<R: Register, const N: usize> BitXor for Product<R, N> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitxor(self, other: Self) -> Self {
+        Self {
+            low: self.low ^ other.low,
+            middle: self.middle ^ other.middle,
+            high: self.high ^ other.high,
+        }
+    }
+}
