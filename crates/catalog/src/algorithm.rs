@@ -1,0 +1,154 @@
+//! The list of algorithms, and their usual sizes.
+
+use std::fmt;
+
+use combcrypt::{Family, aead, hazmat, mac};
+
+/// Any algorithm. Each variant holds the library's own constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Algorithm {
+    /// An unauthenticated cipher.
+    Cipher(&'static hazmat::Algorithm),
+    /// An authenticated cipher with a separate tag.
+    Aead(&'static aead::Algorithm),
+    /// A message authentication code.
+    Mac(&'static mac::Algorithm),
+}
+
+/// The variants of [`Algorithm`], without their contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Encrypts, and has no tag.
+    Cipher,
+    /// Encrypts, and has a tag.
+    Aead,
+    /// Has only a tag.
+    Mac,
+    /// Has only a tag, which is the digest, and no key.
+    Hash,
+    /// Encrypts and has a tag, with a second key for the tag.
+    CbcHmac,
+    /// Authenticates by making its output longer than the message, and has no separate tag.
+    Expanding,
+}
+
+impl Algorithm {
+    /// Every algorithm, research included.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (hazmat::Algorithm::all().map(Self::Cipher))
+            .chain(aead::Algorithm::all().map(Self::Aead))
+            .chain(mac::Algorithm::all().map(Self::Mac))
+    }
+
+    /// Finds an algorithm by its name, in any letter case.
+    pub fn by_name(name: &str) -> Option<Self> {
+        Self::all().find(|algorithm| algorithm.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The name, in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cipher(algorithm) => algorithm.name(),
+            Self::Aead(algorithm) => algorithm.name(),
+            Self::Mac(algorithm) => algorithm.name(),
+        }
+    }
+
+    /// Which variant this is.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Cipher(_) => Kind::Cipher,
+            Self::Aead(_) => Kind::Aead,
+            Self::Mac(_) => Kind::Mac,
+        }
+    }
+
+    /// The family whose back end runs it. For CBC+HMAC, that of the cipher.
+    pub fn family(self) -> Family {
+        match self.name().trim_start_matches("hmac-") {
+            "sha1" => Family::Sha1,
+            "sha224" | "sha256" => Family::Sha256,
+            "sha384" | "sha512" => Family::Sha512,
+            name if name.starts_with("aes-") => Family::Aes,
+            _ => Family::Stream,
+        }
+    }
+
+    /// Whether it is unstandardised or broken, and only there for study.
+    pub fn is_research(self) -> bool {
+        match self {
+            Self::Cipher(algorithm) => hazmat::Algorithm::by_name(algorithm.name()).is_none(),
+            Self::Aead(algorithm) => aead::Algorithm::by_name(algorithm.name()).is_none(),
+            _ => self.kind() == Kind::Expanding,
+        }
+    }
+
+    /// Whether its jobs write an output; MACs and hashes do not.
+    pub fn encrypts(self) -> bool {
+        !matches!(self.kind(), Kind::Mac | Kind::Hash)
+    }
+
+    /// Whether its jobs take associated data.
+    pub fn takes_aad(self) -> bool {
+        matches!(self.kind(), Kind::Aead | Kind::CbcHmac | Kind::Expanding)
+    }
+
+    /// The usual length of a key, or 0 for a hash.
+    pub fn key_len(self) -> usize {
+        match self {
+            Self::Cipher(algorithm) => algorithm.key_len(),
+            Self::Aead(algorithm) => algorithm.key_len(),
+            Self::Mac(algorithm) => algorithm.key_len(),
+        }
+    }
+
+    /// The usual length of the second key of CBC+HMAC, and otherwise 0.
+    pub fn mac_key_len(self) -> usize {
+        if self.kind() == Kind::CbcHmac { self.tag_len() } else { 0 }
+    }
+
+    /// The usual length of a nonce, IV or tweak, or 0 if it takes none.
+    pub fn nonce_len(self) -> usize {
+        match self {
+            Self::Cipher(algorithm) => algorithm.nonce_len(),
+            Self::Aead(algorithm) => algorithm.nonce_len(),
+            Self::Mac(_) => 0,
+        }
+    }
+
+    /// The full length of a separate tag or digest, or 0 if it has none.
+    pub fn tag_len(self) -> usize {
+        match self {
+            Self::Cipher(_) => 0,
+            Self::Aead(algorithm) => algorithm.tag_len(),
+            Self::Mac(algorithm) => algorithm.tag_len(),
+        }
+    }
+
+    /// What the length of a message must be a multiple of.
+    pub fn block_len(self) -> usize {
+        match self {
+            Self::Cipher(algorithm) => algorithm.block_len(),
+            _ => 1,
+        }
+    }
+
+    /// The length of the output for a message of `len` bytes: 0 for MACs and hashes, more
+    /// than `len` for [`Kind::Expanding`], and otherwise `len`.
+    pub fn output_len(self, len: usize) -> usize {
+        if self.encrypts() { len } else { 0 }
+    }
+
+    /// How many bytes at the end of the output the designers' vectors list as the tag:
+    /// 17 for COPA, and otherwise 0.
+    pub fn trailing_tag_len(self) -> usize {
+        if self.name() == "aes-128-copa" { 17 } else { 0 }
+    }
+}
+
+impl fmt::Display for Algorithm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

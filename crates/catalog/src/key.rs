@@ -1,0 +1,97 @@
+//! Keys of any family, and their jobs.
+
+use combcrypt::{Config, Error, Job, aead, hazmat, mac};
+
+use crate::Direction::{Decrypt, Encrypt};
+use crate::{Algorithm, Data, Direction};
+
+/// An expanded key of any [`Algorithm`]. Each variant holds the library's own key.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Key {
+    /// For [`Algorithm::Cipher`].
+    Cipher(hazmat::Key),
+    /// For [`Algorithm::Aead`].
+    Aead(aead::Key),
+    /// For [`Algorithm::Mac`].
+    Mac(mac::Key),
+}
+
+impl Key {
+    /// Expands a key. Only CBC+HMAC looks at `mac_key`, and a hash looks at neither.
+    pub fn new(algorithm: Algorithm, key: &[u8], _mac_key: &[u8]) -> Result<Self, Error> {
+        match algorithm {
+            Algorithm::Cipher(algorithm) => hazmat::Key::new(algorithm, key).map(Self::Cipher),
+            Algorithm::Aead(algorithm) => aead::Key::new(algorithm, key).map(Self::Aead),
+            Algorithm::Mac(algorithm) => mac::Key::new(algorithm, key).map(Self::Mac),
+        }
+    }
+
+    /// Expands each pair of `key` and `mac_key`, side by side if the family can.
+    pub fn new_batch(
+        algorithm: Algorithm,
+        pairs: &[(&[u8], &[u8])],
+        config: &Config,
+    ) -> Vec<Result<Self, Error>> {
+        fn wrap<K>(keys: Vec<Result<K, Error>>, variant: fn(K) -> Key) -> Vec<Result<Key, Error>> {
+            keys.into_iter().map(|key| key.map(variant)).collect()
+        }
+        let keys: Vec<&[u8]> = pairs.iter().map(|pair| pair.0).collect();
+        match algorithm {
+            Algorithm::Cipher(a) => wrap(hazmat::Key::new_batch(a, &keys, config), Self::Cipher),
+            Algorithm::Aead(a) => wrap(aead::Key::new_batch(a, &keys, config), Self::Aead),
+            Algorithm::Mac(a) => wrap(mac::Key::new_batch(a, &keys, config), Self::Mac),
+        }
+    }
+
+    /// Fixes the length of this key's tags. A key whose tags cannot be cut stays as it is,
+    /// so compare [`tag_len`](Self::tag_len) afterwards if `len` comes from outside.
+    pub fn with_tag_len(self, len: usize) -> Result<Self, Error> {
+        match self {
+            Self::Aead(key) => key.with_tag_len(len).map(Self::Aead),
+            Self::Mac(key) => key.with_tag_len(len).map(Self::Mac),
+            _ => Ok(self),
+        }
+    }
+
+    /// The length of this key's tags, or 0 if it has none.
+    pub fn tag_len(&self) -> usize {
+        match self {
+            Self::Aead(key) => key.tag_len(),
+            Self::Mac(key) => key.tag_len(),
+            _ => self.algorithm().tag_len(),
+        }
+    }
+
+    /// The algorithm that this key is for.
+    pub fn algorithm(&self) -> Algorithm {
+        match self {
+            Self::Cipher(key) => Algorithm::Cipher(key.algorithm()),
+            Self::Aead(key) => Algorithm::Aead(key.algorithm()),
+            Self::Mac(key) => Algorithm::Mac(key.algorithm()),
+        }
+    }
+
+    /// A job, from arguments of which the algorithm ignores those that it has no use for.
+    ///
+    /// The output needs [`Algorithm::output_len`] bytes to encrypt, and the input's length
+    /// to decrypt. Rabbit with an empty nonce skips its IV set-up.
+    #[inline(always)]
+    pub fn job<'a>(
+        &'a self,
+        direction: Direction,
+        nonce: &'a [u8],
+        aad: &'a [u8],
+        data: Data<'a>,
+        tag: &'a mut [u8],
+    ) -> Job<'a> {
+        match (self, direction) {
+            (Self::Cipher(key), Encrypt) => key.encrypt_job(nonce, data.buffer()),
+            (Self::Cipher(key), Decrypt) => key.decrypt_job(nonce, data.buffer()),
+            (Self::Aead(key), Encrypt) => key.seal_job(nonce, aad, data.buffer(), tag),
+            (Self::Aead(key), Decrypt) => key.open_job(nonce, aad, data.buffer(), tag),
+            (Self::Mac(key), Encrypt) => key.sign_job(data.input(), tag),
+            (Self::Mac(key), Decrypt) => key.verify_job(data.input(), tag),
+        }
+    }
+}
