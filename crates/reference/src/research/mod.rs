@@ -1,0 +1,8 @@
+//! The research modes and RC4.
+
+use crate::{Input, Output};
+
+/// See [`crate::compute`].
+pub fn compute(_name: &str, _input: &Input<'_>) -> Option<Output> {
+    None
+}
