@@ -1,0 +1,131 @@
+//! Word vectors of 512 bits, with native rotations and three-way logic.
+
+use std::arch::x86_64::*;
+
+use super::tiled::{Tiled, declare_vector, reversal, with_intrinsics, words_in_memory};
+use super::unit::entry_point;
+use super::{Word, WordKernel, WordToken, Words};
+use crate::arch::{Block, Features};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Token(());
+
+impl Token {
+    #[inline]
+    pub fn new(features: Features) -> Option<Self> {
+        features.has(Features::AVX2 | Features::AVX512).then_some(Self(()))
+    }
+}
+
+entry_point!(Token, "avx2,bmi1,bmi2,avx512f,avx512bw,avx512vl");
+
+impl WordToken for Token {
+    type U32 = U32x16;
+    type U64 = U64x8;
+
+    #[inline(always)]
+    fn enter<K: WordKernel<A>, A>(self, args: A) {
+        // SAFETY: the token proves every feature that these need.
+        unsafe { K::entry(self, args).erase_avx512() }
+    }
+}
+
+declare_vector!(U32x16(__m512i): _mm512_add_epi32, _mm512_xor_si512, _mm512_and_si512, _mm512_or_si512);
+declare_vector!(U64x8(__m512i): _mm512_add_epi64, _mm512_xor_si512, _mm512_and_si512, _mm512_or_si512);
+
+/// Declares the part of [`Words`] that differs between word sizes only in names.
+macro_rules! words {
+    ($word:ty: $splat:ident, $shl:ident, $shr:ident, $rotate:ident, $logic:ident) => {
+        words_in_memory!($word);
+
+        with_intrinsics! {
+            fn splat(_: Token, word: $word) -> Self {
+                Self($splat(word as _))
+            }
+
+            fn shl(self, bits: u32) -> Self {
+                Self($shl(self.0, _mm_cvtsi32_si128(bits as i32)))
+            }
+
+            fn shr(self, bits: u32) -> Self {
+                Self($shr(self.0, _mm_cvtsi32_si128(bits as i32)))
+            }
+
+            fn swap_bytes(self) -> Self {
+                Self(_mm512_shuffle_epi8(self.0, _mm512_broadcast_i32x4(reversal::<$word>().0)))
+            }
+
+            fn rotate_left(self, bits: u32) -> Self {
+                Self($rotate(self.0, $splat(bits as _)))
+            }
+
+            fn xor3(self, b: Self, c: Self) -> Self {
+                Self($logic::<0x96>(self.0, b.0, c.0))
+            }
+
+            fn choose(self, set: Self, clear: Self) -> Self {
+                Self($logic::<0xca>(self.0, set.0, clear.0))
+            }
+
+            fn majority(self, b: Self, c: Self) -> Self {
+                Self($logic::<0xe8>(self.0, b.0, c.0))
+            }
+        }
+    };
+}
+
+impl Words for U32x16 {
+    words!(u32: _mm512_set1_epi32, _mm512_sll_epi32, _mm512_srl_epi32, _mm512_rolv_epi32, _mm512_ternarylogic_epi32);
+}
+
+impl Words for U64x8 {
+    words!(u64: _mm512_set1_epi64, _mm512_sll_epi64, _mm512_srl_epi64, _mm512_rolv_epi64, _mm512_ternarylogic_epi64);
+}
+
+/// Declares the part of [`Tiled`] that does not depend on the word size.
+macro_rules! blocks {
+    () => {
+        with_intrinsics! {
+            fn from_blocks(_: Token, blocks: [Block; 4]) -> Self {
+                let low = _mm256_set_m128i(blocks[1].0, blocks[0].0);
+                let high = _mm256_set_m128i(blocks[3].0, blocks[2].0);
+                Self(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high))
+            }
+
+            fn block(self, index: usize) -> Block {
+                Block(match index {
+                    0 => _mm512_castsi512_si128(self.0),
+                    1 => _mm512_extracti32x4_epi32::<1>(self.0),
+                    2 => _mm512_extracti32x4_epi32::<2>(self.0),
+                    _ => _mm512_extracti32x4_epi32::<3>(self.0),
+                })
+            }
+        }
+    };
+}
+
+impl Tiled<4> for U32x16 {
+    blocks!();
+
+    with_intrinsics! {
+        fn transpose(tile: [Self; 4]) -> [Self; 4] {
+            let [Self(a), Self(b), Self(c), Self(d)] = tile;
+            let (ab, cd) = (_mm512_unpacklo_epi32(a, b), _mm512_unpacklo_epi32(c, d));
+            let (first, second) = (_mm512_unpacklo_epi64(ab, cd), _mm512_unpackhi_epi64(ab, cd));
+            let (ab, cd) = (_mm512_unpackhi_epi32(a, b), _mm512_unpackhi_epi32(c, d));
+            let (third, fourth) = (_mm512_unpacklo_epi64(ab, cd), _mm512_unpackhi_epi64(ab, cd));
+            [Self(first), Self(second), Self(third), Self(fourth)]
+        }
+    }
+}
+
+impl Tiled<2> for U64x8 {
+    blocks!();
+
+    with_intrinsics! {
+        fn transpose(tile: [Self; 2]) -> [Self; 2] {
+            let [Self(a), Self(b)] = tile;
+            [Self(_mm512_unpacklo_epi64(a, b)), Self(_mm512_unpackhi_epi64(a, b))]
+        }
+    }
+}

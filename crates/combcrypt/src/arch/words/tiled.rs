@@ -1,0 +1,155 @@
+//! What the back ends with real vectors have in common.
+
+use super::{MAX_LANES, Word, Words};
+use crate::arch::{Block, Bytes, Output};
+
+/// A vector made of 16-byte blocks, each of `K` words, which move between rows and lanes
+/// as square tiles.
+pub(super) trait Tiled<const K: usize>: Words {
+    fn from_blocks(token: Self::Token, blocks: [Block; 4]) -> Self;
+    fn block(self, index: usize) -> Block;
+    /// Transposes the tile that the vectors form at each block position.
+    fn transpose(tile: [Self; K]) -> [Self; K];
+
+    #[inline(always)]
+    fn load_tiles<'a, const N: usize>(
+        token: Self::Token,
+        mut row: impl FnMut(usize) -> Bytes<'a>,
+    ) -> [Self; N] {
+        const { assert!(N.is_multiple_of(K)) };
+        let mut rows = [Bytes::EMPTY; MAX_LANES];
+        for lane in 0..Self::LANES {
+            rows[lane] = row(lane).slice(0, N * Self::Word::BYTES);
+        }
+        let zero = Self::splat(token, Self::Word::ZERO);
+        let mut words = [zero; N];
+        for column in 0..N / K {
+            let mut tile = [zero; K];
+            for k in 0..K {
+                let mut blocks = [Block::ZERO; 4];
+                for index in 0..Self::LANES / K {
+                    blocks[index] = rows[K * index + k].block(16 * column);
+                }
+                tile[k] = Self::from_blocks(token, blocks);
+            }
+            let tile = Self::transpose(tile);
+            for k in 0..K {
+                words[K * column + k] = tile[k];
+            }
+        }
+        words
+    }
+
+    #[inline(always)]
+    fn store_tiles<'a, const N: usize>(words: [Self; N], mut row: impl FnMut(usize) -> Output<'a>) {
+        const { assert!(N.is_multiple_of(K)) };
+        let mut rows = [Output::EMPTY; MAX_LANES];
+        for lane in 0..Self::LANES {
+            rows[lane] = row(lane).slice(0, N * Self::Word::BYTES);
+        }
+        for column in 0..N / K {
+            let mut tile = [words[0]; K];
+            for k in 0..K {
+                tile[k] = words[K * column + k];
+            }
+            let tile = Self::transpose(tile);
+            for lane in 0..Self::LANES {
+                rows[lane].set_block(16 * column, tile[lane % K].block(lane / K));
+            }
+        }
+    }
+}
+
+/// The byte shuffle that reverses each word of a block.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) const fn reversal<W: Word>() -> Block {
+    const IDENTITY: u128 = 0x0f0e0d0c_0b0a0908_07060504_03020100;
+    Block::from_le(IDENTITY ^ u128::from_le_bytes([W::BYTES as u8 - 1; 16]))
+}
+
+/// Declares a vector type with its operators, given an intrinsic for each.
+macro_rules! declare_vector {
+    ($name:ident($native:ty): $add:ident, $xor:ident, $and:ident, $or:ident) => {
+        #[derive(Clone, Copy)]
+        #[repr(transparent)]
+        pub(crate) struct $name($native);
+
+        declare_vector!(@ $name: Add add $add, BitXor bitxor $xor, BitAnd bitand $and, BitOr bitor $or);
+
+        impl std::ops::Not for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn not(self) -> Self {
+                self ^ Self::splat(self.token(), <Self as Words>::Word::ONES)
+            }
+        }
+    };
+    (@ $name:ident: $($trait:ident $method:ident $intrinsic:ident),+) => {$(
+        impl std::ops::$trait for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                // SAFETY: a vector is made only from a token, which proves the instruction.
+                Self(unsafe { $intrinsic(self.0, other.0) })
+            }
+        }
+    )+};
+}
+
+/// Declares the part of [`Words`] that is the same for every [`Tiled`] vector.
+macro_rules! words_in_memory {
+    ($word:ty) => {
+        type Word = $word;
+        type Token = Token;
+
+        #[inline(always)]
+        fn token(self) -> Token {
+            Token(())
+        }
+
+        #[inline(always)]
+        fn load(_: Token, words: &[$word]) -> Self {
+            // SAFETY: the slice has the vector's size, and any bits make a valid vector.
+            unsafe { words[..Self::LANES].as_ptr().cast::<Self>().read_unaligned() }
+        }
+
+        #[inline(always)]
+        fn store(self, words: &mut [$word]) {
+            // SAFETY: the slice has the vector's size, and any bits make valid words.
+            unsafe { words[..Self::LANES].as_mut_ptr().cast::<Self>().write_unaligned(self) }
+        }
+
+        #[inline(always)]
+        fn load_rows<'a, const N: usize>(
+            token: Token,
+            row: impl FnMut(usize) -> $crate::arch::Bytes<'a>,
+        ) -> [Self; N] {
+            Self::load_tiles(token, row)
+        }
+
+        #[inline(always)]
+        fn store_rows<'a, const N: usize>(
+            words: [Self; N],
+            row: impl FnMut(usize) -> $crate::arch::Output<'a>,
+        ) {
+            Self::store_tiles(words, row);
+        }
+    };
+}
+
+/// Declares methods whose bodies are safe wherever the back end's instructions exist.
+macro_rules! with_intrinsics {
+    ($(fn $name:ident($($parameters:tt)*) -> $result:ty $body:block)+) => {$(
+        #[inline(always)]
+        fn $name($($parameters)*) -> $result {
+            // SAFETY: the body touches no memory through a pointer, and the method takes a
+            // token, or a vector made from one, which proves the instructions.
+            unsafe { $body }
+        }
+    )+};
+}
+
+pub(super) use {declare_vector, with_intrinsics, words_in_memory};
