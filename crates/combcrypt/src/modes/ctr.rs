@@ -5,7 +5,7 @@
 
 use super::check_iv;
 use crate::Error;
-use crate::arch::{Block, Blocks, Register, RoundKeys};
+use crate::arch::{Block, Blocks, MAX_LANES, Register, RoundKeys};
 use crate::engine::{Along, CHUNK, Group, Mode, bulk_len, rank_by_remainder};
 use crate::job::Job;
 
@@ -63,24 +63,28 @@ impl Along<1> for Ctr {
     ) {
         let (input, output, lanes) = (job.input, job.output, Blocks::<R, N>::LANES);
         let offsets = Blocks::<R, N>::from_fn(token, |lane| Block::from_le(lane as u128));
-        let mut first = counter.to_le();
-        for at in (0..bulk_len(job)).step_by(16 * lanes) {
-            let mut counters = offsets.add64(offsets.constant(first));
-            if (first as u64).checked_add(lanes as u64).is_none() {
-                let mut carried = counters;
-                count_from(first, carried.as_blocks_mut());
-                counters = carried;
+        let (start, len) = (counter.to_le(), bulk_len(job));
+        let stride = offsets.constant(lanes as u128).split()[0];
+        let mut first = Blocks::<R, 1>::splat(token, *counter);
+        for at in (0..len).step_by(16 * lanes) {
+            let mut counters = offsets.add64(Blocks::join([first; N]));
+            first = first.add64(stride);
+            if (start as u64).wrapping_add(at as u64 / 16).checked_add(lanes as u64).is_none() {
+                let mut carried = [Block::ZERO; MAX_LANES + 1];
+                count_from(start.wrapping_add(at as u128 / 16), &mut carried);
+                counters = Blocks::load(token, Block::flatten(&carried).into(), 0);
+                first = Blocks::splat(token, carried[lanes]);
             }
-            first = first.wrapping_add(lanes as u128);
             let keystream = aes.encrypt_wide(counters.reverse_bytes());
             (keystream ^ Blocks::load(token, input, at)).store(output, at);
         }
-        *counter = Block::from_le(first);
+        *counter = first.as_blocks()[0];
     }
 }
 
 /// For the rare step in which the low 64 bits wrap.
 #[cold]
+#[inline(never)]
 fn count_from(first: u128, counters: &mut [Block]) {
     for (lane, counter) in counters.iter_mut().enumerate() {
         *counter = Block::from_le(first.wrapping_add(lane as u128));
