@@ -203,6 +203,17 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// The IV, which must be a block, or for a piece of a stream the chaining value so far.
+    #[inline(always)]
+    pub(crate) fn iv(&self) -> Block {
+        self.progress().map_or_else(|| self.nonce.block(0), |progress| progress.chain[0].get())
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_extra(&self) -> bool {
+        !matches!(self.extra, Extra::None)
+    }
+
     /// The stream that this job is a piece of.
     #[inline(always)]
     pub(crate) fn progress(&self) -> Option<&'a Progress> {

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, BitXorAssign};
 
-use super::{Block, Bytes, Output, Register};
+use super::{Block, Bytes, MAX_LANES, Output, Register};
 
 /// `N` registers of blocks. [`Register`] describes the lane-wise operations.
 #[derive(Clone, Copy)]
@@ -60,6 +60,20 @@ impl<R: Register, const N: usize> Blocks<R, N> {
                 each(n * R::BLOCKS + i, self.0[n].block(i));
             }
         }
+    }
+
+    /// The block in lane 0.
+    #[inline(always)]
+    pub fn first(self) -> Block {
+        self.0[0].block(0)
+    }
+
+    /// Moves each block up a lane, and puts `first` in lane 0.
+    #[inline(always)]
+    pub fn shift_lanes(self, first: Block) -> Self {
+        let mut blocks = [first; MAX_LANES + 1];
+        self.for_each(|lane, block| blocks[lane + 1] = block);
+        Self::from_fn(self.token(), |lane| blocks[lane])
     }
 
     /// The lanes as blocks in memory.

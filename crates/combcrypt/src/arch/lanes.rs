@@ -1,15 +1,19 @@
 //! The inner loop of the comb: loads a block of each message, steps, and stores the results.
+//!
+//! That loop is bound by memory operations, not by AES. So it always works in place, with
+//! one pointer per lane, and most pointers stay in registers. A separate input is copied
+//! to its output first, a stretch at a time.
 
 use std::mem::MaybeUninit;
 
-use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register, wipe};
+use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register};
 use crate::comb::Windows;
 
 /// How far the lanes advance, in bytes, before their pointers are moved up. Idle lanes
-/// read and write this much scratch space, however long the others are.
-const STRETCH: usize = 1024;
+/// use this much scratch space, however long the others are.
+const STRETCH: usize = 1536;
 
-/// What idle lanes read.
+/// What idle lanes read in a walk that writes nothing.
 static ZEROS: [Block; STRETCH / 16] = [Block::ZERO; STRETCH / 16];
 
 /// One lane's share of a walk: all the whole steps that fit in `input`.
@@ -46,34 +50,28 @@ pub(crate) fn walk<
     if const { Blocks::<R, N>::LANES == 1 } {
         let Span { input, output } = span_of(0);
         assert!(!WRITE || input.len() <= output.len());
-        let (inputs, outputs) = ([input.as_ptr(); MAX_LANES], [output.as_ptr(); MAX_LANES]);
-        for index in 0..input.len() / (16 * B) {
+        let (from, to) = ([input.as_ptr().cast_mut(); MAX_LANES], [output.as_ptr(); MAX_LANES]);
+        for at in (0..input.len() / (16 * B)).map(|index| 16 * B * index) {
             // SAFETY: the step lies within the input, and so within the output.
-            unsafe {
-                step_at::<R, N, S, B, WRITE>(
-                    token,
-                    &inputs,
-                    &outputs,
-                    16 * B * index,
-                    &mut state,
-                    &mut step,
-                )
-            }
+            unsafe { step_at::<R, N, S, B, WRITE>(token, &from, &to, at, &mut state, &mut step) }
         }
         return state;
     }
 
     let mut scratch = MaybeUninit::<[Block; STRETCH / 16]>::uninit();
-    let idle_input = ZEROS.as_ptr().cast::<u8>();
-    let idle_output = if WRITE { scratch.as_mut_ptr().cast::<u8>() } else { std::ptr::null_mut() };
-    let mut inputs = [idle_input; MAX_LANES];
-    let mut outputs = [idle_output; MAX_LANES];
+    let mut idle = Idle { start: ZEROS.as_ptr().cast::<u8>().cast_mut(), readable: STRETCH };
+    if WRITE {
+        idle = Idle { start: scratch.as_mut_ptr().cast(), readable: 0 };
+    }
+    let mut pointers = [idle.start; MAX_LANES];
+    let mut separate = false;
     let mut windows = Windows::<MAX_LANES>::new(lanes, |lane| {
         let Span { input, output } = span_of(lane);
-        inputs[lane] = input.as_ptr();
+        pointers[lane] = input.as_ptr().cast_mut();
         if WRITE {
             assert!(input.len() <= output.len());
-            outputs[lane] = output.as_ptr();
+            separate |= input.as_ptr() != output.as_ptr();
+            pointers[lane] = output.as_ptr();
         }
         input.len() / (16 * B)
     });
@@ -81,13 +79,13 @@ pub(crate) fn walk<
     // The final states of the lanes that finish before the longest.
     let mut early = state;
     let mut any_early = false;
-    let mut at = 0;
+    let (mut stretch, mut at) = (0, 0);
     while !windows.finished() {
         if let Some(mut lane) = windows.retire() {
             let now = state;
             any_early = true;
             loop {
-                (inputs[lane], outputs[lane]) = (idle_input, idle_output);
+                pointers[lane] = idle.start;
                 for s in 0..S {
                     early[s].as_blocks_mut()[lane] = now[s].as_blocks()[lane];
                 }
@@ -96,23 +94,31 @@ pub(crate) fn walk<
             }
         }
         if at == STRETCH {
-            at = 0;
+            (stretch, at) = (stretch + STRETCH, 0);
             for lane in windows.busy() {
-                inputs[lane] = inputs[lane].wrapping_add(STRETCH);
-                outputs[lane] = outputs[lane].wrapping_add(STRETCH);
+                pointers[lane] = pointers[lane].wrapping_add(STRETCH);
+            }
+        }
+        if WRITE && separate && at == 0 {
+            for lane in windows.busy() {
+                let Span { input, output } = span_of(lane);
+                let rest = input.skip(stretch).take(STRETCH);
+                output.skip(stretch).copy_from(rest.take(rest.len() / (16 * B) * (16 * B)));
             }
         }
 
         let end = at + 16 * B * windows.advance((STRETCH - at) / (16 * B));
+        if WRITE && windows.busy().len() < Blocks::<R, N>::LANES {
+            // SAFETY: `idle` points at `scratch`, and `end` is within a stretch.
+            unsafe { idle.initialise(end) }
+        }
+        let pointers = pointers;
         while at != end {
-            // The pointers outnumber the registers, so they are best read where they lie.
-            let inputs = wipe::opaque(&inputs);
-            let outputs =
-                if WRITE { wipe::opaque(&outputs) } else { &[std::ptr::null_mut(); MAX_LANES] };
-            // SAFETY: a busy lane has a whole step left at `at`, since no window outlasts
-            // one. An idle lane points at `ZEROS` and `scratch`, and `at` stays within a stretch.
+            // SAFETY: a busy lane has a whole step left at `at`, since no window outlasts one,
+            // and with `WRITE` it points at cells. An idle lane has room for a stretch,
+            // initialised up to `end`.
             unsafe {
-                step_at::<R, N, S, B, WRITE>(token, inputs, outputs, at, &mut state, &mut step)
+                step_at::<R, N, S, B, WRITE>(token, &pointers, &pointers, at, &mut state, &mut step)
             }
             at += 16 * B;
         }
@@ -130,9 +136,35 @@ pub(crate) fn walk<
     state
 }
 
+/// Where idle lanes point: a stretch of memory, of which `readable` bytes are initialised.
+struct Idle {
+    start: *mut u8,
+    readable: usize,
+}
+
+impl Idle {
+    /// Short messages never pay for zeroing a whole stretch.
+    ///
+    /// # Safety
+    ///
+    /// The stretch must be writable, and `end` within it.
+    #[inline(always)]
+    unsafe fn initialise(&mut self, end: usize) {
+        const LINE: usize = 128;
+        const { assert!(STRETCH.is_multiple_of(LINE)) };
+        while self.readable < end {
+            // SAFETY: a line that starts before `end` ends within the stretch.
+            unsafe { self.start.add(self.readable).write_bytes(0, LINE) }
+            self.readable += LINE;
+            // Keeps this from becoming a call, which would spill the state.
+            super::wipe::opaque(&());
+        }
+    }
+}
+
 /// # Safety
 ///
-/// Each lane must be able to read, and with `WRITE` to write, `B` blocks at `at`.
+/// Each lane must be able to read `B` blocks at `at`, and with `WRITE` to write them.
 #[inline(always)]
 unsafe fn step_at<
     R: Register,
@@ -142,8 +174,8 @@ unsafe fn step_at<
     const WRITE: bool,
 >(
     token: R::Token,
-    inputs: &[*const u8; MAX_LANES],
-    outputs: &[*mut u8; MAX_LANES],
+    from: &[*mut u8; MAX_LANES],
+    to: &[*mut u8; MAX_LANES],
     at: usize,
     state: &mut [Blocks<R, N>; S],
     step: &mut impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
@@ -152,7 +184,7 @@ unsafe fn step_at<
     for b in 0..B {
         // SAFETY: the caller vouches for these bytes.
         blocks[b] = Blocks::from_fn(token, |lane| unsafe {
-            inputs[lane].add(at + 16 * b).cast::<Block>().read_unaligned()
+            from[lane].add(at + 16 * b).cast::<Block>().read_unaligned()
         });
     }
     let blocks = (*step)(state, blocks);
@@ -160,7 +192,7 @@ unsafe fn step_at<
         for b in 0..B {
             // SAFETY: the caller vouches for these bytes.
             blocks[b].for_each(|lane, block| unsafe {
-                outputs[lane].add(at + 16 * b).cast::<Block>().write_unaligned(block);
+                to[lane].add(at + 16 * b).cast::<Block>().write_unaligned(block);
             });
         }
     }

@@ -35,6 +35,39 @@ pub(crate) trait Register: Copy {
     fn load(token: Self::Token, bytes: Bytes<'_>) -> Self;
     fn store(self, output: Output<'_>);
 
+    /// Whether the next two methods are single instructions, and so worth using.
+    const MASKED: bool = false;
+
+    /// Loads as many bytes as there are and fit, followed by zeros.
+    #[inline(always)]
+    fn load_masked(token: Self::Token, bytes: Bytes<'_>) -> Self {
+        Self::from_fn(token, |i| bytes.skip(16 * i).padded_block())
+    }
+
+    /// Stores as many bytes as there is room for.
+    #[inline(always)]
+    fn store_masked(self, output: Output<'_>) {
+        for i in 0..Self::BLOCKS {
+            output.skip(16 * i).take(16).fill_from(&self.block(i).bytes());
+        }
+    }
+
+    /// Makes the first `len` bytes of `block`, at most 16, the last of `output`.
+    #[inline(always)]
+    fn store_end(token: Self::Token, output: Output<'_>, len: usize, block: &Block) {
+        if Self::MASKED {
+            Self::splat(token, *block).store_masked(output.skip(output.len() - len));
+        } else {
+            super::partial::store_end::<Self>(token, output, len, block);
+        }
+    }
+
+    /// The same value, hidden from the compiler so that it cannot regroup XORs across it.
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        self
+    }
+
     fn xor(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
@@ -55,6 +88,10 @@ pub(crate) trait Register: Copy {
     fn sub_shift(self) -> Self;
     /// AES's InvMixColumns.
     fn inv_mix(self) -> Self;
+
+    /// Whether [`cipher`](Self::cipher) does nothing with round key 0 but XOR it in, as a
+    /// separate instruction.
+    const WHITENS_FIRST: bool = false;
 
     /// Puts round keys into the form that [`cipher`](Self::cipher) takes.
     #[inline(always)]

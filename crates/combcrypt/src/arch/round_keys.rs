@@ -13,12 +13,14 @@ pub(crate) struct RoundKeys<R, const N: usize> {
     keys: [MaybeUninit<[R; N]>; SCHEDULE],
     /// 10, 12 or 14 once loaded.
     rounds: usize,
+    /// Whether all lanes have the same key.
+    shared: bool,
 }
 
 impl<R: Register, const N: usize> RoundKeys<R, N> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { keys: [const { MaybeUninit::uninit() }; SCHEDULE], rounds: 0 }
+        Self { keys: [const { MaybeUninit::uninit() }; SCHEDULE], rounds: 0, shared: false }
     }
 
     /// Gives each lane the schedule at the start of `schedule(lane)`.
@@ -30,7 +32,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         schedule: impl Fn(usize) -> &'k [Block],
     ) {
         assert!(matches!(rounds, 10 | 12 | 14));
-        self.rounds = 0;
+        (self.rounds, self.shared) = (0, false);
         for n in 0..N {
             let mut lanes = [&[Block::ZERO; SCHEDULE]; 4];
             for (i, lane) in lanes[..R::BLOCKS].iter_mut().enumerate() {
@@ -48,6 +50,13 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         self.rounds = rounds;
     }
 
+    /// Notes that [`load`](Self::load) gave every lane the same key. Wide groups, which are
+    /// short of loads, then fetch each round key once.
+    #[inline(always)]
+    pub fn share(&mut self) {
+        self.shared = true;
+    }
+
     #[inline(always)]
     fn set(&mut self, round: usize, n: usize, key: R) {
         assert!(n < N);
@@ -55,27 +64,55 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         unsafe { self.keys[round].as_mut_ptr().cast::<R>().add(n).write(key.prepare_key()) }
     }
 
+    /// AES on `blocks`, XORed with `early` if that is given.
     #[inline(always)]
     fn cipher<const INVERSE: bool, const M: usize>(
         &self,
         mut blocks: [Blocks<R, N>; M],
-        between: impl FnMut(usize),
+        early: Option<Blocks<R, N>>,
+        mut between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
         let this = wipe::opaque(self);
         assert!(this.rounds != 0);
+        // SAFETY: back ends ask for no round past `rounds`, and `load` wrote all of those.
+        let stored = |round, n: usize| unsafe {
+            this.keys.get_unchecked::<usize>(round).assume_init_ref()[n]
+        };
+
         let mut sets = [blocks[0].0; M];
         for m in 0..M {
             sets[m] = blocks[m].0;
         }
-        // SAFETY: back ends ask for no round past `rounds`, and `load` wrote all of those.
-        let key = |round, n: usize| unsafe {
-            this.keys.get_unchecked::<usize>(round).assume_init_ref()[n]
-        };
-        let sets = R::cipher::<INVERSE, N, M>(sets, this.rounds, key, between);
+        macro_rules! run {
+            (|$n:ident| $column:expr) => {
+                R::cipher::<INVERSE, N, M>(
+                    sets,
+                    this.rounds,
+                    #[inline(always)]
+                    |round, $n| match early {
+                        Some(early) if R::WHITENS_FIRST && round == 0 => {
+                            early.0[$n].xor(stored(0, $column)).opaque()
+                        }
+                        _ => stored(round, $column),
+                    },
+                    #[inline(always)]
+                    |round| between(round),
+                )
+            };
+        }
+        sets = if const { N >= 8 } && this.shared { run!(|n| 0) } else { run!(|n| n) };
         for m in 0..M {
             blocks[m].0 = sets[m];
         }
         blocks
+    }
+
+    /// `E(block ^ chain)`, where `block` is ready long before `chain`. It joins the first
+    /// round key, so that the chain waits for one XOR and not two.
+    #[inline(always)]
+    pub fn encrypt_chained(&self, block: Blocks<R, N>, chain: Blocks<R, N>) -> Blocks<R, N> {
+        let chain = if R::WHITENS_FIRST { chain } else { chain ^ block };
+        self.cipher::<false, 1>([chain], Some(block), |_| {})[0]
     }
 
     #[inline(always)]
@@ -97,7 +134,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
 
     #[inline(always)]
     pub fn decrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
-        self.cipher::<true, M>(blocks, |_| {})
+        self.cipher::<true, M>(blocks, None, |_| {})
     }
 
     /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)` woven
@@ -108,7 +145,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         blocks: [Blocks<R, N>; M],
         between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
-        self.cipher::<false, M>(blocks, between)
+        self.cipher::<false, M>(blocks, None, between)
     }
 }
 

@@ -20,18 +20,19 @@ impl<const LANES: usize> Windows<LANES> {
     #[inline(always)]
     pub fn new(lanes: usize, mut steps_of: impl FnMut(usize) -> usize) -> Self {
         const { assert!(LANES <= 1 << LANE_BITS) };
-        let mut entries = [0; LANES];
+        let mut windows = Self { entries: [0; LANES], busy: lanes, elapsed: 0 };
+        let entries = &mut windows.entries[..lanes];
         let (mut ordered, mut previous) = (true, usize::MAX);
-        for (lane, entry) in entries[..lanes].iter_mut().enumerate() {
+        for (lane, entry) in entries.iter_mut().enumerate() {
             let steps = steps_of(lane);
             ordered &= steps <= previous;
             previous = steps;
             *entry = (steps as u64) << LANE_BITS | lane as u64;
         }
         if !ordered {
-            sort(&mut entries[..lanes]);
+            sort(entries);
         }
-        Self { entries, busy: lanes, elapsed: 0 }
+        windows
     }
 
     /// The lanes that have not been retired.
@@ -72,7 +73,15 @@ fn lane(entry: u64) -> usize {
     (entry % (1 << LANE_BITS)) as usize
 }
 
-#[inline(never)]
+/// An insertion sort, inlined because a call would spill the driver's vectors.
+#[inline(always)]
 fn sort(entries: &mut [u64]) {
-    entries.sort_unstable_by_key(|entry| std::cmp::Reverse(entry >> LANE_BITS));
+    for next in 1..entries.len() {
+        let (entry, mut at) = (entries[next], next);
+        while at > 0 && entries[at - 1] >> LANE_BITS < entry >> LANE_BITS {
+            entries[at] = entries[at - 1];
+            at -= 1;
+        }
+        entries[at] = entry;
+    }
 }

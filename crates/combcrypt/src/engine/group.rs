@@ -10,15 +10,22 @@ use crate::job::Job;
 pub(crate) struct Group<'g, 'a, R: Register, const N: usize> {
     pub token: R::Token,
     pub(super) unit: AesUnit,
+    /// False only if no job has an [`Extra`](crate::job::Extra).
+    pub extras: bool,
     /// At least one, and no more than there are lanes.
     pub jobs: &'g [&'g Job<'a>],
 }
 
 impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
     #[inline(always)]
-    pub(super) fn new(token: R::Token, unit: AesUnit, jobs: &'g [&'g Job<'a>]) -> Self {
+    pub(super) fn new(
+        token: R::Token,
+        unit: AesUnit,
+        extras: bool,
+        jobs: &'g [&'g Job<'a>],
+    ) -> Self {
         assert!(!jobs.is_empty() && jobs.len() <= Blocks::<R, N>::LANES);
-        Self { token, unit, jobs }
+        Self { token, unit, extras, jobs }
     }
 
     /// Loads each lane's schedule from block `at` of its key.
@@ -35,11 +42,7 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
 
     #[inline(always)]
     pub fn any(self, holds: impl Fn(&Job<'a>) -> bool) -> bool {
-        let mut any = false;
-        for job in self.jobs {
-            any |= holds(job);
-        }
-        any
+        self.jobs.iter().any(|job| holds(job))
     }
 
     /// `K` blocks from each job, in one loop over the jobs.
@@ -104,16 +107,13 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
     /// Each job's IV or, for a piece of a stream, the chaining value so far.
     #[inline(always)]
     pub fn iv(self) -> Blocks<R, N> {
-        self.gather(|job| match job.progress() {
-            None => job.nonce.block(0),
-            Some(progress) => progress.chain[0].get(),
-        })
+        self.gather(Job::iv)
     }
 
     /// Saves the chaining value of each job that is a piece of a stream.
     #[inline(always)]
     pub fn suspend(self, chain: Blocks<R, N>) {
-        if self.any(|job| job.progress().is_some()) {
+        if self.extras {
             self.scatter(chain, |job, &block| {
                 if let Some(progress) = job.progress() {
                     progress.chain[0].set(block);

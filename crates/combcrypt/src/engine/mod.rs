@@ -8,12 +8,14 @@ mod along;
 mod group;
 mod joined;
 mod setup;
+mod sweep;
 mod tail;
 
 pub(crate) use along::{Along, CHUNK, bulk_len, rank_by_remainder};
 pub(crate) use group::Group;
 pub(crate) use joined::Joined;
 pub(crate) use setup::Setup;
+pub(crate) use sweep::{Sweep, Window, sweep};
 pub(crate) use tail::Tail;
 
 use crate::arch::{AesUnit, Kernel, Register, RoundKeys};
@@ -35,7 +37,7 @@ pub(crate) trait Mode {
     /// The number of steps that the job keeps its lane busy for.
     #[inline(always)]
     fn steps(job: &Job<'_>) -> usize {
-        job.input.len().div_ceil(16)
+        job.input.len() / 16
     }
 
     /// The sort key, which must not fall as `steps` grows.
@@ -54,7 +56,13 @@ pub(crate) fn operation<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
         [job] => {
             if job.admit(M::check(job)) {
                 let unit = AesUnit::best(config.features());
-                run_groups::<M>(Groups { jobs: &[job], lanes: 1, unit });
+                run_groups::<M>(Groups {
+                    jobs: &[job],
+                    lanes: 1,
+                    unit,
+                    one_key: true,
+                    extras: job.has_extra(),
+                });
             }
         }
         _ if jobs.len() <= 32 => schedule::<M, 32>(jobs, config),
@@ -67,9 +75,16 @@ fn schedule<M: Mode, const CAP: usize>(jobs: &[Job<'_>], config: &Config) {
     let first = &jobs[0];
     let (waiting, rounds) = (first.operation.get(), first.key.rounds());
     let (mut picked, mut ranks, mut count) = ([first; CAP], [0; CAP], 0);
+    let (mut one_key, mut extras) = (true, false);
     for job in jobs {
-        if job.awaits(waiting) && job.key.rounds() == rounds && job.admit(M::check(job)) {
+        let same_key = std::ptr::eq(job.key, first.key);
+        if job.awaits(waiting)
+            && (same_key || job.key.rounds() == rounds)
+            && job.admit(M::check(job))
+        {
             (picked[count % CAP], ranks[count % CAP]) = (job, M::rank(job));
+            one_key &= same_key;
+            extras |= job.has_extra();
             count += 1;
         }
     }
@@ -79,7 +94,7 @@ fn schedule<M: Mode, const CAP: usize>(jobs: &[Job<'_>], config: &Config) {
     let unit = AesUnit::best(config.features());
     let widths = unit.widths(M::HEAVY).capped(config.lane_cap());
     for Run { messages, lanes } in comb::runs(count, |at| M::steps(sorted[at]), widths) {
-        run_groups::<M>(Groups { jobs: &sorted[messages], lanes, unit });
+        run_groups::<M>(Groups { jobs: &sorted[messages], lanes, unit, one_key, extras });
     }
 }
 
@@ -93,6 +108,8 @@ struct Groups<'g, 'a> {
     jobs: &'g [&'g Job<'a>],
     lanes: usize,
     unit: AesUnit,
+    one_key: bool,
+    extras: bool,
 }
 
 impl<M: Mode> Kernel<Groups<'_, '_>> for M {
@@ -101,17 +118,17 @@ impl<M: Mode> Kernel<Groups<'_, '_>> for M {
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, groups: Groups<'_, '_>) {
         let mut aes = RoundKeys::<R, N>::new();
-        // The key that every lane of `aes` holds, if they all hold the same.
-        let mut shared = std::ptr::null();
         let mut rest = groups.jobs;
-        while let Some(first) = rest.first() {
+        while !rest.is_empty() {
+            let first = rest.len() == groups.jobs.len();
             let jobs;
             (jobs, rest) = rest.split_at(groups.lanes.min(rest.len()));
-            let group = Group::new(token, groups.unit, jobs);
-            let one_key = !group.any(|job| !std::ptr::eq(job.key, first.key));
-            if !(one_key && std::ptr::eq(shared, first.key)) {
+            let group = Group::new(token, groups.unit, groups.extras, jobs);
+            if first || !groups.one_key {
                 group.load_keys(&mut aes, M::SCHEDULE);
-                shared = if one_key { first.key } else { std::ptr::null() };
+                if groups.one_key {
+                    aes.share();
+                }
             }
             M::run(group, &aes);
         }

@@ -5,7 +5,7 @@
 //! many there are.
 
 use super::Group;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, shift_down};
 use crate::job::Job;
 
 /// Up to 16 bytes in each lane.
@@ -17,16 +17,6 @@ pub(crate) struct Tail<R, const N: usize> {
     /// and `0x80` after it.
     control: Blocks<R, N>,
 }
-
-/// A window of 16 bytes at `16 - len` is the control for a tail of `len` bytes.
-static DOWN: [u8; 32] = {
-    let (mut table, mut i) = ([0x80; 32], 0);
-    while i < 16 {
-        table[i] = i as u8;
-        i += 1;
-    }
-    table
-};
 
 impl<R: Register, const N: usize> Tail<R, N> {
     /// Keeps the bytes of `blocks` that lie within the tail, and zeroes the others.
@@ -75,7 +65,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
             #[inline(always)]
             |job| {
                 let (last, len) = end(job);
-                [last, Bytes::from(&DOWN[..]).block(16 - len)]
+                [last, shift_down(len)]
             },
         );
         Tail { bytes: last.shuffle(control), control }
@@ -104,8 +94,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
             blocks,
             #[inline(always)]
             |job, block| {
-                let (len, block) = (len(job), std::slice::from_ref(block));
-                job.output.slice(job.input.len() - len, len).fill_from(Block::flatten(block));
+                R::store_end(self.token, job.output.slice(0, job.input.len()), len(job), block)
             },
         );
     }

@@ -1,58 +1,76 @@
 //! The five AES modes of NIST SP 800-38A.
 
 use super::{Algorithm, Directions};
+use crate::Error;
 use crate::arch::Bytes;
 use crate::declare::declare_constants;
-use crate::engine::{Mode, operation};
+use crate::engine::{Mode, Sweep, operation, sweep};
 use crate::key::Secret;
 use crate::modes::ecb::{Ecb, check_no_iv};
 use crate::modes::{cbc, cfb, check_iv_len, ctr::Ctr, forward_key, ofb::Ofb, pkcs7, two_way_key};
 use crate::pieces::{self, Progress};
-use crate::{Config, Error, Job};
 
 /// A mode that takes whole blocks.
-const fn block_mode<E: Mode, D: Mode>(name: &'static str, len: usize) -> Algorithm {
-    let whole = Directions { encrypt: operation::<E>, decrypt: operation::<D> };
-    let padded = Directions { encrypt: pkcs7::encrypt::<E>, decrypt: pkcs7::decrypt::<D> };
-    let key = two_way_key(len);
-    Algorithm { name, key, nonce_len: 16, block_len: 16, whole, padded, begin, pieces: whole }
+macro_rules! block_mode {
+    ($name:expr, $len:expr, $check:expr, $encrypt:expr, $decrypt:expr) => {
+        Algorithm {
+            name: $name,
+            key: two_way_key($len),
+            nonce_len: 16,
+            block_len: 16,
+            whole: Directions { encrypt: $encrypt, decrypt: $decrypt },
+            padded: Directions {
+                encrypt: |jobs, config| pkcs7::encrypt(jobs, config, $check, $encrypt),
+                decrypt: |jobs, config| pkcs7::decrypt(jobs, config, $decrypt),
+            },
+            begin,
+            pieces: Directions { encrypt: $encrypt, decrypt: $decrypt },
+        }
+    };
 }
 
 /// A mode that XORs with a keystream.
-const fn keystream_mode<E: Mode, D: Mode>(name: &'static str, len: usize) -> Algorithm {
-    let whole = Directions { encrypt: operation::<E>, decrypt: operation::<D> };
-    let pieces = Directions { encrypt: update::<E>, decrypt: update::<D> };
-    let (key, padded) = (forward_key(len), Directions::UNPADDED);
-    Algorithm { name, key, nonce_len: 16, block_len: 1, whole, padded, begin, pieces }
+macro_rules! keystream_mode {
+    ($name:expr, $len:expr, $encrypt:expr, $decrypt:expr) => {
+        Algorithm {
+            name: $name,
+            key: forward_key($len),
+            nonce_len: 16,
+            block_len: 1,
+            whole: Directions { encrypt: $encrypt, decrypt: $decrypt },
+            padded: Directions::UNPADDED,
+            begin,
+            pieces: Directions {
+                encrypt: |jobs, config| pieces::transform(jobs, config, $encrypt),
+                decrypt: |jobs, config| pieces::transform(jobs, config, $decrypt),
+            },
+        }
+    };
 }
 
 fn begin(_: &Secret, iv: &[u8], progress: &mut Progress) -> Result<(), Error> {
     check_iv_len(iv.len()).map(|()| progress.chain[0].set(Bytes::from(iv).block(0)))
 }
 
-fn update<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
-    pieces::transform(jobs, config, operation::<M>);
-}
-
 const fn ecb(name: &'static str, len: usize) -> Algorithm {
-    let ecb = block_mode::<Ecb<false>, Ecb<true>>(name, len);
+    let ecb = block_mode!(name, len, Ecb::<false>::check, sweep::<Ecb<false>>, sweep::<Ecb<true>>);
     Algorithm { nonce_len: 0, begin: |_, iv, _| check_no_iv(iv.len()), ..ecb }
 }
 
 const fn cbc(name: &'static str, len: usize) -> Algorithm {
-    block_mode::<cbc::Encrypt, cbc::Decrypt>(name, len)
+    block_mode!(name, len, cbc::Encrypt::check, operation::<cbc::Encrypt>, sweep::<cbc::Decrypt>)
 }
 
 const fn cfb(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode::<cfb::Encrypt, cfb::Decrypt>(name, len)
+    keystream_mode!(name, len, operation::<cfb::Encrypt>, sweep::<cfb::Decrypt>)
 }
 
 const fn ofb(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode::<Ofb, Ofb>(name, len)
+    keystream_mode!(name, len, operation::<Ofb>, operation::<Ofb>)
 }
 
 const fn ctr(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode::<Ctr, Ctr>(name, len)
+    keystream_mode!(name, len, sweep::<Ctr>, sweep::<Ctr>)
 }
 
 declare_constants! {

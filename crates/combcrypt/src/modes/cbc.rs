@@ -4,8 +4,8 @@
 
 use super::{INVERSE, check_iv, check_whole_blocks};
 use crate::Error;
-use crate::arch::{Block, Blocks, Register, RoundKeys};
-use crate::engine::{Along, CHUNK, Group, Mode, bulk_len, rank_by_remainder};
+use crate::arch::{Blocks, Register, RoundKeys};
+use crate::engine::{Group, Mode, Sweep, Window};
 use crate::job::Job;
 
 pub(crate) struct Encrypt;
@@ -24,7 +24,7 @@ impl Mode for Encrypt {
             [group.iv()],
             #[inline(always)]
             |[previous], [plaintext]| {
-                *previous = aes.encrypt(plaintext ^ *previous);
+                *previous = aes.encrypt_chained(plaintext, *previous);
                 [*previous]
             },
         );
@@ -34,8 +34,9 @@ impl Mode for Encrypt {
 
 pub(crate) struct Decrypt;
 
-impl Mode for Decrypt {
+impl Sweep for Decrypt {
     const SCHEDULE: usize = INVERSE;
+    const RAGGED: bool = false;
 
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
@@ -43,46 +44,11 @@ impl Mode for Decrypt {
     }
 
     #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
-        job.input.len() % CHUNK / 16
-    }
-
-    #[inline(always)]
-    fn rank(job: &Job<'_>) -> u8 {
-        rank_by_remainder(job)
-    }
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let state = group.along::<Self, 1>([group.iv()]);
-        let [last] = group.transform(
-            bulk_len,
-            state,
-            #[inline(always)]
-            |[previous], [ciphertext]| {
-                [aes.decrypt(ciphertext) ^ std::mem::replace(previous, ciphertext)]
-            },
-        );
-        group.suspend(last);
-    }
-}
-
-impl Along<1> for Decrypt {
-    const SCHEDULE: usize = INVERSE;
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(
-        token: R::Token,
-        job: &Job<'_>,
+    fn step<R: Register, const N: usize>(
         aes: &RoundKeys<R, 1>,
-        [previous]: [&mut Block; 1],
-    ) {
-        let (input, output, width) = (job.input, job.output, Blocks::<R, N>::BYTES);
-        for at in (0..bulk_len(job)).step_by(width) {
-            let decrypted = aes.decrypt_wide(Blocks::<R, N>::load(token, input, at));
-            let plaintext = decrypted ^ Blocks::load_after(token, *previous, input, at);
-            *previous = input.block(at + width - 16);
-            plaintext.store(output, at);
-        }
+        previous: &mut Blocks<R, 1>,
+        window: impl Window<R, N>,
+    ) -> Blocks<R, N> {
+        aes.decrypt_wide(window.blocks()) ^ window.blocks_before(previous)
     }
 }

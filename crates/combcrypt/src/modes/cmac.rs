@@ -54,7 +54,7 @@ impl Mode for Cmac {
             [start],
             #[inline(always)]
             |[mac], block| {
-                *mac = aes.encrypt(block ^ *mac);
+                *mac = aes.encrypt_chained(block, *mac);
             },
         );
         group.suspend(mac);

@@ -2,8 +2,8 @@
 
 use super::{INVERSE, check_whole_blocks};
 use crate::Error;
-use crate::arch::{Block, Blocks, Register, RoundKeys};
-use crate::engine::{Along, CHUNK, Group, Mode, bulk_len, rank_by_remainder};
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
+use crate::engine::{Sweep, Window};
 use crate::error::require;
 use crate::job::Job;
 
@@ -14,8 +14,9 @@ pub(crate) fn check_no_iv(len: usize) -> Result<(), Error> {
     require!(len == 0, NonceLength, "AES-ECB takes an IV of 0 bytes", len)
 }
 
-impl<const DECRYPT: bool> Mode for Ecb<DECRYPT> {
+impl<const DECRYPT: bool> Sweep for Ecb<DECRYPT> {
     const SCHEDULE: usize = if DECRYPT { INVERSE } else { 0 };
+    const RAGGED: bool = false;
 
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
@@ -24,42 +25,21 @@ impl<const DECRYPT: bool> Mode for Ecb<DECRYPT> {
     }
 
     #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
-        job.input.len() % CHUNK / 16
+    fn first_chain(_: &Job<'_>) -> Block {
+        Block::ZERO
     }
 
     #[inline(always)]
-    fn rank(job: &Job<'_>) -> u8 {
-        rank_by_remainder(job)
+    fn chain_after(chain: Block, _: Bytes<'_>) -> Block {
+        chain
     }
 
     #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let [] = group.along::<Self, 0>([]);
-        let [] = group.transform(
-            bulk_len,
-            [],
-            #[inline(always)]
-            |[], [block]| [if DECRYPT { aes.decrypt(block) } else { aes.encrypt(block) }],
-        );
-    }
-}
-
-impl<const DECRYPT: bool> Along<0> for Ecb<DECRYPT> {
-    const SCHEDULE: usize = <Self as Mode>::SCHEDULE;
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(
-        token: R::Token,
-        job: &Job<'_>,
+    fn step<R: Register, const N: usize>(
         aes: &RoundKeys<R, 1>,
-        []: [&mut Block; 0],
-    ) {
-        let (input, output) = (job.input, job.output);
-        for at in (0..bulk_len(job)).step_by(Blocks::<R, N>::BYTES) {
-            let blocks = Blocks::<R, N>::load(token, input, at);
-            let blocks = if DECRYPT { aes.decrypt_wide(blocks) } else { aes.encrypt_wide(blocks) };
-            blocks.store(output, at);
-        }
+        _: &mut Blocks<R, 1>,
+        window: impl Window<R, N>,
+    ) -> Blocks<R, N> {
+        if DECRYPT { aes.decrypt_wide(window.blocks()) } else { aes.encrypt_wide(window.blocks()) }
     }
 }

@@ -3,14 +3,20 @@
 
 use std::hint::black_box;
 
-use crate::Config;
 use crate::arch::{Block, declassify, wipe};
-use crate::engine::{Mode, operation};
-use crate::error::{error, require};
-use crate::job::{self, Job};
+use crate::{Config, Error};
 
-/// Pads each message in its output, and encrypts it there with `M`.
-pub(crate) fn encrypt<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
+use crate::error::{error, require};
+use crate::job::{self, Job, Operation};
+
+/// Pads each message in its output, and encrypts it there with `cipher`. `check` is that
+/// cipher's, so that nothing is written for a job that it would refuse.
+pub(crate) fn encrypt(
+    jobs: &mut [Job<'_>],
+    config: &Config,
+    check: fn(&Job<'_>) -> Result<(), Error>,
+    cipher: Operation,
+) {
     let pad = |job: &mut Job<'_>| {
         let (message, room) = (job.input, job.output.len());
         let count = 16 - message.len() % 16;
@@ -22,16 +28,16 @@ pub(crate) fn encrypt<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
         )?;
         let padded = job.output.take(message.len() + count);
         job.input = padded.as_bytes();
-        M::check(job)?;
+        check(job)?;
         padded.copy_from(message);
         padded.skip(message.len()).fill(count as u8);
-        Ok(Some(operation::<M> as _))
+        Ok(Some(cipher))
     };
     job::wrap(jobs, config, pad, |_| {});
 }
 
-/// Decrypts with `M`, and reports each message's length without its padding.
-pub(crate) fn decrypt<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
+/// Decrypts with `cipher`, and reports each message's length without its padding.
+pub(crate) fn decrypt(jobs: &mut [Job<'_>], config: &Config, cipher: Operation) {
     let check = |job: &mut Job<'_>| {
         require!(
             !job.input.is_empty(),
@@ -39,7 +45,7 @@ pub(crate) fn decrypt<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
             "a padded ciphertext has at least 16 bytes",
             0
         )?;
-        Ok(Some(operation::<M> as _))
+        Ok(Some(cipher))
     };
     let unpad = |job: &mut Job<'_>| {
         let len = job.input.len();

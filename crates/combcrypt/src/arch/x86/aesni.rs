@@ -15,9 +15,11 @@ impl Token {
     }
 }
 
+type Vector = __m128i;
+
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Aesni(__m128i);
+pub(crate) struct Aesni(Vector);
 
 entry_point!(Aesni, "aes,pclmulqdq,sse4.1");
 
@@ -54,6 +56,7 @@ impl Register for Aesni {
         shifts: _mm_sll_epi64, _mm_srl_epi64, _mm_srai_epi32;
         clmul: _mm_clmulepi64_si128;
         aes: _mm_aesenc_si128, _mm_aesenclast_si128, _mm_aesdec_si128, _mm_aesdeclast_si128;
-        memory: _mm_loadu_si128, _mm_storeu_si128;
+        register: xmm_reg if "sse2";
+        memory:  _mm_loadu_si128, _mm_storeu_si128;
     }
 }

@@ -12,8 +12,11 @@ macro_rules! same_at_every_width {
         shifts: $shl:ident, $shr:ident, $sar:ident;
         clmul: $clmul:ident;
         aes: $enc:ident, $enc_last:ident, $dec:ident, $dec_last:ident;
+        register: $class:ident if $feature:literal;
         memory: $load:ident, $store:ident;
     ) => {
+        const WHITENS_FIRST: bool = true;
+
         #[inline(always)]
         fn token(self) -> Token {
             Token(())
@@ -38,6 +41,19 @@ macro_rules! same_at_every_width {
                 Self(unsafe { $binary(self.0, other.0) })
             }
         )+
+
+        #[inline(always)]
+        fn opaque(self) -> Self {
+            #[inline]
+            #[target_feature(enable = $feature)]
+            fn hide(mut x: Vector) -> Vector {
+                // SAFETY: the template is empty.
+                unsafe { std::arch::asm!("/* {0} */", inout($class) x, options(pure, nomem, nostack)) };
+                x
+            }
+            // SAFETY: a register is made only from a token, which proves the feature.
+            Self(unsafe { hide(self.0) })
+        }
 
         #[inline(always)]
         fn shl64(self, bits: u32) -> Self {

@@ -23,9 +23,11 @@ impl From<Token> for super::aesni::Token {
     }
 }
 
+type Vector = __m256i;
+
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Vaes256(__m256i);
+pub(crate) struct Vaes256(Vector);
 
 entry_point!(Vaes256, "aes,pclmulqdq,avx2,bmi1,bmi2,vaes,vpclmulqdq");
 
@@ -71,6 +73,7 @@ impl Register for Vaes256 {
         shifts: _mm256_sll_epi64, _mm256_srl_epi64, _mm256_srai_epi32;
         clmul: _mm256_clmulepi64_epi128;
         aes: _mm256_aesenc_epi128, _mm256_aesenclast_epi128, _mm256_aesdec_epi128, _mm256_aesdeclast_epi128;
-        memory: _mm256_loadu_si256, _mm256_storeu_si256;
+        register: ymm_reg if "avx";
+        memory:  _mm256_loadu_si256, _mm256_storeu_si256;
     }
 }

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use crate::arch::register::entry_point;
-use crate::arch::{Block, Features, Kernel, Register};
+use crate::arch::{Block, Bytes, Features, Kernel, Output, Register};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Token(pub(super) ());
@@ -25,9 +25,11 @@ impl From<Token> for super::vaes256::Token {
     }
 }
 
+type Vector = __m512i;
+
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Vaes512(__m512i);
+pub(crate) struct Vaes512(Vector);
 
 entry_point!(Vaes512, "aes,pclmulqdq,avx2,bmi1,bmi2,vaes,vpclmulqdq,avx512f,avx512bw,avx512vl");
 
@@ -72,6 +74,22 @@ impl Register for Vaes512 {
         })
     }
 
+    const MASKED: bool = true;
+
+    #[inline(always)]
+    fn load_masked(_: Token, bytes: Bytes<'_>) -> Self {
+        // SAFETY: the token proves the instruction, which reads only the bytes under the mask.
+        Self(unsafe { _mm512_maskz_loadu_epi8(first_bytes(bytes.len()), bytes.as_ptr().cast()) })
+    }
+
+    #[inline(always)]
+    fn store_masked(self, output: Output<'_>) {
+        // SAFETY: a register proves the instruction, which writes only the cells under the mask.
+        unsafe {
+            _mm512_mask_storeu_epi8(output.as_ptr().cast(), first_bytes(output.len()), self.0)
+        }
+    }
+
     #[inline(always)]
     fn eq64(self, other: Self) -> Self {
         // SAFETY: a register is made only from a token, which proves the instructions.
@@ -85,6 +103,13 @@ impl Register for Vaes512 {
         shifts: _mm512_sll_epi64, _mm512_srl_epi64, _mm512_srai_epi32;
         clmul: _mm512_clmulepi64_epi128;
         aes: _mm512_aesenc_epi128, _mm512_aesenclast_epi128, _mm512_aesdec_epi128, _mm512_aesdeclast_epi128;
-        memory: _mm512_loadu_si512, _mm512_storeu_si512;
+        register: zmm_reg if "avx512f";
+        memory:  _mm512_loadu_si512, _mm512_storeu_si512;
     }
+}
+
+/// A mask of the first `count` bytes of a register, or all if it has fewer.
+#[inline(always)]
+fn first_bytes(count: usize) -> __mmask64 {
+    if count < 64 { (1 << count) - 1 } else { u64::MAX }
 }

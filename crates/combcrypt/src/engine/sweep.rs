@@ -1,0 +1,155 @@
+//! The driver for parallel modes with no set-up and no tag: each message runs along from
+//! start to end, one after the other.
+//!
+//! Such messages need no sorting. The core overlaps the end of one with the start of the
+//! next, and works out lengths and branches while the AES unit is still busy.
+
+use crate::arch::{AesUnit, Block, Blocks, Bytes, Kernel, Output, Register, RoundKeys};
+use crate::job::Job;
+use crate::{Config, Error};
+
+/// A mode whose AES inputs are all known up front.
+pub(crate) trait Sweep {
+    /// Where in the key's blocks the schedule starts that [`step`](Self::step) is given.
+    const SCHEDULE: usize = 0;
+
+    /// Whether a message may end within a block.
+    const RAGGED: bool;
+
+    fn check(job: &Job<'_>) -> Result<(), Error>;
+
+    /// The chaining value that a job starts with.
+    #[inline(always)]
+    fn first_chain(job: &Job<'_>) -> Block {
+        job.iv()
+    }
+
+    /// How much of `input` can be swept from `chain` in one go: all, or whole blocks.
+    #[inline(always)]
+    fn reach(_chain: Block, input: Bytes<'_>) -> usize {
+        input.len()
+    }
+
+    /// The chaining value after the whole blocks of `input`. By default, the last of them.
+    #[inline(always)]
+    fn chain_after(chain: Block, input: Bytes<'_>) -> Block {
+        (input.len() / 16).checked_sub(1).map_or(chain, |last| input.block(16 * last))
+    }
+
+    /// What [`step`](Self::step) carries, given the chaining value in every lane.
+    #[inline(always)]
+    fn start<R: Register>(chain: Blocks<R, 1>) -> Blocks<R, 1> {
+        chain
+    }
+
+    /// The output for a window of consecutive blocks. Must be `#[inline(always)]`.
+    fn step<R: Register, const N: usize>(
+        aes: &RoundKeys<R, 1>,
+        state: &mut Blocks<R, 1>,
+        window: impl Window<R, N>,
+    ) -> Blocks<R, N>;
+}
+
+/// The input of one step.
+pub(crate) trait Window<R: Register, const N: usize>: Copy {
+    fn blocks(self) -> Blocks<R, N>;
+
+    /// The block before each one. `previous` supplies the first, and moves past the window.
+    fn blocks_before(self, previous: &mut Blocks<R, 1>) -> Blocks<R, N>;
+}
+
+/// A window that lies within the message.
+#[derive(Clone, Copy)]
+struct Full<'a, R: Register>(R::Token, Bytes<'a>, usize);
+
+impl<R: Register, const N: usize> Window<R, N> for Full<'_, R> {
+    #[inline(always)]
+    fn blocks(self) -> Blocks<R, N> {
+        Blocks::load(self.0, self.1, self.2)
+    }
+
+    #[inline(always)]
+    fn blocks_before(self, previous: &mut Blocks<R, 1>) -> Blocks<R, N> {
+        let Self(token, input, at) = self;
+        let blocks = Blocks::load_after(token, previous.first(), input, at);
+        *previous = Blocks::splat(token, input.block(at + Blocks::<R, N>::BYTES - 16));
+        blocks
+    }
+}
+
+/// The last window, which has been loaded as far as the message goes.
+impl<R: Register, const N: usize> Window<R, N> for Blocks<R, N> {
+    #[inline(always)]
+    fn blocks(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn blocks_before(self, previous: &mut Blocks<R, 1>) -> Self {
+        self.shift_lanes(previous.first())
+    }
+}
+
+/// The [`Operation`](crate::job::Operation) of such a mode.
+pub(crate) fn sweep<M: Sweep>(jobs: &mut [Job<'_>], config: &Config) {
+    AesUnit::best(config.features()).along::<M, _>(Messages(jobs));
+}
+
+struct Messages<'g, 'a>(&'g [Job<'a>]);
+
+impl<M: Sweep> Kernel<Messages<'_, '_>> for M {
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(token: R::Token, Messages(jobs): Messages<'_, '_>) {
+        let waiting = jobs[0].operation.get();
+        let mut aes = RoundKeys::<R, 1>::new();
+        let mut loaded = std::ptr::null();
+        for job in jobs {
+            if !(job.awaits(waiting) && job.admit(M::check(job))) {
+                continue;
+            }
+            if !std::ptr::eq(loaded, job.key) {
+                loaded = job.key;
+                aes.load(token, job.key.rounds(), |_| &job.key.blocks()[M::SCHEDULE..]);
+            }
+            let (mut input, mut output, mut chain) = (job.input, job.output, M::first_chain(job));
+            while !input.is_empty() {
+                let part = input.take(M::reach(chain, input));
+                let state = M::start(Blocks::splat(token, chain));
+                chain = M::chain_after(chain, part);
+                // The end of a message takes four blocks at a time, or two on 128-bit vectors.
+                if const { R::BLOCKS < 4 } {
+                    run_part::<M, R, N, 2>(&aes, state, part, output.slice(0, part.len()));
+                } else {
+                    run_part::<M, R, N, 1>(&aes, state, part, output.slice(0, part.len()));
+                }
+                (input, output) = (input.skip(part.len()), output.skip(part.len()));
+            }
+            if let Some(progress) = job.progress() {
+                progress.chain[0].set(chain);
+            }
+        }
+    }
+}
+
+/// Takes `WIDE` registers at a time while it can, and then `NARROW`.
+#[inline(always)]
+fn run_part<M: Sweep, R: Register, const WIDE: usize, const NARROW: usize>(
+    aes: &RoundKeys<R, 1>,
+    mut state: Blocks<R, 1>,
+    input: Bytes<'_>,
+    output: Output<'_>,
+) {
+    let (token, mut at) = (state.token(), 0);
+    while input.len() - at >= Blocks::<R, WIDE>::BYTES {
+        M::step::<R, WIDE>(aes, &mut state, Full(token, input, at)).store(output, at);
+        at += Blocks::<R, WIDE>::BYTES;
+    }
+    while input.len() - at >= Blocks::<R, NARROW>::BYTES {
+        M::step::<R, NARROW>(aes, &mut state, Full(token, input, at)).store(output, at);
+        at += Blocks::<R, NARROW>::BYTES;
+    }
+    if at < input.len() {
+        let rest = Blocks::<R, NARROW>::load_rest(token, input, at, M::RAGGED);
+        M::step(aes, &mut state, rest).store_rest(output, at, M::RAGGED);
+    }
+}
