@@ -1,0 +1,68 @@
+/* What each C or C++ peer offers to src/native.rs, which mirrors these types. A shim loops over a
+ * whole batch, so that a peer pays for no call from Rust per message. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct setup {
+    /* The algorithm's name without "aes-N-", such as "cbc", "cbc-hmac-sha1" or "salsa20-12". */
+    const char *mode;
+    /* N, or 0 if the algorithm has no AES. */
+    size_t aes_bits;
+    /* key_count entries, each a cipher's or MAC's key and then the MAC key of CBC+HMAC. */
+    const uint8_t *keys;
+    size_t key_count, key_len, mac_key_len;
+    size_t nonce_len, aad_len, tag_len;
+};
+
+struct batch {
+    uint8_t *arena;
+    /* Start and length. Associated data lies just before its message. */
+    const size_t (*spans)[2];
+    const uint8_t (*nonces)[16];
+    uint8_t (*tags)[64];
+    size_t count;
+};
+
+struct peer {
+    const char *(*version)(void);
+    /* The name of one way to call the library, or NULL past the last. */
+    const char *(*interface)(size_t index);
+    /* NULL if that interface lacks the algorithm. The setup outlives the state. */
+    void *(*create)(const struct setup *setup, size_t interface);
+    bool (*run)(void *state, bool decrypt, const struct batch *batch);
+    void (*destroy)(void *state);
+};
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static inline bool is_mode(const struct setup *setup, const char *mode) {
+    return strcmp(setup->mode, mode) == 0;
+}
+
+static inline const uint8_t *key_bytes(const struct setup *setup, size_t key) {
+    return setup->keys + key * (setup->key_len + setup->mac_key_len);
+}
+
+static inline size_t key_of(const struct setup *setup, size_t message) {
+    return setup->key_count > 1 ? message : 0;
+}
+
+static inline uint8_t *data_of(const struct batch *batch, size_t message) {
+    return batch->arena + batch->spans[message][0];
+}
+
+static inline size_t len_of(const struct batch *batch, size_t message) {
+    return batch->spans[message][1];
+}
+
+/* The first block of HMAC's inner (0x36) or outer (0x5c) hash. The key fits in a block. */
+static inline void hmac_pad(const struct setup *setup, size_t key, uint8_t pad, uint8_t block[128]) {
+    size_t skip = setup->mac_key_len ? setup->key_len : 0;
+    size_t len = setup->mac_key_len ? setup->mac_key_len : setup->key_len;
+    for (size_t i = 0; i < 128; i++)
+        block[i] = pad ^ (i < len ? key_bytes(setup, key)[skip + i] : 0);
+}

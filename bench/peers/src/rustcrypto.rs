@@ -1,0 +1,126 @@
+//! RustCrypto. Each mode borrows its expanded key, and is made anew for each nonce.
+
+use aes::cipher::array::Array;
+use aes::cipher::consts::{U12, U16};
+use aes::cipher::{
+    BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, BlockModeEncrypt, InnerIvInit,
+    KeyInit, KeyIvInit, StreamCipher, StreamCipherCore, StreamCipherCoreWrapper,
+};
+use aes::{Aes128, Aes128Enc, Aes256};
+use ccm::AeadInOut;
+use cmac::Mac;
+use cmac::digest::FixedOutputReset;
+
+use crate::{Interfaces, Peer, Setup, locked_version, one_by_one};
+
+pub(crate) fn peer() -> Peer {
+    let open = |setup: Setup<'_>| match setup.algorithm {
+        "aes-128-ecb" => ecb(setup),
+        "aes-128-cbc" => cbc::<Aes128>(setup),
+        "aes-256-cbc" => cbc::<Aes256>(setup),
+        "aes-128-cfb" => cfb(setup),
+        "aes-128-ofb" => one_by_one(setup, expand::<Aes128Enc>, |aes, m| {
+            apply(ofb::OfbCore::inner_iv_slice_init(&*aes, m.nonce).unwrap(), m.data)
+        }),
+        "aes-128-ctr" => one_by_one(setup, expand::<Aes128Enc>, |aes, m| {
+            type Core<'a> = ctr::CtrCore<&'a Aes128Enc, ctr::flavors::Ctr128BE>;
+            apply(Core::inner_iv_slice_init(aes, m.nonce).unwrap(), m.data)
+        }),
+        "aes-128-cmac" => mac::<cmac::Cmac<Aes128Enc>>(setup),
+        "aes-128-pmac" => mac::<pmac::Pmac<Aes128Enc>>(setup),
+        "aes-128-ccm" => aead::<ccm::Ccm<Aes128Enc, U16, U12>>(setup),
+        "aes-128-ocb" => aead::<ocb3::Ocb3<Aes128, U12, U16>>(setup),
+        "aes-128-siv" => siv(setup),
+        "salsa20" => stream::<salsa20::Salsa20>(setup),
+        "salsa20-12" => stream::<salsa20::Salsa12>(setup),
+        "salsa20-8" => stream::<salsa20::Salsa8>(setup),
+        "rabbit" => stream::<rabbit::Rabbit>(setup),
+        _ => Vec::new(),
+    };
+    Peer { label: format!("rustcrypto (aes {})", locked_version("aes")), open: Box::new(open) }
+}
+
+fn expand<K: KeyInit>(bytes: &[u8]) -> K {
+    K::new_from_slice(bytes).unwrap()
+}
+
+fn apply(core: impl StreamCipherCore<BlockSize = U16>, data: &mut [u8]) -> bool {
+    StreamCipherCoreWrapper::from_core(core).try_apply_keystream(data).is_ok()
+}
+
+fn ecb(setup: Setup<'_>) -> Interfaces {
+    one_by_one(setup, expand::<Aes128>, |aes, m| {
+        let (blocks, rest) = Array::slice_as_chunks_mut(m.data);
+        if m.decrypt {
+            aes.decrypt_blocks(blocks)
+        } else {
+            aes.encrypt_blocks(blocks)
+        };
+        rest.is_empty()
+    })
+}
+
+fn cbc<C>(setup: Setup<'_>) -> Interfaces
+where
+    C: KeyInit + BlockCipherEncrypt + BlockCipherDecrypt + 'static,
+{
+    one_by_one(setup, expand::<C>, |aes, m| {
+        let (blocks, rest) = Array::slice_as_chunks_mut(m.data);
+        if m.decrypt {
+            cbc::Decryptor::inner_iv_slice_init(&*aes, m.nonce).unwrap().decrypt_blocks(blocks);
+        } else {
+            cbc::Encryptor::inner_iv_slice_init(&*aes, m.nonce).unwrap().encrypt_blocks(blocks);
+        }
+        rest.is_empty()
+    })
+}
+
+fn cfb(setup: Setup<'_>) -> Interfaces {
+    one_by_one(setup, expand::<Aes128Enc>, |aes, m| {
+        if m.decrypt {
+            cfb_mode::Decryptor::inner_iv_slice_init(&*aes, m.nonce).unwrap().decrypt(m.data);
+        } else {
+            cfb_mode::Encryptor::inner_iv_slice_init(&*aes, m.nonce).unwrap().encrypt(m.data);
+        }
+        true
+    })
+}
+
+fn mac<M: KeyInit + Mac + FixedOutputReset + 'static>(setup: Setup<'_>) -> Interfaces {
+    one_by_one(setup, expand::<M>, |mac, m| {
+        Mac::update(mac, m.data);
+        mac.finalize_into_reset(m.tag.try_into().unwrap());
+        true
+    })
+}
+
+fn aead<A: KeyInit + AeadInOut + 'static>(setup: Setup<'_>) -> Interfaces {
+    one_by_one(setup, expand::<A>, |aead, m| {
+        let (nonce, data) = (m.nonce.try_into().unwrap(), m.data.into());
+        if m.decrypt {
+            let tag = (&*m.tag).try_into().unwrap();
+            return aead.decrypt_inout_detached(nonce, m.aad, data, tag).is_ok();
+        }
+        let tag = aead.encrypt_inout_detached(nonce, m.aad, data);
+        tag.map(|tag| m.tag.copy_from_slice(&tag)).is_ok()
+    })
+}
+
+fn siv(setup: Setup<'_>) -> Interfaces {
+    one_by_one(setup, expand::<aes_siv::siv::CmacSiv<Aes128Enc>>, |siv, m| {
+        let (strings, data) = ([m.aad, m.nonce], m.data.into());
+        if m.decrypt {
+            return siv
+                .decrypt_inout_detached(strings, data, (&*m.tag).try_into().unwrap())
+                .is_ok();
+        }
+        siv.encrypt_inout_detached(strings, data).map(|tag| m.tag.copy_from_slice(&tag)).is_ok()
+    })
+}
+
+/// These ciphers cannot take a new IV without their key.
+fn stream<C: KeyIvInit + StreamCipher>(setup: Setup<'_>) -> Interfaces {
+    one_by_one(setup, <[u8]>::to_vec, |key, m| {
+        C::new_from_slices(key, m.nonce).unwrap().try_apply_keystream(m.data).is_ok()
+    })
+}

@@ -1,0 +1,28 @@
+//! What measuring needs from the CPU and the operating system.
+
+#![allow(unsafe_code)]
+
+/// Keeps this thread on the core where it is, on Linux. Elsewhere, or if the system refuses,
+/// the thread may move, which costs a few trials.
+pub fn pin_thread() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: zeros are an empty `cpu_set_t`, the core's number is checked to fit in it, and
+    // `sched_setaffinity` reads only the size that it is given.
+    unsafe {
+        let core = libc::sched_getcpu();
+        if (0..libc::CPU_SETSIZE).contains(&core) {
+            let mut cores: libc::cpu_set_t = std::mem::zeroed();
+            libc::CPU_SET(core as usize, &mut cores);
+            libc::sched_setaffinity(0, size_of_val(&cores), &cores);
+        }
+    }
+}
+
+/// Fills the core's front end, which a busy sibling thread would take half of.
+pub(crate) fn run_nops() {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    for _ in 0..256 {
+        // SAFETY: NOPs change nothing.
+        unsafe { std::arch::asm!(".rept 64", "nop", ".endr", options(nomem, nostack)) };
+    }
+}

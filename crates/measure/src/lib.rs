@@ -1,0 +1,17 @@
+//! Times combcrypt in core cycles, on machines that have no cycle counter and are shared.
+//!
+//! A [`Workload`] says how long messages are. [`Traffic`] lays batches of them out in memory
+//! for one algorithm, an [`Engine`] processes them, and [`compare`] times several in turn.
+
+#![warn(missing_docs)]
+
+pub mod arch;
+mod engine;
+mod traffic;
+mod trials;
+mod workload;
+
+pub use engine::{Calls, Combcrypt, Engine, Runner};
+pub use traffic::{Batch, Keys, Sizes, Traffic};
+pub use trials::{Cost, Sample, Subject, compare};
+pub use workload::Workload;

@@ -1,0 +1,195 @@
+//! Many short trials, interleaved, with the disturbed ones dropped.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use crate::arch;
+
+/// After scalar code, wide vector units run at half speed for up to 2 ms.
+const WARM_UP: Duration = Duration::from_millis(3);
+/// How long a subject runs before the next has its turn, warm-up included.
+const TURN: Duration = Duration::from_millis(8);
+const TRIAL: Duration = Duration::from_micros(300);
+/// NOPs this much slower than in the quietest trials mean a busy sibling thread.
+const BUSY_FACTOR: f64 = 1.15;
+
+/// Work done, and the time that it took.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sample {
+    /// The time.
+    pub elapsed: Duration,
+    /// Bytes of message.
+    pub bytes: usize,
+    /// Messages.
+    pub messages: usize,
+}
+
+/// Something to time.
+pub trait Subject {
+    /// Does its work `count` times. It keeps its own time, so that it can leave out set-up.
+    fn repeat(&mut self, count: usize) -> Sample;
+}
+
+/// A closure is one message, and returns how many bytes it had.
+impl<F: FnMut() -> usize> Subject for F {
+    fn repeat(&mut self, count: usize) -> Sample {
+        let start = Instant::now();
+        let bytes = (0..count).map(|_| self()).sum();
+        Sample { elapsed: start.elapsed(), bytes, messages: count }
+    }
+}
+
+/// The medians over a subject's undisturbed trials.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// Core cycles for each byte of message.
+    pub cycles_per_byte: f64,
+    /// Bytes of message in a second.
+    pub bytes_per_second: f64,
+    /// Messages in a second.
+    pub messages_per_second: f64,
+}
+
+impl Cost {
+    /// The core's clock rate during the trials.
+    pub fn gigahertz(&self) -> f64 {
+        self.cycles_per_byte * self.bytes_per_second / 1e9
+    }
+}
+
+/// The state of the core at one moment.
+#[derive(Clone, Copy)]
+struct Probe {
+    hertz: f64,
+    nop_seconds: f64,
+}
+
+impl Probe {
+    fn take() -> Self {
+        const LINKS: u32 = 1 << 14;
+        // Each XOR and each addition takes one cycle and waits for the one before.
+        let (mut chain, mask, addend) = black_box((1usize, 0x5555, 0x1234));
+        let start = Instant::now();
+        chain = black_box(chain);
+        for _ in 0..LINKS {
+            chain = (chain ^ mask).wrapping_add(addend);
+        }
+        black_box(chain);
+        let middle = Instant::now();
+        arch::run_nops();
+        let nop_seconds = seconds(middle.elapsed());
+        Self { hertz: f64::from(2 * LINKS) / seconds(middle - start), nop_seconds }
+    }
+
+    /// Interruptions only ever lower the clock's estimate, and a sibling counts at either end.
+    fn around(self, after: Self) -> Self {
+        let nop_seconds = self.nop_seconds.max(after.nop_seconds);
+        Self { hertz: self.hertz.max(after.hertz), nop_seconds }
+    }
+
+    fn nop_cycles(&self) -> f64 {
+        self.nop_seconds * self.hertz
+    }
+}
+
+struct Trial {
+    sample: Sample,
+    probe: Probe,
+}
+
+/// Times the subjects in turns, for about `time` each, and returns their costs in order.
+pub fn compare(subjects: &mut [impl AsMut<dyn Subject>], time: Duration) -> Vec<Cost> {
+    let mut records: Vec<(Vec<Trial>, Duration)> = Vec::new();
+    records.resize_with(subjects.len(), Default::default);
+    loop {
+        for (subject, (trials, spent)) in subjects.iter_mut().zip(&mut records) {
+            if trials.is_empty() || *spent < time {
+                let start = Instant::now();
+                take_turn(subject.as_mut(), trials);
+                *spent += start.elapsed();
+            }
+        }
+        if records.iter().all(|(_, spent)| *spent >= time) {
+            break;
+        }
+    }
+    let probes = records.iter().flat_map(|(trials, _)| trials).map(|t| t.probe.nop_cycles());
+    let limit = BUSY_FACTOR * quantile(probes, 0.1);
+    records.into_iter().map(|(trials, _)| summarise(trials, limit)).collect()
+}
+
+fn take_turn(subject: &mut dyn Subject, trials: &mut Vec<Trial>) {
+    let start = Instant::now();
+    let (mut count, mut fastest) = (1, f64::INFINITY);
+    loop {
+        fastest = fastest.min(seconds(subject.repeat(count).elapsed) / count as f64);
+        count = ((TRIAL.as_secs_f64() / fastest) as usize).clamp(1, count * 4);
+        if start.elapsed() >= WARM_UP {
+            break;
+        }
+    }
+    let (first, mut before) = (trials.len(), Probe::take());
+    // Three trials give a median even if this thread was descheduled for the whole turn.
+    while trials.len() < first + 3 || start.elapsed() < TURN {
+        let sample = subject.repeat(count);
+        let after = Probe::take();
+        trials.push(Trial { sample, probe: before.around(after) });
+        before = after;
+    }
+}
+
+/// Keeps the trials whose NOPs took at most `limit` cycles, and at least the quietest quarter.
+fn summarise(mut trials: Vec<Trial>, limit: f64) -> Cost {
+    trials.sort_by(|a, b| a.probe.nop_cycles().total_cmp(&b.probe.nop_cycles()));
+    let quiet = trials.partition_point(|trial| trial.probe.nop_cycles() <= limit);
+    trials.truncate(quiet.max(trials.len().div_ceil(4)).max(3));
+    let median = |figure: fn(&Trial) -> f64| quantile(trials.iter().map(figure), 0.5);
+    let total = |part: fn(&Sample) -> usize| trials.iter().map(|t| part(&t.sample) as f64).sum();
+    let (bytes, messages): (f64, f64) = (total(|s| s.bytes), total(|s| s.messages));
+    let bytes_per_second = median(|t| t.sample.bytes as f64 / seconds(t.sample.elapsed));
+    Cost {
+        cycles_per_byte: median(|t| {
+            t.probe.hertz * seconds(t.sample.elapsed) / t.sample.bytes as f64
+        }),
+        bytes_per_second,
+        messages_per_second: bytes_per_second * messages / bytes,
+    }
+}
+
+/// Never zero, however coarse the clock is.
+fn seconds(time: Duration) -> f64 {
+    time.as_secs_f64().max(1e-9)
+}
+
+fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get((values.len() as f64 * share) as usize).copied().unwrap_or(f64::NAN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// 1000 bytes in two messages, on a 2 GHz core.
+    fn trial(micros: u64, nop_cycles: f64) -> Trial {
+        let sample = Sample { elapsed: Duration::from_micros(micros), bytes: 1000, messages: 2 };
+        Trial { sample, probe: Probe { hertz: 2e9, nop_seconds: nop_cycles / 2e9 } }
+    }
+
+    #[test]
+    fn trials_beside_a_busy_sibling_are_dropped_even_when_they_are_most() {
+        let busy = (0..6).map(|_| trial(9, 200.0));
+        let trials = busy.chain([trial(1, 100.0), trial(2, 101.0), trial(3, 102.0)]).collect();
+        let cost = summarise(trials, 115.0);
+        assert!((cost.cycles_per_byte - 4.0).abs() < 1e-9);
+        assert!((cost.messages_per_second - 1e6).abs() < 1e-3);
+        assert!((cost.gigahertz() - 2.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_subject_with_no_quiet_trial_is_judged_by_its_quietest() {
+        let trials = (1..=12).rev().map(|n| trial(n, 200.0 + n as f64)).collect();
+        assert!((summarise(trials, 115.0).cycles_per_byte - 4.0).abs() < 1e-9);
+    }
+}
