@@ -1,0 +1,114 @@
+//! The `combcrypt` command. It is a library only so that its readers can be fuzzed.
+
+mod batch;
+mod cpu;
+mod crypt;
+mod reading;
+mod screen;
+mod text;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use combcrypt_catalog::{Algorithm, Direction};
+
+pub use crate::batch::answer_jobs;
+pub use crate::text::Lines;
+
+/// Encrypts, authenticates and hashes many files and messages at once, side by side in
+/// vector lanes
+#[derive(Parser)]
+#[command(name = "combcrypt", version)]
+#[command(after_help = "`combcrypt help COMMAND` explains a command, with examples.")]
+enum Command {
+    /// Encrypt many files with AES (does not detect tampering)
+    #[command(after_help = crypt::HELP)]
+    Enc(crypt::Args),
+    /// Decrypt many files with AES (does not detect tampering)
+    #[command(after_help = crypt::HELP)]
+    Dec(crypt::Args),
+    /// Run jobs of any algorithm, given as JSON Lines
+    #[command(after_help = batch::help())]
+    Batch(batch::Args),
+    /// Show the CPU's features, and the back end and lanes of each family
+    #[command(after_help = cpu::help())]
+    Cpu,
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(combcrypt completions bash)")]
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command went that was called correctly and ran to its end.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    AllSucceeded,
+    SomeFailed,
+}
+
+impl Outcome {
+    fn from_failures(any: bool) -> Self {
+        if any { Self::SomeFailed } else { Self::AllSucceeded }
+    }
+}
+
+/// What a shell reports for a program that a closed pipe has stopped.
+const CLOSED_PIPE: u8 = 141;
+
+/// Runs the command that the process's arguments ask for.
+pub fn main() -> ExitCode {
+    // `sum` stands in for sha256sum, which has one status for every kind of trouble.
+    let is_sum = std::env::args_os().nth(1).is_some_and(|command| command == "sum");
+    let wrong_call = if is_sum { 1 } else { 2 };
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(message) => {
+            _ = message.print();
+            return ExitCode::from(if message.use_stderr() { wrong_call } else { 0 });
+        }
+    };
+    cpu::warn_of_unknown_features();
+    ExitCode::from(match run(command) {
+        Ok(Outcome::AllSucceeded) => 0,
+        Ok(Outcome::SomeFailed) => 1,
+        Err(error) if is_closed_pipe(&error) => CLOSED_PIPE,
+        Err(error) => {
+            screen::warn(format_args!("{error:#}"));
+            wrong_call
+        }
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Enc(args) => return crypt::run(&args, Direction::Encrypt),
+        Command::Dec(args) => return crypt::run(&args, Direction::Decrypt),
+        Command::Batch(args) => return batch::run(&args),
+        Command::Cpu => cpu::run()?,
+        Command::Completions { shell } => {
+            // The generator panics on a write error, so it gets a buffer.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "combcrypt", &mut script);
+            io::stdout().write_all(&script)?;
+        }
+    }
+    Ok(Outcome::AllSucceeded)
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Parses the name of an algorithm that `offered` accepts, and lists those for `--help` and
+/// the completions.
+fn algorithm_parser(
+    offered: fn(&Algorithm) -> bool,
+) -> impl clap::builder::TypedValueParser<Value = Algorithm> {
+    use clap::builder::{PossibleValuesParser, TypedValueParser};
+    PossibleValuesParser::new(Algorithm::all().filter(offered).map(Algorithm::name))
+        .try_map(|name| Algorithm::by_name(&name).ok_or("unknown algorithm"))
+}

@@ -1,0 +1,5 @@
+//! The `combcrypt` command.
+
+fn main() -> std::process::ExitCode {
+    combcrypt_cli::main()
+}

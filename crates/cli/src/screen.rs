@@ -1,0 +1,43 @@
+//! Standard error: warnings, and progress if it is a terminal.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Writes one line to standard error, or nothing if that is closed.
+pub fn warn(message: impl Display) {
+    _ = io::stderr().write_all(format!("combcrypt: {message}\n").as_bytes());
+}
+
+/// A path for a message, quoted and escaped if it could confuse a reader or a terminal.
+pub fn shown(path: &Path) -> String {
+    match path.to_str() {
+        Some(text) if !text.is_empty() && !text.contains(char::is_control) => text.to_owned(),
+        _ => format!("{path:?}"),
+    }
+}
+
+/// A display of bytes read, which draws only on a terminal and clears itself on drop.
+///
+/// It is a bar if `files` tells everything that will be read, and otherwise a counter.
+pub fn progress(files: Option<&[PathBuf]>) -> ProgressBar {
+    const BAR: &str = "{wide_bar} {bytes}/{total_bytes}, {bytes_per_sec}, {eta} left";
+    const COUNTER: &str = "{spinner} {bytes}, {bytes_per_sec}, {elapsed}";
+    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+    let total = files.filter(|_| !bar.is_hidden()).and_then(total_len);
+    if let Some(total) = total {
+        bar.set_length(total);
+    }
+    let template = if total.is_some() { BAR } else { COUNTER };
+    bar.with_style(ProgressStyle::with_template(template).expect("both templates are valid"))
+}
+
+/// `None` if one of the files is a pipe or the like. Missing ones count as empty.
+fn total_len(files: &[PathBuf]) -> Option<u64> {
+    let found = files.iter().filter_map(|path| path.metadata().ok());
+    found
+        .filter(|file| !file.is_dir())
+        .try_fold(0, |total: u64, file| file.is_file().then(|| total.saturating_add(file.len())))
+}

@@ -1,0 +1,88 @@
+//! Lines of text, however they were saved, and hex.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Whether a name on the command line or in a list stands for standard input.
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// Opens a file, or standard input for `-`.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// Reads lines in bounded memory.
+///
+/// A byte-order mark is dropped, and UTF-16 that has one becomes UTF-8. All other bytes
+/// pass unchanged.
+pub struct Lines<'a> {
+    input: BufReader<Box<dyn Read + 'a>>,
+    line: Vec<u8>,
+    limit: usize,
+    number: u64,
+}
+
+pub struct Line<'a> {
+    /// From 1.
+    pub number: u64,
+    /// Without the LF or CRLF.
+    pub text: &'a [u8],
+    /// Whether the line is longer than the limit, in which case `text` is only its start.
+    pub is_cut: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(input: impl Read + 'a, limit: usize) -> Self {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let input = Box::new(decoder.utf8_passthru(true).strip_bom(true).build(input));
+        let input = BufReader::with_capacity(1 << 20, input as Box<dyn Read>);
+        Self { input, line: Vec::new(), limit, number: 0 }
+    }
+
+    /// Whether the next line can be had without waiting for the writer of a pipe.
+    pub fn is_ready(&self) -> bool {
+        self.input.buffer().contains(&b'\n')
+    }
+
+    pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
+        self.line.clear();
+        let room = self.limit + "\r\n".len();
+        if self.input.by_ref().take(room as u64).read_until(b'\n', &mut self.line)? == 0 {
+            return Ok(None);
+        }
+        if self.line.len() == room && !self.line.ends_with(b"\n") {
+            self.input.skip_until(b'\n')?;
+        }
+        self.number += 1;
+        let text = self.line.strip_suffix(b"\n").unwrap_or(&self.line);
+        let text = text.strip_suffix(b"\r").unwrap_or(text);
+        Ok(Some(Line { number: self.number, text, is_cut: text.len() > self.limit }))
+    }
+}
+
+/// Appends `bytes` as lower-case hex.
+pub fn push_hex(out: &mut Vec<u8>, bytes: &[u8]) {
+    let start = out.len();
+    out.resize(start + 2 * bytes.len(), 0);
+    base16ct::lower::encode(bytes, &mut out[start..]).expect("there are two digits for each byte");
+}
+
+/// Decodes hex in either case. The error does not show the digits, which may be secret.
+pub fn parse_hex(hex: &str) -> Result<Vec<u8>, String> {
+    let mut bytes = vec![0; hex.len() / 2];
+    if base16ct::mixed::decode(hex, &mut bytes).is_ok() {
+        return Ok(bytes);
+    }
+    Err(match hex.chars().position(|digit| !digit.is_ascii_hexdigit()) {
+        Some(1) if hex[..1] == *"0" && hex[1..].starts_with(['x', 'X']) => {
+            "hex must not start with 0x".to_owned()
+        }
+        Some(index) => format!("character {} is not a hex digit", index + 1),
+        None => format!("hex needs two digits for each byte, but this has {}", hex.len()),
+    })
+}

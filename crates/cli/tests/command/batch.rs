@@ -1,0 +1,190 @@
+//! `batch`: the format, and that each line gets what the library gives that job alone.
+
+use std::io::{BufRead, BufReader, Write};
+
+use combcrypt_catalog::{Algorithm, Data, Direction, Key};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, hex, random_bytes};
+
+const KEY: &str = "000102030405060708090a0b0c0d0e0f";
+/// The first example of RFC 4493, and its result.
+const CMAC: &str = r#"{"algorithm":"aes-128-cmac","key":"2b7e151628aed2a6abf7158809cf4f3c"}"#;
+const CMAC_RESULT: &str = "{\"tag\":\"bb1d6929e95937287fa37d129b756746\"}\n";
+
+/// Runs the jobs, and checks that the status tells whether any failed.
+fn run(jobs: &[impl ToString]) -> Vec<Value> {
+    let input: String = jobs.iter().map(|job| job.to_string() + "\n").collect();
+    let ran = Sandbox::new().combcrypt("batch").feed(input);
+    let lines = ran.stdout.lines().map(|line| serde_json::from_str(&line.unwrap()).unwrap());
+    let results: Vec<Value> = lines.collect();
+    assert_eq!(results.len(), jobs.len(), "{}", ran.stderr);
+    assert_eq!(ran.status, Some(results.iter().any(|r| r["error"].is_string()).into()));
+    results
+}
+
+/// A job with random arguments, and the result that the library gives it.
+fn sample(algorithm: Algorithm, id: usize) -> (Value, Value) {
+    let bytes = |salt: usize, len| random_bytes(8 * id + salt, len);
+    let (key, mac_key) = (bytes(0, algorithm.key_len()), bytes(1, algorithm.mac_key_len()));
+    let nonce = bytes(2, algorithm.nonce_len());
+    let aad = bytes(3, if algorithm.takes_aad() { id % 23 } else { 0 });
+    let msg = bytes(4, (16 + id % 101).next_multiple_of(algorithm.block_len()));
+
+    let expanded = Key::new(algorithm, &key, &mac_key).unwrap();
+    let (mut ct, mut tag) =
+        (vec![0; algorithm.output_len(msg.len())], vec![0; algorithm.tag_len()]);
+    let data = Data::Separate(&msg, &mut ct);
+    combcrypt::run(&mut [expanded.job(Direction::Encrypt, &nonce, &aad, data, &mut tag)]).unwrap();
+    tag.extend(ct.split_off(ct.len() - algorithm.trailing_tag_len()));
+
+    let job = json!({
+        "id": id, "algorithm": algorithm.name(), "key": hex(&key), "mac_key": hex(&mac_key),
+        "nonce": hex(&nonce), "aad": hex(&aad), "msg": hex(&msg), "tag_len": tag.len(),
+    });
+    (job, json!({"id": id, "ct": hex(&ct), "tag": hex(&tag)}))
+}
+
+#[test]
+fn all_algorithms_mixed_encrypt_as_the_library_does_and_decrypt_again() {
+    let all: Vec<_> = Algorithm::all().collect();
+    let algorithms = || all.iter().copied().cycle().take(2500);
+    let (jobs, expected): (Vec<_>, Vec<_>) =
+        algorithms().zip(0..).map(|(a, id)| sample(a, id)).unzip();
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let fields = |result: &Value| (result["id"].clone(), text(&result["ct"]), text(&result["tag"]));
+    for ((job, result), expected) in jobs.iter().zip(run(&jobs)).zip(&expected) {
+        assert_eq!(fields(&result), fields(expected), "{job} gave {result}");
+    }
+
+    let (mut reversed, mut opened) = (Vec::new(), Vec::new());
+    for ((algorithm, mut job), sealed) in algorithms().zip(jobs).zip(expected) {
+        let mut result = json!({"id": job["id"]});
+        if algorithm.encrypts() {
+            result["msg"] = job["msg"].take();
+        }
+        (job["op"], job["ct"], job["tag"]) =
+            (json!("decrypt"), sealed["ct"].clone(), sealed["tag"].clone());
+        if algorithm.key_len() > 0 {
+            reversed.push(job);
+            opened.push(result);
+        }
+    }
+    assert_eq!(run(&reversed), opened);
+}
+
+#[test]
+fn ccm_with_a_short_tag_gives_the_first_example_of_sp_800_38c() {
+    let shared = r#""algorithm":"AES-128-CCM","key":"404142434445464748494A4B4C4D4E4F",
+        "nonce":"10111213141516","aad":"0001020304050607""#
+        .replace('\n', "");
+    let results = run(&[
+        format!(r#"{{{shared},"msg":"20212223","tag_len":4}}"#),
+        format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255d","tag_len":4}}"#),
+        format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255e","tag_len":4}}"#),
+        format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255d"}}"#),
+    ]);
+    let expected = [
+        json!({"ct": "7162015b", "tag": "4dac255d"}),
+        json!({"msg": "20212223"}),
+        json!({"error": "line 3: authentication failed"}),
+        json!({"error": "line 4: `tag` has 4 bytes, but `tag_len` is 16"}),
+    ];
+    assert_eq!(results, expected);
+}
+
+#[test]
+fn a_bad_line_fails_alone_names_its_cause_and_shows_no_secret() {
+    let ecb = |rest: &str| format!(r#"{{"algorithm":"aes-128-ecb","key":"{KEY}",{rest}}}"#);
+    let cases = [
+        (ecb(r#""add":"00""#), "unknown field `add`"),
+        (ecb(r#""aad":"00""#), "`aad` does not apply"),
+        (ecb(r#""ct":"00""#), "`ct` does not apply"),
+        (ecb(r#""tag_len":8"#), "`tag_len` does not apply"),
+        (ecb(r#""tag_len":-1"#), "whole number"),
+        (ecb(r#""key":"00""#), "duplicate field `key`"),
+        (ecb(r#""op":"seal""#), "`op` must be"),
+        (ecb(r#""msg":"00""#), "16 bytes"),
+        (ecb(r#""msg":"000""#), "two digits"),
+        (ecb(r#""msg":"0é""#), "character 2"),
+        (ecb(r#""msg":"0x00""#), "0x"),
+        (ecb(r#""msg":1234"#), "`msg` must be a string"),
+        (ecb(""), "one JSON object"),
+        (format!("\"{KEY}\""), "one JSON object"),
+        (r#"{"algorithm":"aes-128-cmac"}"#.to_owned(), "`key` is missing"),
+        (r#"{"algorithm":"aes-128-cmac","key":"00"}"#.to_owned(), "16 bytes, but this one has 1"),
+        (r#"{"algorithm":"des"}"#.to_owned(), "unknown algorithm `des`"),
+    ];
+    let jobs: Vec<_> = cases.iter().flat_map(|(job, _)| [job.as_str(), CMAC]).collect();
+    for (index, ((_, cause), results)) in cases.iter().zip(run(&jobs).chunks(2)).enumerate() {
+        let error = results[0]["error"].as_str().unwrap();
+        assert!(error.starts_with(&format!("line {}: ", 2 * index + 1)), "{error}");
+        assert!(
+            error.contains(cause) && !error.contains(KEY) && !error.contains("1234"),
+            "{error}"
+        );
+        assert_eq!(format!("{}\n", results[1]), CMAC_RESULT);
+    }
+}
+
+#[test]
+fn any_id_is_echoed_as_written_even_beside_an_error() {
+    for id in ["null", "123456789012345678901234567890", r#"{"a":[1.50,"\u00e9"]}"#] {
+        let input = format!("{{\"id\":{id},{}\n{{\"typo\":0,\"id\":{id}}}", &CMAC[1..]);
+        let output = Sandbox::new().combcrypt("batch -").feed(input).fails(1, "");
+        let start = format!("{{\"id\":{id},{}{{\"id\":{id},\"error\":", &CMAC_RESULT[1..]);
+        assert!(output.starts_with(&start), "{output}");
+    }
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_the_same() {
+    let (sandbox, text) = (Sandbox::new(), format!("\u{feff}{CMAC}\r\n\r\n \t\r\n{CMAC}"));
+    sandbox.write("utf8", &text);
+    sandbox.write("utf16", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    for name in ["utf8", "utf16"] {
+        assert_eq!(sandbox.combcrypt("batch").args([name]).run().ok(), CMAC_RESULT.repeat(2));
+    }
+}
+
+#[test]
+fn a_result_arrives_while_the_input_is_still_open() {
+    let sandbox = Sandbox::new();
+    let mut child = sandbox.combcrypt("batch").spawn();
+    let mut input = child.stdin.take().unwrap();
+    let mut results = BufReader::new(child.stdout.take().unwrap()).lines();
+    for _ in 0..2 {
+        write!(input, "{CMAC}\n\n").unwrap();
+        assert_eq!(results.next().unwrap().unwrap(), CMAC_RESULT.trim_end());
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_line_at_the_limit_runs_and_a_longer_one_fails_alone() {
+    let sandbox = Sandbox::new();
+    let mut child = sandbox.combcrypt("batch").spawn();
+    let (mut input, blanks) = (child.stdin.take().unwrap(), " ".repeat(1 << 20));
+    for excess in [0, 5] {
+        input.write_all(&blanks.as_bytes()[CMAC.len() - excess..]).unwrap();
+        (1..256).for_each(|_| input.write_all(blanks.as_bytes()).unwrap());
+        write!(input, "{CMAC}\r\n").unwrap();
+    }
+    write!(input, "{CMAC}").unwrap();
+    drop(input);
+    let error = r#"{"error":"line 2: a line may have at most 256 MiB"}"#;
+    let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(output, format!("{CMAC_RESULT}{error}\n{CMAC_RESULT}"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_lines_need_little_memory() {
+    let script =
+        format!(r#"ulimit -d 15000; yes '{CMAC}' | head -n 300000 | "$0" batch | uniq -c"#);
+    assert_eq!(
+        Sandbox::new().shell(&script).run().ok().trim_start(),
+        format!("300000 {CMAC_RESULT}")
+    );
+}

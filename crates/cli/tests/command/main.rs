@@ -1,0 +1,8 @@
+//! Runs the command as a process, each test in a directory of its own.
+
+mod batch;
+mod crypt;
+#[cfg(unix)]
+mod crypt_faults;
+mod general;
+mod sandbox;
