@@ -2,12 +2,31 @@
 
 use super::Algorithm;
 use crate::declare::declare_constants;
-use crate::engine::operation;
+use crate::engine::{Mode, operation};
+use crate::key::KeySpec;
 use crate::modes::ccm::{self, Ccm};
+use crate::modes::gcm::{self, Gcm};
+use crate::modes::ocb::{self, Ocb};
+use crate::modes::siv::{self, Siv};
+
+const fn mode<Seal: Mode, Open: Mode>(name: &'static str, key: KeySpec) -> Algorithm {
+    Algorithm { name, key, nonce_len: 12, seal: operation::<Seal>, open: operation::<Open> }
+}
 
 const fn ccm(name: &'static str, len: usize) -> Algorithm {
-    let (seal, open) = (operation::<Ccm<false>>, operation::<Ccm<true>>);
-    Algorithm { name, key: ccm::key(len), nonce_len: 12, seal, open }
+    mode::<Ccm<false>, Ccm<true>>(name, ccm::key(len))
+}
+
+const fn gcm(name: &'static str, len: usize) -> Algorithm {
+    mode::<Gcm<false>, Gcm<true>>(name, gcm::key(len))
+}
+
+const fn ocb(name: &'static str, len: usize) -> Algorithm {
+    mode::<Ocb<false>, Ocb<true>>(name, ocb::key(len))
+}
+
+const fn siv(name: &'static str, len: usize) -> Algorithm {
+    mode::<Siv<false>, Siv<true>>(name, siv::key(len))
 }
 
 declare_constants! {
@@ -18,4 +37,35 @@ declare_constants! {
     AES_192_CCM = ccm("aes-192-ccm", 24);
     /// Like [`AES_128_CCM`], with a 32-byte key.
     AES_256_CCM = ccm("aes-256-ccm", 32);
+
+    /// AES-128-GCM (NIST SP 800-38D). Nonces may have any length but 0, and 12 bytes is best.
+    /// Tags have 12 to 16 bytes, or 4 or 8 for protocols that follow the standard's appendix C.
+    /// A message has at most 2^36 - 32 bytes. GMAC is the empty message.
+    ///
+    /// One repeated nonce lets anyone forge messages under that key.
+    AES_128_GCM = gcm("aes-128-gcm", 16);
+    /// Like [`AES_128_GCM`], with a 24-byte key.
+    AES_192_GCM = gcm("aes-192-gcm", 24);
+    /// Like [`AES_128_GCM`], with a 32-byte key.
+    AES_256_GCM = gcm("aes-256-gcm", 32);
+
+    /// AES-128-OCB (OCB3, RFC 7253). Nonces have 6 to 15 bytes and tags 8 to 16. The tag length
+    /// also changes the ciphertext.
+    AES_128_OCB = ocb("aes-128-ocb", 16);
+    /// Like [`AES_128_OCB`], with a 24-byte key.
+    AES_192_OCB = ocb("aes-192-ocb", 24);
+    /// Like [`AES_128_OCB`], with a 32-byte key.
+    AES_256_OCB = ocb("aes-256-ocb", 32);
+
+    /// AES-128-SIV (RFC 5297), with a 32-byte key. The tag is V, of 16 bytes, and the RFC stores
+    /// it before the ciphertext.
+    ///
+    /// The nonce may have any length. If it is empty or repeats, equal inputs give equal
+    /// outputs, and nothing else is lost. SIV's strings are the associated data and then the
+    /// nonce, each left out if empty; [`Key::seal_strings`](super::Key::seal_strings) takes a list.
+    AES_128_SIV = siv("aes-128-siv", 16);
+    /// Like [`AES_128_SIV`], with a 48-byte key.
+    AES_192_SIV = siv("aes-192-siv", 24);
+    /// Like [`AES_128_SIV`], with a 64-byte key.
+    AES_256_SIV = siv("aes-256-siv", 32);
 }

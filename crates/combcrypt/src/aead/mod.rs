@@ -19,6 +19,7 @@
 //! ```
 
 mod aes;
+mod strings;
 
 pub use aes::*;
 

@@ -24,6 +24,31 @@ pub(crate) fn double(block: Block) -> Block {
     Block::from_be(value << 1 ^ (overflow & 0x87))
 }
 
+/// Undoes [`double`].
+pub(crate) fn halve(block: Block) -> Block {
+    let value = block.to_be();
+    let underflow = black_box((value as i64) << 63 >> 63) as u128;
+    Block::from_be(value >> 1 ^ (underflow & (1 << 127 | 0x43)))
+}
+
+/// The sum of all lanes.
+#[inline(always)]
+pub(crate) fn sum<R: Register, const N: usize>(elements: Blocks<R, N>) -> Block {
+    let mut sum = Block::ZERO;
+    sum_registers(elements).for_each(|_, block| sum ^= block);
+    sum
+}
+
+/// Adds all registers up into one.
+#[inline(always)]
+pub(crate) fn sum_registers<R: Register, const N: usize>(elements: Blocks<R, N>) -> Blocks<R, 1> {
+    let mut registers = elements.split();
+    for n in 1..N {
+        registers[0] ^= registers[n];
+    }
+    registers[0]
+}
+
 /// Which bit of an element, read as a little-endian number, stands for which power of x.
 pub(crate) trait Order {
     /// Multiplies by x.
@@ -47,6 +72,30 @@ pub(crate) trait Order {
 
 /// Bit `i` stands for x^i. Every element is its own factor.
 pub(crate) struct Plain;
+
+impl Plain {
+    /// Multiplies by the low 64 bits of `word`.
+    #[inline(always)]
+    pub fn scale<R: Register, const N: usize>(
+        element: Blocks<R, N>,
+        word: Blocks<R, N>,
+    ) -> Blocks<R, N> {
+        let (low, middle) = (element.clmul(false, word, false), element.clmul(true, word, false));
+        low ^ middle.shift_bytes::<8>() ^ middle.clmul(true, low.constant(0x87), false)
+    }
+
+    /// Multiplies by x^`bits`, for `bits` from 1 to 63.
+    #[inline(always)]
+    pub fn shift<R: Register, const N: usize>(element: Blocks<R, N>, bits: u32) -> Blocks<R, N> {
+        let carries = element.shr64(64 - bits);
+        let shifted = match bits {
+            8 => element.shift_bytes::<1>(),
+            16 => element.shift_bytes::<2>(),
+            _ => element.shl64(bits) ^ carries.shift_bytes::<8>(),
+        };
+        shifted ^ carries.clmul(true, element.constant(0x87), false)
+    }
+}
 
 impl Order for Plain {
     #[inline(always)]
@@ -76,6 +125,26 @@ impl Order for Plain {
 /// appendix A).
 pub(crate) struct Reflected;
 
+impl Reflected {
+    /// Divides the number by 2^64, by adding the multiple of the modulus that clears its low half.
+    #[inline(always)]
+    pub fn fold<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
+        swap_halves(value) ^ value.clmul(false, value.constant(0xc2 << 56), false)
+    }
+
+    /// Like [`multiply`](Order::multiply), but cheaper, given the factor's [`fold`](Self::fold) too.
+    #[inline(always)]
+    pub fn multiply_folded<R: Register, const N: usize>(
+        element: Blocks<R, N>,
+        factor: Blocks<R, N>,
+        folded: Blocks<R, N>,
+    ) -> Blocks<R, N> {
+        let low = element.clmul(false, folded, false) ^ element.clmul(true, factor, false);
+        let high = element.clmul(false, folded, true) ^ element.clmul(true, factor, true);
+        high ^ Self::fold(low)
+    }
+}
+
 impl Order for Reflected {
     #[inline(always)]
     fn double<R: Register, const N: usize>(element: Blocks<R, N>) -> Blocks<R, N> {
@@ -88,13 +157,9 @@ impl Order for Reflected {
         shift_up(element, 0xc2 << 120 | 1)
     }
 
-    /// Adds the multiple of the modulus that clears the low 64 bits, twice over.
     #[inline(always)]
     fn reduce<R: Register, const N: usize>(product: Product<R, N>) -> Blocks<R, N> {
-        let Product { low, middle, high } = product;
-        let modulus = low.constant(0xc2 << 56);
-        let middle = middle ^ swap_halves(low) ^ low.clmul(false, modulus, false);
-        high ^ swap_halves(middle) ^ middle.clmul(false, modulus, false)
+        product.high ^ Self::fold(product.middle ^ Self::fold(product.low))
     }
 }
 
@@ -107,6 +172,6 @@ fn shift_up<R: Register, const N: usize>(value: Blocks<R, N>, overflow: u128) ->
 }
 
 #[inline(always)]
-pub(crate) fn swap_halves<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
+fn swap_halves<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
     value.permute([8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7])
 }

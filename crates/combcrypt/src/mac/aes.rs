@@ -4,10 +4,16 @@ use super::Algorithm;
 use crate::declare::declare_constants;
 use crate::engine::operation;
 use crate::modes::cmac::{self, Cmac};
+use crate::modes::pmac::{self, Pmac};
 
 const fn cmac(name: &'static str, len: usize) -> Algorithm {
     let (finish, update) = (operation::<Cmac>, cmac::update);
     Algorithm { name, key: cmac::key(len), finish, begin: |_, _| {}, update }
+}
+
+const fn pmac(name: &'static str, len: usize) -> Algorithm {
+    let (finish, update) = (operation::<Pmac>, pmac::update);
+    Algorithm { name, key: pmac::key(len), finish, begin: |_, _| {}, update }
 }
 
 declare_constants! {
@@ -17,4 +23,12 @@ declare_constants! {
     AES_192_CMAC = cmac("aes-192-cmac", 24);
     /// Like [`AES_128_CMAC`], with a 32-byte key.
     AES_256_CMAC = cmac("aes-256-cmac", 32);
+
+    /// AES-128-PMAC, in Black and Rogaway's version of 2002. Tags have 4 to 16 bytes. Unlike
+    /// CMAC, it is fast on a lone long message.
+    AES_128_PMAC = pmac("aes-128-pmac", 16);
+    /// Like [`AES_128_PMAC`], with a 24-byte key.
+    AES_192_PMAC = pmac("aes-192-pmac", 24);
+    /// Like [`AES_128_PMAC`], with a 32-byte key.
+    AES_256_PMAC = pmac("aes-256-pmac", 32);
 }

@@ -6,8 +6,14 @@ pub(crate) mod cfb;
 pub(crate) mod cmac;
 pub(crate) mod ctr;
 pub(crate) mod ecb;
+pub(crate) mod gcm;
+pub(crate) mod ocb;
 pub(crate) mod ofb;
+mod offsets;
 pub(crate) mod pkcs7;
+pub(crate) mod pmac;
+pub(crate) mod siv;
+pub(crate) mod xts;
 
 use crate::Error;
 use crate::arch::SCHEDULE;
@@ -32,6 +38,11 @@ pub(crate) const fn two_way_key(len: usize) -> KeySpec {
 pub(crate) fn expand_both_ways(setup: &mut Setup<'_, '_>) {
     setup.expand(0, 0);
     setup.invert(0, INVERSE);
+}
+
+/// Where the second AES key starts, in keys that consist of two.
+fn half_key_len(setup: &Setup<'_, '_>) -> usize {
+    setup.keys.first().map_or(0, |(bytes, _)| bytes.len() / 2)
 }
 
 #[inline(always)]

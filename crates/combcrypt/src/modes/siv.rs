@@ -1,0 +1,226 @@
+//! SIV (RFC 5297): S2V, a CMAC over a list of strings that ends with the plaintext, gives
+//! the tag V, from which counter mode starts.
+//!
+//! S2V runs across a group. Counter mode is a second pass, since it needs V.
+
+use super::half_key_len;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
+use crate::engine::{Along, Group, Mode, Setup, bulk_len};
+use crate::error::require;
+use crate::gf::{Order, Plain};
+use crate::job::{Extra, Job, Tag};
+use crate::key::KeySpec;
+use crate::{Error, gf};
+
+/// Counter mode's schedule comes first in a key.
+const MAC_KEY: usize = SCHEDULE;
+/// CMAC's subkeys for a last block that is whole, and for one that is padded.
+const K1: usize = MAC_KEY + SCHEDULE;
+const K2: usize = K1 + 1;
+
+/// `half` is the length of each of the two AES keys.
+pub(crate) const fn key(half: usize) -> KeySpec {
+    let spec = KeySpec {
+        len: 2 * half,
+        check_len: match half {
+            16 => |n| require!(n == 32, KeyLength, "AES-128-SIV takes a key of 32 bytes", n),
+            24 => |n| require!(n == 48, KeyLength, "AES-192-SIV takes a key of 48 bytes", n),
+            _ => |n| require!(n == 64, KeyLength, "AES-256-SIV takes a key of 64 bytes", n),
+        },
+        ..KeySpec::aes(half, K2 + 1, expand)
+    };
+    spec.with_tag(16, |len| require!(len == 16, TagLength, "AES-SIV takes a tag of 16 bytes", len))
+}
+
+fn expand(setup: &mut Setup<'_, '_>) {
+    setup.expand(half_key_len(setup), 0);
+    setup.expand(0, MAC_KEY);
+    setup.encrypt(MAC_KEY, Block::ZERO, K1);
+    setup.each(|_, blocks| {
+        blocks[K1] = gf::double(blocks[K1]);
+        blocks[K2] = gf::double(blocks[K1]);
+    });
+}
+
+pub(crate) struct Siv<const OPEN: bool>;
+
+impl<const OPEN: bool> Mode for Siv<OPEN> {
+    const SCHEDULE: usize = MAC_KEY;
+
+    #[inline(always)]
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        if let Extra::Strings(strings) = job.extra {
+            let count = strings.len();
+            require!(
+                count <= 126,
+                AadLength,
+                "AES-SIV takes a list of at most 126 strings",
+                count
+            )?;
+        }
+        job.check_tag_len()
+    }
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+        let s2v = S2v { group, aes, k1: group.key_block(K1), k2: group.key_block(K2) };
+        let header = s2v.strings();
+        let v = if OPEN {
+            let given = group.gather(|job| match job.tag {
+                Tag::Check(tag) => tag.block(0),
+                _ => Block::ZERO,
+            });
+            count(group, given);
+            s2v.finish(header, |job| job.output.as_bytes().take(job.input.len()))
+        } else {
+            let v = s2v.finish(header, |job| job.input);
+            count(group, v);
+            v
+        };
+        group.deliver_tags(v);
+    }
+}
+
+/// Counter mode. V is secret until it is delivered, and with bit 63 clear it needs no carry.
+#[inline(always)]
+fn count<R: Register, const N: usize>(group: Group<'_, '_, R, N>, v: Blocks<R, N>) {
+    let first = v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31));
+    let state = group.along::<Counter, 1>([first]);
+    let mut aes = RoundKeys::new();
+    group.load_keys(&mut aes, 0);
+    let [next] = group.transform(
+        bulk_len,
+        state,
+        #[inline(always)]
+        |[counter], [block]| {
+            let input = counter.reverse_bytes();
+            *counter = counter.add64(counter.constant(1));
+            [block ^ aes.encrypt(input)]
+        },
+    );
+    group.encrypt_tail(&aes, next.reverse_bytes());
+}
+
+/// Unlike [`Ctr`](super::ctr::Ctr), this never looks at the counter.
+struct Counter;
+
+impl Along<1> for Counter {
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        aes: &RoundKeys<R, 1>,
+        [counter]: [&mut Block; 1],
+    ) {
+        let (input, output) = (job.input, job.output);
+        let lanes = Blocks::<R, N>::from_fn(token, |lane| Block::from_le(lane as u128));
+        let mut next = Blocks::<R, 1>::splat(token, *counter);
+        for at in (0..bulk_len(job)).step_by(Blocks::<R, N>::BYTES) {
+            let keystream = aes.encrypt_wide(lanes.add64(Blocks::join([next; N])).reverse_bytes());
+            (keystream ^ Blocks::load(token, input, at)).store(output, at);
+            next = next.add64(next.constant(Blocks::<R, N>::LANES as u128));
+        }
+        *counter = next.as_blocks()[0];
+    }
+}
+
+/// String `index` of a job, if it has one. Of `aad` and `nonce`, an empty one is left out.
+#[inline(always)]
+fn string<'a>(job: &Job<'a>, index: usize) -> Option<Bytes<'a>> {
+    match job.extra {
+        Extra::Strings(strings) => strings.get(index).map(|&string| string.into()),
+        _ => {
+            let (first, second) =
+                if job.aad.is_empty() { (job.nonce, job.aad) } else { (job.aad, job.nonce) };
+            [first, second].get(index).copied().filter(|string| !string.is_empty())
+        }
+    }
+}
+
+struct S2v<'s, 'g, 'a, R: Register, const N: usize> {
+    group: Group<'g, 'a, R, N>,
+    aes: &'s RoundKeys<R, N>,
+    k1: Blocks<R, N>,
+    k2: Blocks<R, N>,
+}
+
+impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
+    /// The value D after all strings but the plaintext.
+    #[inline(always)]
+    fn strings(&self) -> Blocks<R, N> {
+        let (group, mut index) = (self.group, 0);
+        // The CMAC of a block of zeros.
+        let mut d = self.aes.encrypt(self.k1);
+        while group.any(|job| string(job, index).is_some()) {
+            let bytes = |job: &Job<'a>| string(job, index).unwrap_or(Bytes::EMPTY);
+            let leading_len = |job: &Job<'a>| bytes(job).len().saturating_sub(1) / 16 * 16;
+            let mac = self.chain(|job| bytes(job).take(leading_len(job)));
+            let last = group.tail_of(
+                #[inline(always)]
+                |job| (bytes(job).last_block(), bytes(job).len() - leading_len(job)),
+            );
+            let cmac =
+                self.aes.encrypt(mac ^ last.padded() ^ last.whole().select(self.k1, self.k2));
+            d = group.mask(|job| string(job, index).is_some()).select(double(d) ^ cmac, d);
+            index += 1;
+        }
+        d
+    }
+
+    /// V: the CMAC of the plaintext with D added to its last 16 bytes or, if it has fewer,
+    /// of the padded plaintext plus twice D.
+    #[inline(always)]
+    fn finish(&self, d: Blocks<R, N>, plaintext: impl Fn(&Job<'a>) -> Bytes<'a>) -> Blocks<R, N> {
+        let mac = self.chain(|job| plaintext(job).take(job.input.len().saturating_sub(16)));
+        // D straddles the last whole block and the tail.
+        let [block, into_block, into_tail, long] = self.group.gather_all(
+            #[inline(always)]
+            |job| {
+                let (len, shifts) = (job.input.len(), Bytes::from(&SHIFTS[..]));
+                let block =
+                    if len >= 16 { plaintext(job).block(len / 16 * 16 - 16) } else { Block::ZERO };
+                [
+                    block,
+                    shifts.block(16 - len % 16),
+                    shifts.block(32 - len % 16),
+                    Block::mask(len >= 16),
+                ]
+            },
+        );
+        let tail = self.group.tail(plaintext);
+        let block = mac ^ block ^ d.shuffle(into_block);
+        let straddled = self.aes.encrypt(block) ^ tail.padded() ^ d.shuffle(into_tail) ^ self.k2;
+        let last = tail.present().select(straddled, block ^ self.k1);
+        self.aes.encrypt(long.select(last, tail.padded() ^ double(d) ^ self.k1))
+    }
+
+    /// The CBC-MAC of the whole blocks of `bytes(job)`.
+    #[inline(always)]
+    fn chain(&self, bytes: impl Fn(&Job<'a>) -> Bytes<'a>) -> Blocks<R, N> {
+        let mut mac = [self.k1.constant(0)];
+        if self.group.any(|job| bytes(job).len() >= 16) {
+            mac = self.group.absorb(
+                bytes,
+                mac,
+                #[inline(always)]
+                |[mac], block| *mac = self.aes.encrypt(block ^ *mac),
+            );
+        }
+        mac[0]
+    }
+}
+
+/// The 16 bytes at `16 - n` are the shuffle that moves a block's bytes up by `n` places.
+static SHIFTS: [u8; 48] = {
+    let (mut table, mut i) = ([0x80; 48], 0);
+    while i < 16 {
+        table[16 + i] = i as u8;
+        i += 1;
+    }
+    table
+};
+
+#[inline(always)]
+fn double<R: Register, const N: usize>(block: Blocks<R, N>) -> Blocks<R, N> {
+    Plain::double(block.reverse_bytes()).reverse_bytes()
+}

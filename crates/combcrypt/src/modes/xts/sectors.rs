@@ -1,0 +1,56 @@
+//! Runs of numbered sectors. Each sector becomes a job of its own, whose tweak is its
+//! number in little-endian order.
+
+use arrayvec::ArrayVec;
+
+use super::Xts;
+use crate::engine::operation;
+use crate::error::require;
+use crate::job::{Extra, Job};
+use crate::{Config, Error};
+
+/// How many sectors, of one run or of several, go into one batch.
+const AT_ONCE: usize = 32;
+
+/// The operation for jobs with [`Extra::Sectors`].
+pub(crate) fn run<const DECRYPT: bool>(jobs: &mut [Job<'_>], config: &Config) {
+    let waiting = jobs[0].operation.get();
+    let mut sectors = jobs
+        .iter()
+        .filter(|job| job.awaits(waiting) && job.admit(check::<DECRYPT>(job)))
+        .flat_map(|job| (0..job.input.len() / layout(job).1).map(move |index| (job, index)))
+        .map(|(job, index)| {
+            let (first, len) = layout(job);
+            (job, index * len, (u128::from(first) + index as u128).to_le_bytes())
+        })
+        .peekable();
+    while sectors.peek().is_some() {
+        let next: ArrayVec<_, AT_ONCE> = sectors.by_ref().take(AT_ONCE).collect();
+        let mut batch = ArrayVec::<_, AT_ONCE>::new();
+        for &(job, at, ref tweak) in &next {
+            let len = layout(job).1;
+            let mut sector =
+                Job::reading(operation::<Xts<DECRYPT>>, job.key, job.input.slice(at, len));
+            sector.output = job.output.slice(at, len);
+            batch.push(sector.with_nonce(tweak));
+        }
+        config.run(&mut batch).expect("the run's arguments were checked");
+    }
+}
+
+/// The number of the first sector, and the length of each.
+fn layout(job: &Job<'_>) -> (u64, usize) {
+    let Extra::Sectors { first, len } = job.extra else { unreachable!("not a run of sectors") };
+    (first, len)
+}
+
+fn check<const DECRYPT: bool>(job: &Job<'_>) -> Result<(), Error> {
+    let (len, sector_len) = (job.input.len(), layout(job).1);
+    Xts::<DECRYPT>::check_unit(job, sector_len)?;
+    require!(
+        len.is_multiple_of(sector_len),
+        MessageLength,
+        "a run of sectors takes a number of bytes that is a multiple of the sector length",
+        len
+    )
+}
