@@ -2,9 +2,11 @@
 
 use std::arch::x86_64::*;
 
-use super::tiled::{Tiled, declare_vector, reversal, with_intrinsics, words_in_memory};
+use super::tiled::{
+    Tiled, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
+};
 use super::unit::entry_point;
-use super::{Word, WordKernel, WordToken, Words};
+use super::{CipherWords, Word, WordKernel, WordToken, Words};
 use crate::arch::{Block, Features};
 
 #[derive(Clone, Copy)]
@@ -107,5 +109,53 @@ impl Tiled<2> for U64x4 {
             let [Self(a), Self(b)] = tile;
             [Self(_mm256_unpacklo_epi64(a, b)), Self(_mm256_unpackhi_epi64(a, b))]
         }
+    }
+}
+
+impl CipherWords for U32x8 {
+    const INDEX_BITS: usize = 2;
+
+    bytes_in_memory!();
+
+    with_intrinsics! {
+        fn wrapping_sub(self, other: Self) -> Self {
+            Self(_mm256_sub_epi32(self.0, other.0))
+        }
+
+        fn wrapping_mul(self, other: Self) -> Self {
+            Self(_mm256_mullo_epi32(self.0, other.0))
+        }
+
+        fn folded_square(self) -> Self {
+            let odd = _mm256_srli_epi64::<32>(self.0);
+            let (even, odd) = (_mm256_mul_epu32(self.0, self.0), _mm256_mul_epu32(odd, odd));
+            // One half of each square is in its lane already, and the other one lane off.
+            let (near, far) = (_mm256_blend_epi32::<0xaa>(even, odd), _mm256_blend_epi32::<0xaa>(odd, even));
+            Self(near) ^ Self(_mm256_shuffle_epi32::<0b10_11_00_01>(far))
+        }
+
+        fn below(self, other: Self) -> Self {
+            let sign = Self::splat(self.token(), 1 << 31);
+            Self(_mm256_cmpgt_epi32((other ^ sign).0, (self ^ sign).0))
+        }
+
+        fn select(self, table: &[u32; 16]) -> Self {
+            let table = _mm256_castsi256_ps(Self::from_fn(self.token(), |lane| table[lane % 4]).0);
+            Self(_mm256_castps_si256(_mm256_permutevar_ps(table, self.0)))
+        }
+
+        fn turn(self) -> Self {
+            Self(_mm256_shuffle_epi32::<0b00_11_10_01>(self.0))
+        }
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &[Self; 256]) -> Self {
+        let token = self.token();
+        let entries = (self & Self::splat(token, 255)).shl(Self::LANES.ilog2());
+        let indices = entries | Self::from_fn(token, |lane| lane as u32);
+        // SAFETY: the vector proves the instruction, and each index names a word of one
+        // of the 256 entries.
+        Self(unsafe { _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), indices.0) })
     }
 }

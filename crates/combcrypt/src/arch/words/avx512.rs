@@ -2,9 +2,11 @@
 
 use std::arch::x86_64::*;
 
-use super::tiled::{Tiled, declare_vector, reversal, with_intrinsics, words_in_memory};
+use super::tiled::{
+    Tiled, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
+};
 use super::unit::entry_point;
-use super::{Word, WordKernel, WordToken, Words};
+use super::{CipherWords, Word, WordKernel, WordToken, Words};
 use crate::arch::{Block, Features};
 
 #[derive(Clone, Copy)]
@@ -127,5 +129,51 @@ impl Tiled<2> for U64x8 {
             let [Self(a), Self(b)] = tile;
             [Self(_mm512_unpacklo_epi64(a, b)), Self(_mm512_unpackhi_epi64(a, b))]
         }
+    }
+}
+
+impl CipherWords for U32x16 {
+    const INDEX_BITS: usize = 4;
+
+    bytes_in_memory!();
+
+    with_intrinsics! {
+        fn wrapping_sub(self, other: Self) -> Self {
+            Self(_mm512_sub_epi32(self.0, other.0))
+        }
+
+        fn wrapping_mul(self, other: Self) -> Self {
+            Self(_mm512_mullo_epi32(self.0, other.0))
+        }
+
+        fn folded_square(self) -> Self {
+            let odd = _mm512_srli_epi64::<32>(self.0);
+            let (even, odd) = (_mm512_mul_epu32(self.0, self.0), _mm512_mul_epu32(odd, odd));
+            // One half of each square is in its lane already, and the other one lane off.
+            let (near, far) = (_mm512_mask_blend_epi32(0xaaaa, even, odd), _mm512_mask_blend_epi32(0xaaaa, odd, even));
+            Self(near) ^ Self(_mm512_shuffle_epi32::<0b10_11_00_01>(far))
+        }
+
+        fn below(self, other: Self) -> Self {
+            Self(_mm512_maskz_set1_epi32(_mm512_cmplt_epu32_mask(self.0, other.0), -1))
+        }
+
+        fn select(self, table: &[u32; 16]) -> Self {
+            Self(_mm512_permutexvar_epi32(self.0, Self::load(self.token(), table).0))
+        }
+
+        fn turn(self) -> Self {
+            Self(_mm512_shuffle_epi32::<0b00_11_10_01>(self.0))
+        }
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &[Self; 256]) -> Self {
+        let token = self.token();
+        let entries = (self & Self::splat(token, 255)).shl(Self::LANES.ilog2());
+        let indices = entries | Self::from_fn(token, |lane| lane as u32);
+        // SAFETY: the vector proves the instruction, and each index names a word of one
+        // of the 256 entries.
+        Self(unsafe { _mm512_i32gather_epi32::<4>(indices.0, table.as_ptr().cast()) })
     }
 }

@@ -7,6 +7,7 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod cipher;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 mod scalar;
@@ -15,6 +16,7 @@ mod tiled;
 mod unit;
 mod vector;
 
+pub(crate) use cipher::CipherWords;
 pub(crate) use scalar::{Portable, Scalar};
 pub(crate) use unit::{WordKernel, WordToken, WordUnit};
 pub(crate) use vector::{MAX_LANES, Word, Words};

@@ -2,9 +2,9 @@
 
 use std::arch::aarch64::*;
 
-use super::tiled::{Tiled, declare_vector, with_intrinsics, words_in_memory};
+use super::tiled::{Tiled, bytes_in_memory, declare_vector, with_intrinsics, words_in_memory};
 use super::unit::entry_point;
-use super::{Word, WordKernel, WordToken, Words};
+use super::{CipherWords, Word, WordKernel, WordToken, Words};
 use crate::arch::{Block, Features};
 
 #[derive(Clone, Copy)]
@@ -107,6 +107,47 @@ impl Tiled<2> for U64x2 {
         fn transpose(tile: [Self; 2]) -> [Self; 2] {
             let [Self(a), Self(b)] = tile;
             [Self(vzip1q_u64(a, b)), Self(vzip2q_u64(a, b))]
+        }
+    }
+}
+
+impl CipherWords for U32x4 {
+    const INDEX_BITS: usize = 4;
+
+    bytes_in_memory!();
+
+    with_intrinsics! {
+        fn wrapping_sub(self, other: Self) -> Self {
+            Self(vsubq_u32(self.0, other.0))
+        }
+
+        fn wrapping_mul(self, other: Self) -> Self {
+            Self(vmulq_u32(self.0, other.0))
+        }
+
+        fn folded_square(self) -> Self {
+            let low = vreinterpretq_u32_u64(vmull_u32(vget_low_u32(self.0), vget_low_u32(self.0)));
+            let high = vreinterpretq_u32_u64(vmull_high_u32(self.0, self.0));
+            Self(vuzp1q_u32(low, high)) ^ Self(vuzp2q_u32(low, high))
+        }
+
+        fn below(self, other: Self) -> Self {
+            Self(vcltq_u32(self.0, other.0))
+        }
+
+        fn select(self, table: &[u32; 16]) -> Self {
+            let mut parts = [Block::ZERO.0; 4];
+            for i in 0..4 {
+                parts[i] = Self::load(self.token(), &table[4 * i..]).block(0).0;
+            }
+            let table = uint8x16x4_t(parts[0], parts[1], parts[2], parts[3]);
+            let entries = vandq_u32(self.0, vdupq_n_u32(15));
+            let bytes = Self(vmlaq_n_u32(vdupq_n_u32(0x0302_0100), entries, 0x0404_0404));
+            Self(vreinterpretq_u32_u8(vqtbl4q_u8(table, bytes.block(0).0)))
+        }
+
+        fn turn(self) -> Self {
+            Self(vextq_u32::<1>(self.0, self.0))
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
 
 use super::unit::entry_point;
-use super::{WordKernel, WordToken, Words};
+use super::{CipherWords, WordKernel, WordToken, Words};
 use crate::arch::{Bytes, Output, wipe};
 
 /// The token that proves nothing.
@@ -24,6 +24,7 @@ impl WordToken for Portable {
 }
 
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub(crate) struct Scalar<W>(pub W);
 
 macro_rules! scalar {
@@ -122,3 +123,72 @@ macro_rules! scalar {
 
 scalar!(u32);
 scalar!(u64);
+
+impl CipherWords for Scalar<u32> {
+    const INDEX_BITS: usize = 1;
+
+    #[inline(always)]
+    fn wrapping_sub(self, other: Self) -> Self {
+        Self(self.0.wrapping_sub(other.0))
+    }
+
+    #[inline(always)]
+    fn wrapping_mul(self, other: Self) -> Self {
+        Self(self.0.wrapping_mul(other.0))
+    }
+
+    #[inline(always)]
+    fn folded_square(self) -> Self {
+        let square = u64::from(self.0) * u64::from(self.0);
+        Self((square ^ square >> 32) as u32)
+    }
+
+    #[inline(always)]
+    fn below(self, other: Self) -> Self {
+        hidden((u64::from(self.0).wrapping_sub(other.0.into()) >> 32) as u32)
+    }
+
+    #[inline(always)]
+    fn select(self, table: &[u32; 16]) -> Self {
+        hidden((self.0 & 1).wrapping_neg()).choose(Self(table[1]), Self(table[0]))
+    }
+
+    #[inline(always)]
+    fn turn(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn load_bytes(_: Portable, bytes: Bytes<'_>) -> Self {
+        Self(u32::from_le_bytes(bytes.array(0)))
+    }
+
+    #[inline(always)]
+    fn store_bytes(self, output: Output<'_>) {
+        output.set_array(0, self.0.to_le_bytes());
+    }
+
+    #[inline(always)]
+    fn store_lanes(words: [Self; 16], rows: &mut [[u8; 64]]) {
+        let row = Output::from(&mut rows[0][..]);
+        Self::store_rows(words, |_| row);
+    }
+}
+
+/// Hides from the compiler that a word is a mask, lest it branch on it.
+#[inline(always)]
+fn hidden(mut mask: u32) -> Scalar<u32> {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the template is empty.
+    unsafe {
+        std::arch::asm!("/* {0:e} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the template is empty.
+    unsafe {
+        std::arch::asm!("/* {0:w} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    std::hint::black_box(&mut mask);
+    Scalar(mask)
+}

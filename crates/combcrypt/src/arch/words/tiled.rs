@@ -1,6 +1,6 @@
 //! What the back ends with real vectors have in common.
 
-use super::{MAX_LANES, Word, Words};
+use super::{CipherWords, MAX_LANES, Word, Words};
 use crate::arch::{Block, Bytes, Output};
 
 /// A vector made of 16-byte blocks, each of `K` words, which move between rows and lanes
@@ -55,6 +55,28 @@ pub(super) trait Tiled<const K: usize>: Words {
             let tile = Self::transpose(tile);
             for lane in 0..Self::LANES {
                 rows[lane].set_block(16 * column, tile[lane % K].block(lane / K));
+            }
+        }
+    }
+}
+
+/// See [`CipherWords::store_lanes`].
+#[inline(always)]
+pub(super) fn store_lanes<V: Tiled<4> + CipherWords>(words: [V; 16], rows: &mut [[u8; 64]]) {
+    let (rows, width) = (Output::from(rows[..V::LANES].as_flattened_mut()), V::LANES / 4);
+    let mut tiles = [[words[0]; 4]; 4];
+    for column in 0..4 {
+        tiles[column] = V::transpose(words.as_chunks().0[column]);
+    }
+    for part in 0..4 / width {
+        for index in 0..width {
+            for k in 0..4 {
+                let mut blocks = [Block::ZERO; 4];
+                for column in 0..width {
+                    blocks[column] = tiles[width * part + column][k].block(index);
+                }
+                let at = 64 * (4 * index + k) + size_of::<V>() * part;
+                V::from_blocks(words[0].token(), blocks).store_bytes(rows.skip(at));
             }
         }
     }
@@ -140,6 +162,31 @@ macro_rules! words_in_memory {
     };
 }
 
+/// Declares the part of [`CipherWords`](super::CipherWords) that is the same for every
+/// [`Tiled`] vector.
+macro_rules! bytes_in_memory {
+    () => {
+        #[inline(always)]
+        fn load_bytes(_: Token, bytes: $crate::arch::Bytes<'_>) -> Self {
+            // SAFETY: `slice` checked that the bytes exist, and any bits make a valid vector.
+            unsafe { bytes.slice(0, size_of::<Self>()).as_ptr().cast::<Self>().read_unaligned() }
+        }
+
+        #[inline(always)]
+        fn store_bytes(self, output: $crate::arch::Output<'_>) {
+            // SAFETY: `slice` checked that the cells exist.
+            unsafe {
+                output.slice(0, size_of::<Self>()).as_ptr().cast::<Self>().write_unaligned(self)
+            }
+        }
+
+        #[inline(always)]
+        fn store_lanes(words: [Self; 16], rows: &mut [[u8; 64]]) {
+            super::tiled::store_lanes(words, rows);
+        }
+    };
+}
+
 /// Declares methods whose bodies are safe wherever the back end's instructions exist.
 macro_rules! with_intrinsics {
     ($(fn $name:ident($($parameters:tt)*) -> $result:ty $body:block)+) => {$(
@@ -152,4 +199,4 @@ macro_rules! with_intrinsics {
     )+};
 }
 
-pub(super) use {declare_vector, with_intrinsics, words_in_memory};
+pub(super) use {bytes_in_memory, declare_vector, with_intrinsics, words_in_memory};

@@ -1,0 +1,49 @@
+//! What the stream ciphers need of a vector besides [`Words`].
+
+use super::Words;
+use crate::arch::{Bytes, Output};
+
+/// Further operations on 32-bit words. All but [`gather`](Self::gather) take the same
+/// time for all values.
+pub(crate) trait CipherWords: Words<Word = u32> {
+    /// How many bits of an index [`select`](Self::select) reads, from 1 to 4.
+    const INDEX_BITS: usize;
+
+    fn wrapping_sub(self, other: Self) -> Self;
+    fn wrapping_mul(self, other: Self) -> Self;
+    /// The XOR of the two halves of each word's 64-bit square.
+    fn folded_square(self) -> Self;
+    /// All ones where `self` is less than `other`, and zero elsewhere.
+    fn below(self, other: Self) -> Self;
+
+    /// The entry of `table` that each word's low [`INDEX_BITS`](Self::INDEX_BITS) bits
+    /// name. The index decides no address.
+    fn select(self, table: &[u32; 16]) -> Self;
+
+    /// For each lane, its word of the entry that the lane's low byte names.
+    /// **The index decides an address.**
+    #[inline(always)]
+    fn gather(self, table: &[Self; 256]) -> Self {
+        let indices = self.to_array();
+        // SAFETY: a vector is `LANES` words and nothing else, and the borrow carries over.
+        let words: &[u32] =
+            unsafe { std::slice::from_raw_parts(table.as_ptr().cast(), 256 * Self::LANES) };
+        Self::from_fn(
+            self.token(),
+            #[inline(always)]
+            |lane| words[indices[lane] as usize % 256 * Self::LANES + lane],
+        )
+    }
+
+    /// Within each four lanes, gives every lane the word of the next, and the last that
+    /// of the first. A single lane stays as it is.
+    fn turn(self) -> Self;
+
+    /// Loads lane `i` from the `i`th little-endian word of `bytes`, which must exist.
+    fn load_bytes(token: Self::Token, bytes: Bytes<'_>) -> Self;
+    fn store_bytes(self, output: Output<'_>);
+
+    /// Like [`store_rows`](Words::store_rows) into the first rows of `rows`, but with
+    /// stores that are as wide as the vector, so that loads of that width can follow at once.
+    fn store_lanes(words: [Self; 16], rows: &mut [[u8; 64]]);
+}

@@ -1,0 +1,82 @@
+//! Checks and sorts the jobs of a batch, and shares them out between the two drivers.
+
+use arrayvec::ArrayVec;
+
+use super::across::Across;
+use super::alone::Alone;
+use super::saved::Saved;
+use super::{BLOCK, Cipher};
+use crate::arch::words::WordUnit;
+use crate::job::HORIZON;
+use crate::{Config, Error, Job, comb};
+
+/// Encrypts or decrypts whole messages.
+pub(crate) fn whole<C: Cipher>(cipher: C, jobs: &[Job<'_>], config: &Config) {
+    run(cipher, jobs, config, |job| cipher.check_nonce(job.nonce.len()));
+}
+
+/// Encrypts or decrypts the next pieces of streams.
+pub(crate) fn pieces<C: Cipher>(cipher: C, jobs: &[Job<'_>], config: &Config) {
+    let config = if C::MIXES_POSITIONS { *config } else { config.max_lanes(1) };
+    run(cipher, jobs, &config, |job| {
+        Saved::of(job).map_or(Ok(()), |saved| saved.check_room(job.input.len()))
+    });
+}
+
+#[inline(always)]
+fn run<C: Cipher>(
+    cipher: C,
+    jobs: &[Job<'_>],
+    config: &Config,
+    check: impl Fn(&Job<'_>) -> Result<(), Error>,
+) {
+    let unit = WordUnit::best(config.features());
+    if let [job] = jobs {
+        if job.admit(check(job)) {
+            unit.run::<Alone, _>((cipher, &[job][..]));
+        }
+        return;
+    }
+
+    let waiting = jobs[0].operation.get();
+    let (mut admitted, mut ranks, mut count) = ([&jobs[0]; HORIZON], [0; HORIZON], 0);
+    for job in jobs {
+        if job.awaits(waiting) && job.admit(check(job)) {
+            (admitted[count], ranks[count]) = (job, comb::rank(blocks(job)));
+            count += 1;
+        }
+    }
+    let mut spare = [&jobs[0]; HORIZON];
+    let sorted = comb::sorted(&admitted[..count], &ranks[..count], &mut spare);
+    share_out(cipher, sorted, unit, config.lane_cap());
+}
+
+/// Forms groups from the longest job down. A job that would leave too much of its group
+/// idle runs alone, and the next one takes its place.
+fn share_out<C: Cipher>(cipher: C, mut jobs: &[&Job<'_>], unit: WordUnit, cap: usize) {
+    let width = unit.backend::<u32>().lanes;
+    let (mut groups, mut lone) = (ArrayVec::<_, HORIZON>::new(), ArrayVec::<_, HORIZON>::new());
+    while let [longest, others @ ..] = jobs {
+        let (group, rest) = jobs.split_at(jobs.len().min(width).min(cap));
+        let apart: usize = group.iter().map(|job| cipher.cost_alone(blocks(job), width)).sum();
+        if group.len() > 1 && cipher.cost_across(blocks(longest)) <= apart {
+            groups.push(group);
+            jobs = rest;
+        } else {
+            lone.push(*longest);
+            jobs = others;
+        }
+    }
+    if !groups.is_empty() {
+        unit.run::<Across, _>((cipher, &groups[..]));
+    }
+    if !lone.is_empty() {
+        unit.run::<Alone, _>((cipher, &lone[..]));
+    }
+}
+
+/// A job's length in blocks, cut to where sums of costs cannot overflow.
+#[inline(always)]
+fn blocks(job: &Job<'_>) -> usize {
+    job.input.len().div_ceil(BLOCK).min(1 << 16)
+}

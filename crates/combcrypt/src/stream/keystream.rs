@@ -1,0 +1,91 @@
+//! Keystream on its way from a cipher to the packets.
+
+use std::ops::Range;
+
+use super::{BLOCK, Cipher};
+use crate::arch::words::{CipherWords, MAX_LANES, Scalar, Words};
+use crate::arch::{Block, Bytes, Output};
+
+/// One block for each lane, or consecutive blocks of one keystream.
+#[repr(align(64))]
+pub(crate) struct Keystream(pub [[u8; BLOCK]; MAX_LANES]);
+
+impl Keystream {
+    pub const EMPTY: Self = Self([[0; BLOCK]; MAX_LANES]);
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> Bytes<'_> {
+        self.0[row][..].into()
+    }
+
+    #[inline(always)]
+    pub fn row_mut(&mut self, row: usize) -> Output<'_> {
+        (&mut self.0[row][..]).into()
+    }
+
+    /// Fills rows with the next blocks of one keystream, in scalar code.
+    #[inline(always)]
+    pub fn fill_by_words<C: Cipher>(
+        &mut self,
+        cipher: C,
+        state: &mut C::State<Scalar<u32>>,
+        rows: Range<usize>,
+    ) {
+        for row in rows {
+            let row = self.row_mut(row);
+            Scalar::store_rows(cipher.next(state), |_| row);
+        }
+    }
+}
+
+/// What is left to encrypt of a job.
+#[derive(Clone, Copy)]
+pub(super) struct Packet<'a> {
+    pub input: Bytes<'a>,
+    pub output: Output<'a>,
+}
+
+impl Packet<'_> {
+    pub const EMPTY: Self = Self { input: Bytes::EMPTY, output: Output::EMPTY };
+
+    #[inline(always)]
+    pub fn blocks(self) -> usize {
+        self.input.len().div_ceil(BLOCK)
+    }
+
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> Self {
+        Self { input: self.input.skip(count), output: self.output.skip(count) }
+    }
+
+    /// Encrypts the whole block from byte `at`.
+    #[inline(always)]
+    pub fn xor_block<V: CipherWords>(self, token: V::Token, at: usize, keystream: Bytes<'_>) {
+        let (input, output) = (self.input.slice(at, BLOCK), self.output.slice(at, BLOCK));
+        for part in 0..BLOCK / size_of::<V>() {
+            let at = part * size_of::<V>();
+            let sum =
+                V::load_bytes(token, input.skip(at)) ^ V::load_bytes(token, keystream.skip(at));
+            sum.store_bytes(output.skip(at));
+        }
+    }
+
+    /// Encrypts as many bytes as both the packet and `keystream` have, at most a block.
+    #[inline(always)]
+    pub fn xor_part(self, keystream: Bytes<'_>) {
+        let input = self.input.take(keystream.len().min(BLOCK));
+        let output = self.output.slice(0, input.len());
+        let Some(last_at) = input.len().checked_sub(16) else {
+            let sum = Block::from_le(input.padded_le()) ^ keystream.padded_block();
+            return output.fill_from(&sum.bytes());
+        };
+        // The last 16 bytes may overlap others, so they are read before any is written.
+        let last = input.block(last_at) ^ keystream.block(last_at);
+        for at in [0, 16, 32] {
+            if at < last_at {
+                output.set_block(at, input.block(at) ^ keystream.block(at));
+            }
+        }
+        output.set_block(last_at, last);
+    }
+}

@@ -1,0 +1,207 @@
+//! Rabbit (Boesgaard and others, 2003; RFC 4503), in the byte order of eSTREAM.
+//!
+//! The state is the eight words x, the eight words of the counter, and its carry as a
+//! mask. A single keystream keeps the even words of x in one vector and the odd ones in
+//! another.
+
+use super::keys::{self, Schedule};
+use super::{Cipher, Keystream, short_nonce, unrolled};
+use crate::Error;
+use crate::arch::words::{CipherWords, MAX_LANES, Scalar, WordToken, Words};
+use crate::arch::{Bytes, Output};
+use crate::error::require;
+use crate::key::KeySpec;
+
+const COUNTER: usize = 8;
+const CARRY: usize = 16;
+
+/// What each step adds to the counter, least significant word first.
+const INCREMENT: [u32; 8] = [
+    0x4d34d34d, 0xd34d34d3, 0x34d34d34, 0x4d34d34d, 0xd34d34d3, 0x34d34d34, 0x4d34d34d, 0xd34d34d3,
+];
+
+#[derive(Clone, Copy)]
+pub(crate) enum Rabbit {
+    WithNonce,
+    WithoutNonce,
+}
+
+impl Rabbit {
+    /// An expanded key is the state after key set-up.
+    pub const KEY: KeySpec = keys::spec(
+        16,
+        |n| require!(n == 16, KeyLength, "Rabbit takes a key of 16 bytes", n),
+        5,
+        |setup| {
+            keys::copy(setup);
+            keys::expand::<Self>(setup);
+        },
+    );
+}
+
+/// The word with the low half of `high` above the high half of `low`.
+#[inline(always)]
+fn straddle<V: CipherWords>(high: V, low: V) -> V {
+    high.shl(16) | low.shr(16)
+}
+
+/// The word with the high half of `high` above the low half of `low`.
+#[inline(always)]
+fn splice<V: CipherWords>(high: V, low: V) -> V {
+    V::splat(high.token(), 0xffff_0000).choose(high, low)
+}
+
+/// New x(j) and x(j+1) for an even j, from g(j-2) to g(j+1).
+#[inline(always)]
+fn couple<V: CipherWords>([a, b, c, d]: [V; 4]) -> [V; 2] {
+    [c + b.rotate_left(16) + a.rotate_left(16), d + c.rotate_left(8) + b]
+}
+
+#[inline(always)]
+fn step<V: CipherWords>(state: &mut [V; 17]) {
+    let mut g = [state[0]; 8];
+    unrolled!(j in 0..8 {
+        // No word of the increment is all ones, so adding the carry to it cannot overflow.
+        let increment = V::splat(g[0].token(), INCREMENT[j]).wrapping_sub(state[CARRY]);
+        let counter = state[COUNTER + j] + increment;
+        state[CARRY] = counter.below(state[COUNTER + j]);
+        state[COUNTER + j] = counter;
+        g[j] = (state[j] + counter).folded_square();
+    });
+    unrolled!(pair in 0..4 {
+        let j = 2 * pair;
+        [state[j], state[j + 1]] = couple([g[(j + 6) % 8], g[(j + 7) % 8], g[j], g[j + 1]]);
+    });
+}
+
+impl Schedule for Rabbit {
+    #[inline(always)]
+    fn expand<V: CipherWords>(token: V::Token, blocks: &[Output<'_>; MAX_LANES]) {
+        let k: [V; 4] = V::load_rows(token, |lane| blocks[lane].as_bytes());
+        let mut state = [V::splat(token, 0); 17];
+        for i in 0..4 {
+            state[2 * i] = k[i];
+            state[2 * i + 1] = straddle(k[(i + 3) % 4], k[(i + 2) % 4]);
+            state[COUNTER + 2 * i] = k[(i + 2) % 4].rotate_left(16);
+            state[COUNTER + 2 * i + 1] = splice(k[i], k[(i + 1) % 4]);
+        }
+        for _ in 0..4 {
+            step(&mut state);
+        }
+        for j in 0..8 {
+            state[COUNTER + j] = state[COUNTER + j] ^ state[(j + 4) % 8];
+        }
+        let mut padded = [V::splat(token, 0); 20];
+        padded[..17].copy_from_slice(&state);
+        V::store_rows(padded, |lane| blocks[lane]);
+    }
+}
+
+impl Cipher for Rabbit {
+    type State<V: CipherWords> = [V; 17];
+
+    #[inline(always)]
+    fn check_nonce(self, len: usize) -> Result<(), Error> {
+        let fits = len == 8 || matches!(self, Self::WithoutNonce);
+        require!(fits, NonceLength, "Rabbit takes a nonce of 8 bytes", len)
+    }
+
+    #[inline(always)]
+    fn start<'a, V: CipherWords>(
+        self,
+        state: &mut [V; 17],
+        key: impl Fn(usize) -> Bytes<'a> + Copy,
+        nonce: impl Fn(usize) -> Bytes<'a> + Copy,
+    ) {
+        let token = state[0].token();
+        state.copy_from_slice(&V::load_rows::<20>(token, key)[..17]);
+        if let Self::WithNonce = self {
+            let [low, high]: [V; 2] = short_nonce(token, nonce);
+            let words = [low, straddle(high.shr(16), low), high, splice(high.shl(16), low)];
+            for j in 0..8 {
+                state[COUNTER + j] = state[COUNTER + j] ^ words[j % 4];
+            }
+            for _ in 0..4 {
+                step(state);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn next<V: CipherWords>(self, state: &mut [V; 17]) -> [V; 16] {
+        let mut block = [state[0]; 16];
+        for quad in block.as_chunks_mut::<4>().0 {
+            step(state);
+            for i in 0..4 {
+                quad[i] = state[2 * i] ^ straddle(state[(2 * i + 3) % 8], state[(2 * i + 5) % 8]);
+            }
+        }
+        block
+    }
+
+    #[inline(always)]
+    fn next_alone<T: WordToken>(
+        self,
+        token: T,
+        state: &mut [Scalar<u32>; 17],
+        keystream: &mut Keystream,
+        blocks: usize,
+    ) {
+        if const { T::U32::LANES == 1 } {
+            keystream.fill_by_words(self, state, 0..blocks);
+        } else {
+            even_and_odd::<T::U32>(token, state, keystream.0[..blocks].as_flattened_mut());
+        }
+    }
+
+    #[inline(always)]
+    fn cost_across(self, blocks: usize) -> usize {
+        250 * (blocks + 1)
+    }
+
+    #[inline(always)]
+    fn cost_alone(self, blocks: usize, _: usize) -> usize {
+        200 + 55 * blocks
+    }
+}
+
+/// Makes one keystream in the first four lanes, with the counter in 64-bit words.
+#[inline(always)]
+fn even_and_odd<V: CipherWords>(token: V::Token, state: &mut [Scalar<u32>; 17], out: &mut [u8]) {
+    let join = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
+    let (mut x, mut counter, mut carry) = ([0; 4], [0; 4], state[CARRY].0 & 1 == 1);
+    for i in 0..4 {
+        x[i] = join(state[2 * i].0, state[2 * i + 1].0);
+        counter[i] = join(state[COUNTER + 2 * i].0, state[COUNTER + 2 * i + 1].0);
+    }
+    let [mut even, mut odd] = halves::<V>(token, x);
+    for out in out.as_chunks_mut::<16>().0 {
+        for i in 0..4 {
+            let increment = join(INCREMENT[2 * i], INCREMENT[2 * i + 1]);
+            (counter[i], carry) = counter[i].carrying_add(increment, carry);
+        }
+        let [even_counter, odd_counter] = halves::<V>(token, counter);
+        let (c, d) = ((even + even_counter).folded_square(), (odd + odd_counter).folded_square());
+        [even, odd] = couple([c.turn().turn().turn(), d.turn().turn().turn(), c, d]);
+        let mut bytes = [0; 4 * MAX_LANES];
+        (even ^ straddle(odd.turn(), odd.turn().turn())).store_bytes((&mut bytes[..]).into());
+        out.copy_from_slice(&bytes[..16]);
+    }
+    let (even, odd) = (even.to_array(), odd.to_array());
+    for i in 0..4 {
+        (state[2 * i].0, state[2 * i + 1].0) = (even[i], odd[i]);
+        state[COUNTER + 2 * i].0 = counter[i] as u32;
+        state[COUNTER + 2 * i + 1].0 = (counter[i] >> 32) as u32;
+    }
+    state[CARRY].0 = u32::from(carry).wrapping_neg();
+}
+
+/// The low halves of four words, and the high halves, in the first four lanes.
+#[inline(always)]
+fn halves<V: CipherWords>(token: V::Token, words: [u64; 4]) -> [V; 2] {
+    let (mut low, mut high) = ([0; MAX_LANES], [0; MAX_LANES]);
+    for i in 0..4 {
+        (low[i], high[i]) = (words[i] as u32, (words[i] >> 32) as u32);
+    }
+    [V::load(token, &low), V::load(token, &high)]
+}

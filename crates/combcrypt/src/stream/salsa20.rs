@@ -1,0 +1,149 @@
+//! Salsa20 with 8, 12 or 20 rounds (Bernstein, 2005).
+//!
+//! Every block depends on its number alone, so a single message fills the lanes with
+//! consecutive blocks. The state is the starting grid of the next block, row by row.
+
+use super::saved::Saved;
+use super::{BLOCK, Cipher, Keystream, keys, short_nonce, unrolled};
+use crate::Error;
+use crate::arch::words::{CipherWords, Scalar, WordToken, Words};
+use crate::arch::{Block, Bytes};
+use crate::engine::Setup;
+use crate::error::require;
+use crate::key::KeySpec;
+use crate::pieces::Progress;
+
+/// Where the grid has the low and the high half of the block number.
+const LOW: usize = 8;
+const HIGH: usize = 9;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Salsa20 {
+    pub rounds: usize,
+}
+
+impl Salsa20 {
+    pub const KEY: KeySpec = keys::spec(
+        32,
+        |n| require!(n == 16 || n == 32, KeyLength, "Salsa20 takes a key of 16 or 32 bytes", n),
+        3,
+        expand,
+    );
+
+    /// Moves a stream to the start of the block that holds `position`, and returns how
+    /// many bytes are still to skip.
+    pub fn seek(progress: &Progress, position: u128) -> Result<usize, Error> {
+        let saved = Saved(progress);
+        let block = saved.seek_block(position)?;
+        saved.state()[LOW].set(block as u32);
+        saved.state()[HIGH].set((block >> 32) as u32);
+        Ok(position as usize % BLOCK)
+    }
+
+    #[inline(always)]
+    fn block<V: CipherWords>(self, grid: &[V; 16]) -> [V; 16] {
+        let mut x = *grid;
+        for _ in 0..self.rounds / 2 {
+            mix(&mut x, [[0, 4, 8, 12], [5, 9, 13, 1], [10, 14, 2, 6], [15, 3, 7, 11]]);
+            mix(&mut x, [[0, 1, 2, 3], [5, 6, 7, 4], [10, 11, 8, 9], [15, 12, 13, 14]]);
+        }
+        for i in 0..16 {
+            x[i] = x[i] + grid[i];
+        }
+        x
+    }
+}
+
+/// An expanded key is the two halves of the key, then the grid's diagonal.
+fn expand(setup: &mut Setup<'_, '_>) {
+    setup.each(|key, blocks| {
+        let diagonal = if key.len() == 32 { b"expand 32-byte k" } else { b"expand 16-byte k" };
+        let key = Bytes::from(key);
+        blocks.copy_from_slice(&[key.block(0), key.last_block(), Block::new(*diagonal)]);
+    });
+}
+
+/// One round: mixes four lines, each given by the places of its cells.
+#[inline(always)]
+fn mix<V: CipherWords>(x: &mut [V; 16], lines: [[usize; 4]; 4]) {
+    unrolled!(line in 0..4 {
+        let [a, b, c, d] = lines[line];
+        x[b] = x[b] ^ (x[a] + x[d]).rotate_left(7);
+        x[c] = x[c] ^ (x[b] + x[a]).rotate_left(9);
+        x[d] = x[d] ^ (x[c] + x[b]).rotate_left(13);
+        x[a] = x[a] ^ (x[d] + x[c]).rotate_left(18);
+    });
+}
+
+/// Adds to each lane's 64-bit block number.
+#[inline(always)]
+fn advance<V: CipherWords>(grid: &mut [V; 16], blocks: V) {
+    grid[LOW] = grid[LOW] + blocks;
+    grid[HIGH] = grid[HIGH].wrapping_sub(grid[LOW].below(blocks));
+}
+
+impl Cipher for Salsa20 {
+    type State<V: CipherWords> = [V; 16];
+
+    #[inline(always)]
+    fn check_nonce(self, len: usize) -> Result<(), Error> {
+        require!(len == 8, NonceLength, "Salsa20 takes a nonce of 8 bytes", len)
+    }
+
+    #[inline(always)]
+    fn start<'a, V: CipherWords>(
+        self,
+        grid: &mut [V; 16],
+        key: impl Fn(usize) -> Bytes<'a> + Copy,
+        nonce: impl Fn(usize) -> Bytes<'a> + Copy,
+    ) {
+        let token = grid[0].token();
+        let [k0, k1, k2, k3, k4, k5, k6, k7, d0, d1, d2, d3] = V::load_rows(token, key);
+        let ([n0, n1], zero) = (short_nonce(token, nonce), V::splat(token, 0));
+        *grid = [d0, k0, k1, k2, k3, d1, n0, n1, zero, zero, d2, k4, k5, k6, k7, d3];
+    }
+
+    #[inline(always)]
+    fn next<V: CipherWords>(self, grid: &mut [V; 16]) -> [V; 16] {
+        let block = self.block(grid);
+        advance(grid, V::splat(grid[0].token(), 1));
+        block
+    }
+
+    #[inline(always)]
+    fn next_alone<T: WordToken>(
+        self,
+        token: T,
+        grid: &mut [Scalar<u32>; 16],
+        keystream: &mut Keystream,
+        blocks: usize,
+    ) {
+        let lanes = T::U32::LANES;
+        let mut row = 0;
+        // A single block is quicker in scalar code.
+        while lanes > 1 && row + 1 < blocks {
+            let mut grids = [T::U32::splat(token, 0); 16];
+            for i in 0..16 {
+                grids[i] = T::U32::splat(token, grid[i].0);
+            }
+            advance(&mut grids, T::U32::from_fn(token, |lane| lane as u32));
+            T::U32::store_lanes(self.block(&grids), &mut keystream.0[row..]);
+            let made = lanes.min(blocks - row);
+            advance(grid, Scalar(made as u32));
+            row += made;
+        }
+        keystream.fill_by_words(self, grid, row..blocks);
+    }
+
+    #[inline(always)]
+    fn cost_across(self, blocks: usize) -> usize {
+        blocks * 25 * self.rounds
+    }
+
+    #[inline(always)]
+    fn cost_alone(self, blocks: usize, lanes: usize) -> usize {
+        // The lanes are a power of two, and a division would take too long.
+        let vectors = (blocks + lanes - 1) >> lanes.trailing_zeros();
+        50 + self.cost_across(vectors)
+    }
+}
