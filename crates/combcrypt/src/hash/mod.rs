@@ -1,1 +1,127 @@
-//! SHA-1 and SHA-2 for many messages at once.
+//! SHA-1 and SHA-2 (FIPS 180-4).
+//!
+//! # Security
+//!
+//! Collisions for [`SHA1`] are practical. Whoever knows a digest of SHA-1, SHA-256 or
+//! SHA-512 can extend the message, so authenticate with [`mac`](crate::mac), never with a
+//! hash of key and message. All of these are far too fast for passwords. Timing depends on
+//! lengths alone.
+//!
+//! ```
+//! use combcrypt::hash::{SHA256, Stream};
+//!
+//! let mut stream = Stream::new(&SHA256);
+//! stream.update(b"a")?;
+//! stream.update(b"bc")?;
+//!
+//! let (mut whole, mut pieces) = ([0; 32], [0; 32]);
+//! combcrypt::run(&mut [SHA256.digest_job(b"abc", &mut whole), stream.digest_job(&mut pieces)])?;
+//! assert_eq!(whole[..4], [0xba, 0x78, 0x16, 0xbf]);
+//! assert_eq!(whole, pieces);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::fmt;
+
+use crate::arch::Bytes;
+use crate::declare::{declare_algorithm, declare_constants};
+use crate::job::{Extra, Operation};
+use crate::key::NO_KEY;
+use crate::pieces::Progress;
+use crate::sha::{self, Hash};
+use crate::{Error, Job};
+
+/// A hash function. Use the constants of this module.
+pub struct Algorithm {
+    name: &'static str,
+    digest_len: usize,
+    digest: Operation,
+    begin: fn(&Progress),
+    update: Operation,
+}
+
+const fn hash<H: Hash<B>, const B: usize>(name: &'static str) -> Algorithm {
+    let (digest, begin, update) = (sha::digest::<H, B>, sha::begin::<H, B>, sha::update::<H, B>);
+    Algorithm { name, digest_len: H::LEN, digest, begin, update }
+}
+
+declare_constants! {
+    /// SHA-1, with a 20-byte digest. **Collisions are practical**, even for two chosen
+    /// prefixes, so use it only where a format requires it.
+    SHA1 = hash::<sha::Sha1, _>("sha1");
+    /// SHA-224, with a 28-byte digest.
+    SHA224 = hash::<sha::Sha224, _>("sha224");
+    /// SHA-256, with a 32-byte digest.
+    SHA256 = hash::<sha::Sha256, _>("sha256");
+    /// SHA-384, with a 48-byte digest.
+    SHA384 = hash::<sha::Sha384, _>("sha384");
+    /// SHA-512, with a 64-byte digest.
+    SHA512 = hash::<sha::Sha512, _>("sha512");
+}
+
+declare_algorithm!(ALL);
+
+impl Algorithm {
+    /// The length of a digest in bytes.
+    pub fn digest_len(&self) -> usize {
+        self.digest_len
+    }
+
+    /// A job that writes the message's `digest`, which must have [its length](Self::digest_len).
+    #[inline]
+    pub fn digest_job<'a>(&self, message: &'a [u8], digest: &'a mut [u8]) -> Job<'a> {
+        Job::reading(self.digest, &NO_KEY, message.into()).writing_tag(digest)
+    }
+
+    /// Runs one [`digest_job`](Self::digest_job).
+    #[inline]
+    pub fn digest(&self, message: &[u8], digest: &mut [u8]) -> Result<(), Error> {
+        self.digest_job(message, digest).run_alone().map(drop)
+    }
+}
+
+/// A message that arrives in pieces. Many streams can advance in one batch.
+///
+/// Asking for the digest changes nothing, so a stream can go on afterwards.
+pub struct Stream {
+    algorithm: &'static Algorithm,
+    progress: Box<Progress>,
+}
+
+impl Stream {
+    /// Begins an empty message.
+    pub fn new(algorithm: &'static Algorithm) -> Self {
+        let progress = Progress::new();
+        (algorithm.begin)(&progress);
+        Self { algorithm, progress }
+    }
+
+    /// A job that appends `piece`, which may have any length.
+    pub fn update_job<'a>(&'a mut self, piece: &'a [u8]) -> Job<'a> {
+        let job = Job::reading(self.algorithm.update, &NO_KEY, piece.into());
+        job.with_extra(Extra::Piece(&self.progress))
+    }
+
+    /// A job that writes the digest of all pieces so far.
+    pub fn digest_job<'a>(&'a mut self, digest: &'a mut [u8]) -> Job<'a> {
+        let mut job = Job::reading(self.algorithm.digest, &NO_KEY, Bytes::EMPTY);
+        job.aad = self.progress.held();
+        job.with_extra(Extra::Piece(&self.progress)).writing_tag(digest)
+    }
+
+    /// Runs one [`update_job`](Self::update_job).
+    pub fn update(&mut self, piece: &[u8]) -> Result<(), Error> {
+        self.update_job(piece).run_alone().map(drop)
+    }
+
+    /// Runs one [`digest_job`](Self::digest_job).
+    pub fn digest(&mut self, digest: &mut [u8]) -> Result<(), Error> {
+        self.digest_job(digest).run_alone().map(drop)
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("algorithm", self.algorithm).finish_non_exhaustive()
+    }
+}

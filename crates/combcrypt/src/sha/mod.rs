@@ -1,8 +1,97 @@
-//! SHA-1 and SHA-2 (FIPS 180-4), one message per lane.
+//! SHA-1 and SHA-2 (FIPS 180-4) and HMAC over them (RFC 2104), one message per lane.
+//!
+//! [`batch`] sorts the jobs and takes them a [`wave`] at a time. Each job becomes a
+//! [`Task`], which lays the message and its padding out as whole blocks. The wave then
+//! gives each group of tasks to the [`Unit`] that finishes it soonest.
 
-use crate::arch::Features;
+mod batch;
+pub(crate) mod constants;
+pub(crate) mod hmac;
+mod rounds;
+mod task;
+mod wave;
+
+pub(crate) use batch::{begin, digest, mac, update};
+pub(crate) use task::Task;
+
+use crate::arch::sha::{self as native, Groups, Unit};
+use crate::arch::{Block, Features};
+use crate::error::require;
+use crate::key::LengthCheck;
 use crate::{Backend, Family};
 
-pub(crate) fn backend(_: Family, _: Features) -> Backend {
-    Backend { name: "portable", lanes: 1 }
+/// A compression function with blocks of `B` bytes, and the ways to run it.
+pub(crate) struct Core<const B: usize> {
+    /// Runs it on word vectors, or for a single lane on ordinary registers.
+    words: fn(Features, Groups<'_, '_, B>),
+    /// The [cost](Unit::cost) of `words` with 1, 2, 4, 8 and 16 lanes.
+    costs: [u32; 5],
+    /// The CPU's own instructions for it.
+    instructions: &'static [Unit<B>],
+}
+
+// The costs of 1 and of AVX2's lanes are Zen 3's. The others are estimates.
+static SHA1: Core<64> = Core {
+    words: rounds::run::<rounds::Sha1, _>,
+    costs: [260, 0, 600, 460, 400],
+    instructions: native::SHA1,
+};
+static SHA256: Core<64> = Core {
+    words: rounds::run::<rounds::Sha256, _>,
+    costs: [600, 0, 1400, 1050, 750],
+    instructions: native::SHA256,
+};
+static SHA512: Core<128> = Core {
+    words: rounds::run::<rounds::Sha512, _>,
+    costs: [750, 1300, 1250, 1000, 0],
+    instructions: &[],
+};
+
+/// One hash function.
+///
+/// Its chaining value is always stored as a digest is: big-endian, in `B / 2` bytes.
+pub(crate) trait Hash<const B: usize> {
+    const CORE: &'static Core<B>;
+    const INITIAL: &'static [Block];
+    /// The length of a digest.
+    const LEN: usize;
+    const CHECK_DIGEST_LEN: LengthCheck;
+    const CHECK_TAG_LEN: LengthCheck;
+}
+
+macro_rules! declare_hashes {
+    ($($type:ident: $name:literal, $core:ident<$block:literal>, $len:literal, $initial:ident;)+) => {$(
+        pub(crate) struct $type;
+
+        impl Hash<$block> for $type {
+            const CORE: &'static Core<$block> = &$core;
+            const INITIAL: &'static [Block] = &constants::$initial;
+            const LEN: usize = $len;
+            const CHECK_DIGEST_LEN: LengthCheck = |len| {
+                const RULE: &str = concat!($name, " takes an output of ", $len, " bytes");
+                require!(len == $len, OutputLength, RULE, len)
+            };
+            const CHECK_TAG_LEN: LengthCheck = |len| {
+                const RULE: &str = concat!("HMAC-", $name, " takes a tag of 10 to ", $len, " bytes");
+                require!(matches!(len, 10..=$len), TagLength, RULE, len)
+            };
+        }
+    )+};
+}
+
+declare_hashes! {
+    Sha1: "SHA-1", SHA1<64>, 20, SHA1_INITIAL;
+    Sha224: "SHA-224", SHA256<64>, 28, SHA224_INITIAL;
+    Sha256: "SHA-256", SHA256<64>, 32, SHA256_INITIAL;
+    Sha384: "SHA-384", SHA512<128>, 48, SHA384_INITIAL;
+    Sha512: "SHA-512", SHA512<128>, 64, SHA512_INITIAL;
+}
+
+/// The unit that a full batch of equal messages runs on.
+pub(crate) fn backend(family: Family, features: Features) -> Backend {
+    match family {
+        Family::Sha1 => wave::Units::new(&SHA1, features, usize::MAX).best().backend,
+        Family::Sha256 => wave::Units::new(&SHA256, features, usize::MAX).best().backend,
+        _ => wave::Units::new(&SHA512, features, usize::MAX).best().backend,
+    }
 }
