@@ -1,5 +1,7 @@
 //! Keys of any family, and their jobs.
 
+use std::ptr;
+
 use combcrypt::{Config, Error, Job, aead, hazmat, mac};
 
 use crate::Direction::{Decrypt, Encrypt};
@@ -86,6 +88,11 @@ impl Key {
         tag: &'a mut [u8],
     ) -> Job<'a> {
         match (self, direction) {
+            (Self::Cipher(key), _)
+                if nonce.is_empty() && ptr::eq(key.algorithm(), &hazmat::RABBIT) =>
+            {
+                key.apply_without_nonce_job(data.buffer())
+            }
             (Self::Cipher(key), Encrypt) => key.encrypt_job(nonce, data.buffer()),
             (Self::Cipher(key), Decrypt) => key.decrypt_job(nonce, data.buffer()),
             (Self::Aead(key), Encrypt) => key.seal_job(nonce, aad, data.buffer(), tag),
