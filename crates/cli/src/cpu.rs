@@ -20,8 +20,8 @@ const FAMILIES: [(&str, Family); 5] = [
 pub fn help() -> String {
     let names = SWITCHES.join(", ");
     format!(
-        "{VARIABLE} switches CPU features off for every command. It is a comma-separated\n\
-         list of: {names}.\n\nExample:\n  {VARIABLE}=vaes combcrypt cpu"
+        "{VARIABLE} switches CPU features off for every command. It is a\n\
+         comma-separated list of: {names}.\n\nExample:\n  {VARIABLE}=vaes combcrypt cpu"
     )
 }
 

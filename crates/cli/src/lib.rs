@@ -19,7 +19,7 @@ pub use crate::text::Lines;
 /// Encrypts, authenticates and hashes many files and messages at once, side by side in
 /// vector lanes
 #[derive(Parser)]
-#[command(name = "combcrypt", version)]
+#[command(name = "combcrypt", version, max_term_width = 100)]
 #[command(after_help = "`combcrypt help COMMAND` explains a command, with examples.")]
 enum Command {
     /// Encrypt many files with AES (does not detect tampering)

@@ -34,7 +34,7 @@ pub fn help() -> String {
     }
     let names = names.trim_end().replace('\n', "\n  ");
     format!(
-        r#"Each job gives one line of output, in order. Bytes are hex. A line may have {LINE_LIMIT_MIB} MiB.
+        r#"Each job gives one result line, in order. Bytes are hex. A line may have {LINE_LIMIT_MIB} MiB.
 
 Fields:
   algorithm  A name from the list below
@@ -44,7 +44,7 @@ Fields:
   aad        Associated data
   msg        What to encrypt, authenticate or hash; whole blocks for ECB and CBC
   ct, tag    What to decrypt, and its tag
-  tag_len    The tag's length in bytes, in both directions [default: the full length]
+  tag_len    The tag's length in bytes, in both directions [default: full]
   id         Any value, repeated in the result
 
 Results:

@@ -138,7 +138,7 @@ impl Fields<'_> {
         let full_tag_len = algorithm.tag_len() + algorithm.trailing_tag_len();
         let tag_len = match self.tag_len.map(RawValue::get) {
             None | Some("\"\"") => full_tag_len,
-            Some(len) => len.parse().map_err(|_| "`tag_len` must be a whole number of bytes")?,
+            Some(len) => whole_number(len).ok_or("`tag_len` must be a whole number of bytes")?,
         };
 
         let checks_tag = direction == Direction::Decrypt && full_tag_len > 0;
@@ -165,6 +165,12 @@ impl Fields<'_> {
             tag_len,
         })
     }
+}
+
+/// Reads `8`, and also the `8.0` and `"8"` that exported tables have.
+fn whole_number(json: &str) -> Option<usize> {
+    let digits = json.trim_matches('"');
+    digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
 }
 
 /// The text of a field, which is empty if the field is absent.

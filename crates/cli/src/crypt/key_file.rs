@@ -34,8 +34,8 @@ fn hint(bytes: &[u8], len: usize) -> &'static str {
     let text = bytes.trim_ascii();
     if MARKS.iter().any(|mark| bytes.starts_with(mark)) {
         "; the file starts with a byte-order mark, and must hold only the raw bytes"
-    } else if matches!(bytes.get(len..), Some(b"\n" | b"\r\n")) {
-        "; the file ends with a line break, and must hold only the raw bytes"
+    } else if bytes.len() > len && bytes[len..].trim_ascii().is_empty() {
+        "; the file ends with a line break or blanks, and must hold only the raw bytes"
     } else if text.len() >= 32 && is_hex(text) {
         "; the file looks like hex, which `xxd -r -p` turns into raw bytes"
     } else if text.len() == len.div_ceil(3) * 4 && text.is_ascii() {

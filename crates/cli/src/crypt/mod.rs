@@ -18,22 +18,24 @@ use crate::screen::{self, shown};
 use crate::{Outcome, algorithm_parser};
 
 pub const HELP: &str = "\
-These modes DO NOT DETECT TAMPERING: anyone can alter an encrypted file, and it may
-decrypt without an error. So may a file under the wrong key or IV. ECB also shows which
-blocks are equal. `combcrypt batch` has authenticated modes such as aes-128-gcm.
+These modes DO NOT DETECT TAMPERING: anyone can alter an encrypted file, and it
+may decrypt without an error. So may a file under the wrong key or IV. ECB also
+shows which blocks are equal. `combcrypt batch` has authenticated modes.
 
-NEVER REUSE AN IV OR A SEQUENCE NUMBER UNDER ONE KEY. In CTR, OFB and CFB that gives
-away the contents of both files. After N files from --iv-sequence S, go on from S+N.
+NEVER REUSE AN IV OR A SEQUENCE NUMBER UNDER ONE KEY. In CTR, OFB and CFB that
+gives away both files. After N files from --iv-sequence S, go on from S+N.
 
-The files are bare ciphertext, as `openssl enc -K -iv` reads and writes them; CBC and ECB
-use PKCS#7 padding. The IV is not stored, so decrypt the same files in the same order.
-Each output appears whole or not at all, and one bad file does not stop the rest.
+The files are bare ciphertext, as `openssl enc -K -iv` reads and writes them;
+CBC and ECB use PKCS#7 padding. The IV is not stored, so decrypt the same files
+in the same order. Beware that a shell sorts seg10 before seg9.
+
+Each output appears whole or not at all. One bad file does not stop the rest.
 
 Exit status: 0 if every file succeeded, 1 if any failed, 2 for a wrong call.
 
 Examples:
-  combcrypt enc aes-128-cbc --key-file KEY --iv-sequence 250 --out-dir out seg*.ts
-  combcrypt dec aes-128-cbc --key-file KEY --iv-sequence 250 --out-dir plain out/seg*.ts";
+  combcrypt enc aes-128-cbc --key-file KEY --iv-sequence 250 --out-dir out *.ts
+  combcrypt dec aes-128-cbc --key-file KEY --iv-sequence 250 --out-dir in out/*";
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -79,9 +79,9 @@ fn ccm_with_a_short_tag_gives_the_first_example_of_sp_800_38c() {
         "nonce":"10111213141516","aad":"0001020304050607""#
         .replace('\n', "");
     let results = run(&[
-        format!(r#"{{{shared},"msg":"20212223","tag_len":4}}"#),
+        format!(r#"{{{shared},"msg":"20212223","tag_len":4.0}}"#),
         format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255d","tag_len":4}}"#),
-        format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255e","tag_len":4}}"#),
+        format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255e","tag_len":"4"}}"#),
         format!(r#"{{{shared},"op":"decrypt","ct":"7162015b","tag":"4dac255d"}}"#),
     ]);
     let expected = [
