@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use combcrypt::{Family, aead, hazmat, mac};
+use combcrypt::hazmat::cbc_hmac;
+use combcrypt::{Family, aead, hash, hazmat, mac};
 
 /// Any algorithm. Each variant holds the library's own constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,10 @@ pub enum Algorithm {
     Aead(&'static aead::Algorithm),
     /// A message authentication code.
     Mac(&'static mac::Algorithm),
+    /// A hash.
+    Hash(&'static hash::Algorithm),
+    /// AES-CBC, then HMAC.
+    CbcHmac(&'static cbc_hmac::Algorithm),
 }
 
 /// The variants of [`Algorithm`], without their contents.
@@ -39,6 +44,8 @@ impl Algorithm {
         (hazmat::Algorithm::all().map(Self::Cipher))
             .chain(aead::Algorithm::all().map(Self::Aead))
             .chain(mac::Algorithm::all().map(Self::Mac))
+            .chain(hash::Algorithm::all().map(Self::Hash))
+            .chain(cbc_hmac::Algorithm::all().map(Self::CbcHmac))
     }
 
     /// Finds an algorithm by its name, in any letter case.
@@ -52,6 +59,8 @@ impl Algorithm {
             Self::Cipher(algorithm) => algorithm.name(),
             Self::Aead(algorithm) => algorithm.name(),
             Self::Mac(algorithm) => algorithm.name(),
+            Self::Hash(algorithm) => algorithm.name(),
+            Self::CbcHmac(algorithm) => algorithm.name(),
         }
     }
 
@@ -61,6 +70,8 @@ impl Algorithm {
             Self::Cipher(_) => Kind::Cipher,
             Self::Aead(_) => Kind::Aead,
             Self::Mac(_) => Kind::Mac,
+            Self::Hash(_) => Kind::Hash,
+            Self::CbcHmac(_) => Kind::CbcHmac,
         }
     }
 
@@ -100,6 +111,8 @@ impl Algorithm {
             Self::Cipher(algorithm) => algorithm.key_len(),
             Self::Aead(algorithm) => algorithm.key_len(),
             Self::Mac(algorithm) => algorithm.key_len(),
+            Self::Hash(_) => 0,
+            Self::CbcHmac(algorithm) => algorithm.key_len(),
         }
     }
 
@@ -113,7 +126,8 @@ impl Algorithm {
         match self {
             Self::Cipher(algorithm) => algorithm.nonce_len(),
             Self::Aead(algorithm) => algorithm.nonce_len(),
-            Self::Mac(_) => 0,
+            Self::Mac(_) | Self::Hash(_) => 0,
+            Self::CbcHmac(_) => 16,
         }
     }
 
@@ -123,6 +137,8 @@ impl Algorithm {
             Self::Cipher(_) => 0,
             Self::Aead(algorithm) => algorithm.tag_len(),
             Self::Mac(algorithm) => algorithm.tag_len(),
+            Self::Hash(algorithm) => algorithm.digest_len(),
+            Self::CbcHmac(algorithm) => algorithm.tag_len(),
         }
     }
 
@@ -130,6 +146,7 @@ impl Algorithm {
     pub fn block_len(self) -> usize {
         match self {
             Self::Cipher(algorithm) => algorithm.block_len(),
+            Self::CbcHmac(_) => 16,
             _ => 1,
         }
     }

@@ -2,7 +2,8 @@
 
 use std::ptr;
 
-use combcrypt::{Config, Error, Job, aead, hazmat, mac};
+use combcrypt::hazmat::cbc_hmac;
+use combcrypt::{Config, Error, Job, aead, hash, hazmat, mac};
 
 use crate::Direction::{Decrypt, Encrypt};
 use crate::{Algorithm, Data, Direction};
@@ -17,15 +18,21 @@ pub enum Key {
     Aead(aead::Key),
     /// For [`Algorithm::Mac`].
     Mac(mac::Key),
+    /// For [`Algorithm::Hash`], which needs no key.
+    Hash(&'static hash::Algorithm),
+    /// For [`Algorithm::CbcHmac`].
+    CbcHmac(cbc_hmac::Key),
 }
 
 impl Key {
     /// Expands a key. Only CBC+HMAC looks at `mac_key`, and a hash looks at neither.
-    pub fn new(algorithm: Algorithm, key: &[u8], _mac_key: &[u8]) -> Result<Self, Error> {
+    pub fn new(algorithm: Algorithm, key: &[u8], mac_key: &[u8]) -> Result<Self, Error> {
         match algorithm {
             Algorithm::Cipher(algorithm) => hazmat::Key::new(algorithm, key).map(Self::Cipher),
             Algorithm::Aead(algorithm) => aead::Key::new(algorithm, key).map(Self::Aead),
             Algorithm::Mac(algorithm) => mac::Key::new(algorithm, key).map(Self::Mac),
+            Algorithm::Hash(algorithm) => Ok(Self::Hash(algorithm)),
+            Algorithm::CbcHmac(a) => cbc_hmac::Key::new(a, key, mac_key).map(Self::CbcHmac),
         }
     }
 
@@ -43,6 +50,7 @@ impl Key {
             Algorithm::Cipher(a) => wrap(hazmat::Key::new_batch(a, &keys, config), Self::Cipher),
             Algorithm::Aead(a) => wrap(aead::Key::new_batch(a, &keys, config), Self::Aead),
             Algorithm::Mac(a) => wrap(mac::Key::new_batch(a, &keys, config), Self::Mac),
+            _ => pairs.iter().map(|(key, mac_key)| Self::new(algorithm, key, mac_key)).collect(),
         }
     }
 
@@ -52,6 +60,7 @@ impl Key {
         match self {
             Self::Aead(key) => key.with_tag_len(len).map(Self::Aead),
             Self::Mac(key) => key.with_tag_len(len).map(Self::Mac),
+            Self::CbcHmac(key) => key.with_tag_len(len).map(Self::CbcHmac),
             _ => Ok(self),
         }
     }
@@ -61,6 +70,7 @@ impl Key {
         match self {
             Self::Aead(key) => key.tag_len(),
             Self::Mac(key) => key.tag_len(),
+            Self::CbcHmac(key) => key.tag_len(),
             _ => self.algorithm().tag_len(),
         }
     }
@@ -71,6 +81,8 @@ impl Key {
             Self::Cipher(key) => Algorithm::Cipher(key.algorithm()),
             Self::Aead(key) => Algorithm::Aead(key.algorithm()),
             Self::Mac(key) => Algorithm::Mac(key.algorithm()),
+            Self::Hash(algorithm) => Algorithm::Hash(algorithm),
+            Self::CbcHmac(key) => Algorithm::CbcHmac(key.algorithm()),
         }
     }
 
@@ -99,6 +111,9 @@ impl Key {
             (Self::Aead(key), Decrypt) => key.open_job(nonce, aad, data.buffer(), tag),
             (Self::Mac(key), Encrypt) => key.sign_job(data.input(), tag),
             (Self::Mac(key), Decrypt) => key.verify_job(data.input(), tag),
+            (Self::Hash(algorithm), _) => algorithm.digest_job(data.input(), tag),
+            (Self::CbcHmac(key), Encrypt) => key.seal_job(nonce, aad, data.buffer(), &[], tag),
+            (Self::CbcHmac(key), Decrypt) => key.open_job(nonce, aad, data.buffer(), &[], tag),
         }
     }
 }
