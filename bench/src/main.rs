@@ -10,7 +10,7 @@ use std::time::Duration;
 use clap::Parser;
 use combcrypt::Config;
 use combcrypt_catalog::Algorithm;
-use combcrypt_measure::{Calls, Runner, Traffic, arch, compare};
+use combcrypt_measure::{Calls, Cost, Runner, Traffic, arch, compare};
 use combcrypt_peers::Peer;
 
 use cells::Cell;
@@ -90,7 +90,7 @@ fn run(args: &Args) -> anyhow::Result<ExitCode> {
 struct Row {
     library: String,
     interface: String,
-    cycles_per_byte: f64,
+    cost: Cost,
 }
 
 /// combcrypt's row comes first.
@@ -120,7 +120,7 @@ fn measure(
     let rows = labels.into_iter().zip(costs).map(|((library, interface), cost)| Row {
         library,
         interface,
-        cycles_per_byte: cost.cycles_per_byte,
+        cost,
     });
     Ok(rows.collect())
 }
@@ -128,7 +128,10 @@ fn measure(
 /// No field holds a character that JSON would escape.
 fn print_json(cell: &Cell, rows: &[Row]) -> io::Result<()> {
     let (Cell { algorithm, workload, batch, keys, .. }, op) = (cell, cell.op());
-    for Row { library, cycles_per_byte, .. } in rows {
+    for Row { library, cost: Cost { cycles_per_byte, disturbed, .. }, .. } in rows {
+        if *disturbed {
+            eprintln!("disturbed {cell}: the core was busy while {library} ran");
+        }
         writeln!(
             io::stdout(),
             r#"{{"algorithm":"{algorithm}","op":"{op}","workload":"{workload}","batch":{batch},"keys":"{keys}","library":"{library}","cycles_per_byte":{cycles_per_byte:.4}}}"#
@@ -138,11 +141,13 @@ fn print_json(cell: &Cell, rows: &[Row]) -> io::Result<()> {
 }
 
 fn print_table(cell: &Cell, rows: &[Row]) -> io::Result<()> {
-    let (mut out, ours) = (io::stdout(), rows[0].cycles_per_byte);
-    writeln!(out, "{:<46}{ours:>7.3} cycles/byte", cell.to_string())?;
-    for Row { library, interface, cycles_per_byte } in &rows[1..] {
-        let ratio = cycles_per_byte / ours;
-        writeln!(out, "    {library:<42}{cycles_per_byte:>7.3} {ratio:>6.2}x ours   {interface}")?;
+    let mark = |cost: &Cost| if cost.disturbed { "  (disturbed)" } else { "" };
+    let (mut out, ours) = (io::stdout(), rows[0].cost.cycles_per_byte);
+    writeln!(out, "{:<46}{ours:>7.3} cycles/byte{}", cell.to_string(), mark(&rows[0].cost))?;
+    for Row { library, interface, cost } in &rows[1..] {
+        let (theirs, mark) = (cost.cycles_per_byte, mark(cost));
+        let ratio = theirs / ours;
+        writeln!(out, "    {library:<42}{theirs:>7.3} {ratio:>6.2}x ours   {interface}{mark}")?;
     }
     Ok(())
 }

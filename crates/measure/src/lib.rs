@@ -7,6 +7,8 @@
 
 pub mod arch;
 mod engine;
+#[cfg(feature = "command")]
+pub mod speed;
 mod traffic;
 mod trials;
 mod workload;

@@ -17,6 +17,7 @@ const MOST_BYTES: usize = 1 << 30;
 
 /// How many keys a batch has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "command", derive(clap::ValueEnum))]
 pub enum Keys {
     /// One for all messages.
     One,

@@ -1,5 +1,6 @@
 //! Many short trials, interleaved, with the disturbed ones dropped.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,9 @@ const WARM_UP: Duration = Duration::from_millis(3);
 const TURN: Duration = Duration::from_millis(8);
 const TRIAL: Duration = Duration::from_micros(300);
 /// NOPs this much slower than in the quietest trials mean a busy sibling thread.
-const BUSY_FACTOR: f64 = 1.15;
+const BUSY_FACTOR: f64 = 1.2;
+/// The fewest trials that give a median.
+const LEAST_TRIALS: usize = 3;
 
 /// Work done, and the time that it took.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,6 +44,7 @@ impl<F: FnMut() -> usize> Subject for F {
 
 /// The medians over a subject's undisturbed trials.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "command", derive(serde::Serialize))]
 pub struct Cost {
     /// Core cycles for each byte of message.
     pub cycles_per_byte: f64,
@@ -48,6 +52,8 @@ pub struct Cost {
     pub bytes_per_second: f64,
     /// Messages in a second.
     pub messages_per_second: f64,
+    /// Whether the core was busy in nearly every trial, so that the cost is likely too high.
+    pub disturbed: bool,
 }
 
 impl Cost {
@@ -88,7 +94,8 @@ impl Probe {
     }
 
     fn nop_cycles(&self) -> f64 {
-        self.nop_seconds * self.hertz
+        // Where there is no probe, all trials count as equally quiet.
+        (self.nop_seconds * self.hertz).max(arch::LEAST_NOP_CYCLES)
     }
 }
 
@@ -97,25 +104,41 @@ struct Trial {
     probe: Probe,
 }
 
-/// Times the subjects in turns, for about `time` each, and returns their costs in order.
+thread_local! {
+    /// The fewest cycles that the NOPs have reliably taken, which shows a comparison that
+    /// was disturbed from start to end.
+    static QUIET_NOP_CYCLES: Cell<f64> = const { Cell::new(f64::INFINITY) };
+}
+
+/// Times the subjects in turns and returns their costs in order. Each runs for about `time`,
+/// or up to twice that while it lacks undisturbed trials.
 pub fn compare(subjects: &mut [impl AsMut<dyn Subject>], time: Duration) -> Vec<Cost> {
     let mut records: Vec<(Vec<Trial>, Duration)> = Vec::new();
     records.resize_with(subjects.len(), Default::default);
+    let mut limit = f64::INFINITY;
     loop {
+        let mut finished = true;
         for (subject, (trials, spent)) in subjects.iter_mut().zip(&mut records) {
-            if trials.is_empty() || *spent < time {
+            let allowed = if quiet_count(trials, limit) < LEAST_TRIALS { 2 * time } else { time };
+            if trials.is_empty() || *spent < allowed {
                 let start = Instant::now();
                 take_turn(subject.as_mut(), trials);
                 *spent += start.elapsed();
+                finished = false;
             }
         }
-        if records.iter().all(|(_, spent)| *spent >= time) {
-            break;
+        let probes = records.iter().flat_map(|(trials, _)| trials).map(|t| t.probe.nop_cycles());
+        let quiet = QUIET_NOP_CYCLES.get().min(quantile(probes, 0.05));
+        limit = BUSY_FACTOR * quiet;
+        if finished {
+            QUIET_NOP_CYCLES.set(quiet);
+            return records.into_iter().map(|(trials, _)| summarise(trials, limit)).collect();
         }
     }
-    let probes = records.iter().flat_map(|(trials, _)| trials).map(|t| t.probe.nop_cycles());
-    let limit = BUSY_FACTOR * quantile(probes, 0.1);
-    records.into_iter().map(|(trials, _)| summarise(trials, limit)).collect()
+}
+
+fn quiet_count(trials: &[Trial], limit: f64) -> usize {
+    trials.iter().filter(|trial| trial.probe.nop_cycles() <= limit).count()
 }
 
 fn take_turn(subject: &mut dyn Subject, trials: &mut Vec<Trial>) {
@@ -129,8 +152,7 @@ fn take_turn(subject: &mut dyn Subject, trials: &mut Vec<Trial>) {
         }
     }
     let (first, mut before) = (trials.len(), Probe::take());
-    // Three trials give a median even if this thread was descheduled for the whole turn.
-    while trials.len() < first + 3 || start.elapsed() < TURN {
+    while trials.len() < first + LEAST_TRIALS || start.elapsed() < TURN {
         let sample = subject.repeat(count);
         let after = Probe::take();
         trials.push(Trial { sample, probe: before.around(after) });
@@ -138,11 +160,12 @@ fn take_turn(subject: &mut dyn Subject, trials: &mut Vec<Trial>) {
     }
 }
 
-/// Keeps the trials whose NOPs took at most `limit` cycles, and at least the quietest quarter.
+/// Keeps the trials whose NOPs took at most `limit` cycles, or else the quietest few.
 fn summarise(mut trials: Vec<Trial>, limit: f64) -> Cost {
     trials.sort_by(|a, b| a.probe.nop_cycles().total_cmp(&b.probe.nop_cycles()));
-    let quiet = trials.partition_point(|trial| trial.probe.nop_cycles() <= limit);
-    trials.truncate(quiet.max(trials.len().div_ceil(4)).max(3));
+    let quiet = quiet_count(&trials, limit);
+    let disturbed = quiet < LEAST_TRIALS;
+    trials.truncate(if disturbed { LEAST_TRIALS.max(trials.len() / 4) } else { quiet });
     let median = |figure: fn(&Trial) -> f64| quantile(trials.iter().map(figure), 0.5);
     let total = |part: fn(&Sample) -> usize| trials.iter().map(|t| part(&t.sample) as f64).sum();
     let (bytes, messages): (f64, f64) = (total(|s| s.bytes), total(|s| s.messages));
@@ -153,6 +176,7 @@ fn summarise(mut trials: Vec<Trial>, limit: f64) -> Cost {
         }),
         bytes_per_second,
         messages_per_second: bytes_per_second * messages / bytes,
+        disturbed,
     }
 }
 
@@ -172,24 +196,27 @@ mod tests {
     use super::*;
 
     /// 1000 bytes in two messages, on a 2 GHz core.
-    fn trial(micros: u64, nop_cycles: f64) -> Trial {
+    fn trial(micros: u64, nop_percent: f64) -> Trial {
         let sample = Sample { elapsed: Duration::from_micros(micros), bytes: 1000, messages: 2 };
-        Trial { sample, probe: Probe { hertz: 2e9, nop_seconds: nop_cycles / 2e9 } }
+        Trial { sample, probe: Probe { hertz: 2e9, nop_seconds: nop_percent * 100.0 / 2e9 } }
     }
 
     #[test]
     fn trials_beside_a_busy_sibling_are_dropped_even_when_they_are_most() {
         let busy = (0..6).map(|_| trial(9, 200.0));
         let trials = busy.chain([trial(1, 100.0), trial(2, 101.0), trial(3, 102.0)]).collect();
-        let cost = summarise(trials, 115.0);
+        let cost = summarise(trials, 11500.0);
         assert!((cost.cycles_per_byte - 4.0).abs() < 1e-9);
         assert!((cost.messages_per_second - 1e6).abs() < 1e-3);
         assert!((cost.gigahertz() - 2.0).abs() < 1e-9);
+        assert!(!cost.disturbed);
     }
 
     #[test]
     fn a_subject_with_no_quiet_trial_is_judged_by_its_quietest() {
         let trials = (1..=12).rev().map(|n| trial(n, 200.0 + n as f64)).collect();
-        assert!((summarise(trials, 115.0).cycles_per_byte - 4.0).abs() < 1e-9);
+        let cost = summarise(trials, 11500.0);
+        assert!((cost.cycles_per_byte - 4.0).abs() < 1e-9);
+        assert!(cost.disturbed);
     }
 }

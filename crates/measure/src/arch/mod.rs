@@ -2,6 +2,13 @@
 
 #![allow(unsafe_code)]
 
+mod instructions;
+
+pub use instructions::{Instruction, instructions};
+
+/// No core gets through [`run_nops`] faster.
+pub(crate) const LEAST_NOP_CYCLES: f64 = 4096.0;
+
 /// Keeps this thread on the core where it is, on Linux. Elsewhere, or if the system refuses,
 /// the thread may move, which costs a few trials.
 pub fn pin_thread() {
@@ -21,7 +28,7 @@ pub fn pin_thread() {
 /// Fills the core's front end, which a busy sibling thread would take half of.
 pub(crate) fn run_nops() {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    for _ in 0..256 {
+    for _ in 0..1024 {
         // SAFETY: NOPs change nothing.
         unsafe { std::arch::asm!(".rept 64", "nop", ".endr", options(nomem, nostack)) };
     }

@@ -1,5 +1,12 @@
 //! How long messages are.
 
+#[cfg(feature = "command")]
+mod capture;
+#[cfg(feature = "command")]
+mod file;
+#[cfg(feature = "command")]
+mod text;
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -30,6 +37,35 @@ impl Workload {
             "mix" => Some(Self::Mix),
             "imix" => Some(Self::Imix),
             number => number.parse().ok().filter(|&len| len > 0).map(Self::Fixed),
+        }
+    }
+
+    /// The usual number of messages in a batch: 256, or fewer if they would pass 16 MiB.
+    pub fn usual_batch(&self) -> usize {
+        ((16 << 20) / self.mean_len() as usize).clamp(1, 256)
+    }
+
+    fn mean_len(&self) -> f64 {
+        let mean =
+            |all: &[usize]| all.iter().map(|&len| len as f64).sum::<f64>() / all.len() as f64;
+        match self {
+            Self::Recorded { lengths, .. } => mean(lengths),
+            _ => mean(&self.draw(4096, &mut Rng::with_seed(0))),
+        }
+    }
+
+    /// A phrase for people, which also shows how a file was understood.
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Mix => "the Internet packet mix (40 to 1500 bytes)".into(),
+            Self::Imix => "simple IMIX (40, 576 and 1500 bytes)".into(),
+            Self::Fixed(len) => format!("{len}-byte messages"),
+            Self::Recorded { name, lengths } => {
+                let (least, most) = (lengths.iter().min(), lengths.iter().max());
+                let (least, most) = (least.unwrap_or(&0), most.unwrap_or(&0));
+                let (count, mean) = (lengths.len(), self.mean_len());
+                format!("{name} ({count} lengths from {least} to {most} bytes, mean {mean:.1})")
+            }
         }
     }
 
@@ -67,5 +103,36 @@ impl fmt::Display for Workload {
             Self::Fixed(len) => f.pad(&len.to_string()),
             Self::Recorded { name, .. } => f.pad(name),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shares(workload: &Workload, ranges: [std::ops::RangeInclusive<usize>; 3]) -> [usize; 3] {
+        let lengths = workload.draw(100_000, &mut Rng::with_seed(1));
+        ranges.map(|range| (lengths.iter().filter(|len| range.contains(len)).count() + 500) / 1000)
+    }
+
+    #[test]
+    fn the_mixes_have_their_stated_shares() {
+        assert_eq!(shares(&Workload::Mix, [40..=100, 101..=1399, 1400..=1500]), [44, 19, 37]);
+        assert_eq!(shares(&Workload::Imix, [40..=40, 576..=576, 1500..=1500]), [58, 33, 8]);
+    }
+
+    #[test]
+    fn a_recording_keeps_its_order_and_wraps_around() {
+        let recorded = Workload::Recorded { name: String::new(), lengths: [1, 2, 3].into() };
+        let lengths = recorded.draw(7, &mut Rng::with_seed(1));
+        assert_eq!(lengths.len(), 7);
+        assert!(lengths.windows(2).all(|pair| pair[1] == pair[0] % 3 + 1));
+    }
+
+    #[test]
+    fn long_messages_make_the_usual_batch_smaller() {
+        assert_eq!(Workload::Mix.usual_batch(), 256);
+        assert_eq!(Workload::Fixed(1 << 20).usual_batch(), 16);
+        assert_eq!(Workload::Fixed(usize::MAX).usual_batch(), 1);
     }
 }

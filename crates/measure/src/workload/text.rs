@@ -1,0 +1,136 @@
+//! Lengths from text: one to a line, or a named column of a table.
+
+use anyhow::{Context, bail, ensure};
+
+/// A column with one of these words in its heading holds lengths.
+const HEADINGS: [&str; 6] = ["len", "length", "lengths", "size", "sizes", "bytes"];
+
+pub(super) fn lengths(bytes: &[u8]) -> anyhow::Result<Vec<usize>> {
+    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_end_matches('\x1a');
+    ensure!(!text.contains('\0'), "the file is binary, but neither a pcap nor a pcapng capture");
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).delimiter(delimiter(text));
+    let mut reader = reader.from_reader(text.as_bytes());
+    let (mut lengths, mut heading) = (Vec::new(), Vec::new());
+    let (mut column, mut record) = (None, csv::StringRecord::new());
+    while reader.read_record(&mut record)? {
+        let cells: Vec<&str> = record.iter().map(|cell| cell.trim_matches(is_blank)).collect();
+        let filled: Vec<&str> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
+        if filled.first().is_none_or(|cell| cell.starts_with('#')) || filled == heading {
+            continue;
+        }
+        let next = reader.position();
+        let line = || next.line() - u64::from(text.as_bytes()[next.byte() as usize - 1] == b'\n');
+        // Titles and headings come before the first length, and no cell of theirs is a number.
+        if lengths.is_empty() && !filled.iter().any(|cell| looks_numeric(cell)) {
+            column = length_column(&cells).with_context(|| format!("line {}", line()))?;
+            heading = filled.into_iter().map(String::from).collect();
+            continue;
+        }
+        let cell = match (column, &filled[..]) {
+            (Some(column), _) if heading.len() > 1 => cells.get(column).copied().unwrap_or(""),
+            (_, [cell]) => cell,
+            _ => bail!(
+                "line {} has {} values; write one length to a line, with no thousands separator, \
+                 or head one column \"length\"",
+                line(),
+                filled.len()
+            ),
+        };
+        lengths.push(number(cell).with_context(|| {
+            let shown: String = cell.chars().take(40).collect();
+            format!("line {}: {shown:?} is not a length; write whole bytes, such as 1500", line())
+        })?);
+    }
+    ensure!(!lengths.is_empty(), "the file is text, but no line of it is a length such as 1500");
+    Ok(lengths)
+}
+
+/// Takes UTF-16 by its byte-order mark. Other encodings agree with UTF-8 on digits.
+fn decode(bytes: &[u8]) -> String {
+    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
+        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
+        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
+        _ => return String::from_utf8_lossy(bytes).into_owned(),
+    };
+    String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
+}
+
+/// The commonest separator outside quotes. A comma loses ties, since numbers hold them too.
+fn delimiter(text: &str) -> u8 {
+    let unquoted = || text.split('"').step_by(2).flat_map(str::bytes).take(1 << 16);
+    let count = |&candidate: &u8| unquoted().filter(|&byte| byte == candidate).count();
+    [b',', b'|', b'\t', b';'].into_iter().max_by_key(count).unwrap_or(b',')
+}
+
+fn looks_numeric(cell: &str) -> bool {
+    cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+}
+
+fn length_column(cells: &[&str]) -> anyhow::Result<Option<usize>> {
+    let names_lengths = |cell: &str| {
+        let cell = cell.to_ascii_lowercase();
+        cell.split(|c: char| !c.is_alphanumeric()).any(|word| HEADINGS.contains(&word))
+    };
+    let mut columns = (0..cells.len()).filter(|&column| names_lengths(cells[column]));
+    match (columns.next(), columns.next()) {
+        (Some(a), Some(b)) => bail!("{:?} and {:?} could both be lengths", cells[a], cells[b]),
+        (column, _) => Ok(column),
+    }
+}
+
+/// Digits, perhaps with a unit or with the zeros that a spreadsheet adds. `64.000` could be
+/// 64 or 64000, and is refused.
+fn number(cell: &str) -> Option<usize> {
+    let cell = cell.to_ascii_lowercase();
+    let cell = ["bytes", "b"].iter().find_map(|unit| cell.strip_suffix(unit)).unwrap_or(&cell);
+    let (whole, fraction) = cell.trim().split_once(['.', ',']).unwrap_or((cell.trim(), ""));
+    let is_whole = fraction.len() != 3 && fraction.bytes().all(|digit| digit == b'0');
+    whole.parse().ok().filter(|_| is_whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lengths_are_read_however_people_save_them() {
+        for text in [
+            "64\n1500",
+            "\u{feff}length\r\n64\r\n\r\n1500\r\n",
+            "Packets, May\r\rsize (bytes)\r 64 \r\"1500\"\r",
+            "# from the gateway, 2 May\n64.0\n1500 bytes\n",
+            "len;;\n64;;\n;;\nlen;;\n1500,00;;\n",
+            "\"No.\",\"Length\",\"Info\"\n\"1\",\"64\",\"a, b\"\n\"2\",\"1500\",\"c;d\"\n",
+            "time\tframe.len\n0,5\t64\n0,75\t1500\n",
+        ] {
+            assert_eq!(lengths(text.as_bytes()).unwrap(), [64, 1500], "{text:?}");
+        }
+        let utf16: Vec<u8> =
+            "\u{feff}64\r\n1500".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(lengths(&utf16).unwrap(), [64, 1500]);
+    }
+
+    #[test]
+    fn a_doubtful_line_is_refused_by_its_number() {
+        for (text, expected) in [
+            ("64\n\n\nabc\n", "line 4: \"abc\""),
+            ("-5\n64\n", "line 1: \"-5\""),
+            ("length\r\n64\r\n1,500", "line 3 has 2 values"),
+            ("64.000\n", "line 1"),
+            ("1.5\n", "line 1"),
+            ("12 1500\n", "line 1"),
+            ("99999999999999999999999\n", "line 1"),
+            ("ip.len,frame.len\n46,60\n", "could both be"),
+            ("hello\nworld\n", "no line"),
+        ] {
+            let error = format!("{:#}", lengths(text.as_bytes()).unwrap_err());
+            assert!(error.contains(expected), "{text:?} gave {error}");
+        }
+    }
+}
