@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use combcrypt::{Config, Family, Feature};
+use combcrypt_catalog::{Algorithm, Kind};
 
 use crate::{announce, is_set};
 
@@ -18,6 +19,14 @@ pub struct Backend {
     pub lanes: usize,
     /// The back end of each family, joined by `+`.
     pub name: String,
+}
+
+impl Backend {
+    /// The same back end with a cap on lanes.
+    pub fn capped(&self, lanes: usize) -> Self {
+        let name = format!("{self} with at most {lanes} lanes");
+        Self { config: self.config.max_lanes(lanes), lanes: lanes.min(self.lanes), name }
+    }
 }
 
 impl fmt::Display for Backend {
@@ -87,4 +96,14 @@ pub fn backends(families: &[Family]) -> Vec<Backend> {
 /// The [`backends`] of all families at once, for batches that mix them.
 pub fn configs() -> Vec<Backend> {
     backends(&FAMILIES)
+}
+
+/// The [`backends`] that can run one algorithm.
+pub fn backends_of(algorithm: Algorithm) -> Vec<Backend> {
+    match algorithm.name().split_once("-cbc-").filter(|_| algorithm.kind() == Kind::CbcHmac) {
+        Some((_, hmac)) => {
+            backends(&[Family::Aes, Algorithm::by_name(hmac).expect("an HMAC").family()])
+        }
+        None => backends(&[algorithm.family()]),
+    }
 }

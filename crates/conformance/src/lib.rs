@@ -1,12 +1,22 @@
-//! What the conformance tests share.
+//! What the conformance tests, the machine checks and the fuzz targets share.
+//!
+//! A [`Case`] is a message with its answer, for any algorithm of the catalog. A [`Trial`]
+//! is one way to run it, and [`check_batch`] runs trials together on one [`Backend`].
 
 mod backends;
+mod case;
 mod files;
+mod pieces;
+pub mod sizes;
+mod trial;
 
 use std::io::Write;
 
-pub use backends::{Backend, backends, configs};
+pub use backends::{Backend, backends, backends_of, configs};
+pub use case::{Case, Form, expand_all, random_bytes};
 pub use files::{cavp_dir, shared_json, shared_vectors};
+pub use pieces::{Stream, can_be_cut, check_pieces, has_streams};
+pub use trial::{Layout, Misaligned, Staged, Trial, check_batch, run_staged, same};
 
 /// Prints a line that the test harness does not capture.
 pub fn announce(line: &str) {

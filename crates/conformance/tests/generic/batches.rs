@@ -1,0 +1,156 @@
+//! Seeded random batches against the reference crate.
+
+use combcrypt_catalog::Algorithm;
+use combcrypt_catalog::Direction::Encrypt;
+use combcrypt_conformance::sizes::takes_message;
+use combcrypt_conformance::{Case, Layout, Trial, check_batch, configs, expand_all};
+use fastrand::Rng;
+
+use crate::ways::{
+    DIRECTIONS, check_every_way, hurried, on_each_backend, one_of_each_mode, rng_for, sample,
+    turned, vary,
+};
+
+/// Mostly packets, with some empty, short and long messages.
+pub fn random_cases(algorithm: Algorithm, count: usize, rng: &mut Rng) -> Vec<Case> {
+    let case = |_| {
+        let most =
+            [1, 17, 70, 70, 300, 300, 1600, 5000][rng.usize(..if hurried() { 7 } else { 8 })];
+        Case::random(algorithm, rng.usize(..most), rng)
+    };
+    (0..count).map(case).collect()
+}
+
+#[test]
+fn random_batches_match_the_model() {
+    for algorithm in Algorithm::all() {
+        let count = if hurried() { 20 } else { 70 };
+        check_every_way(&random_cases(algorithm, count, &mut rng_for(algorithm)));
+    }
+}
+
+/// The widest loops take 256 bytes of AES, or 1024 of Salsa20.
+#[test]
+fn every_length_matches_the_model_alone_and_batched() {
+    for algorithm in if hurried() { one_of_each_mode() } else { Algorithm::all().collect() } {
+        let rng = &mut rng_for(algorithm);
+        // Past 300 bytes, every count of blocks, each with some tail.
+        let long =
+            (19..140).map(|blocks| 16 * blocks + blocks * 7 % 16 % (17 - algorithm.block_len()));
+        let lens = (0..300).chain(long).filter(|&len| takes_message(algorithm, len));
+        let cases = sample(lens, 13).map(|len| Case::usual(algorithm, len, rng).modelled());
+        on_each_backend(&cases.collect::<Vec<_>>(), |backend, trials| {
+            for (direction, layout) in DIRECTIONS.into_iter().zip(Layout::ALL) {
+                check_batch(backend, &turned(trials, direction, layout));
+            }
+            trials.iter().for_each(|&trial| check_batch(backend, &[vary(trial, rng)]));
+        });
+    }
+}
+
+#[test]
+fn every_batch_size_up_to_twice_the_lanes_plus_one_matches_the_model() {
+    for algorithm in one_of_each_mode() {
+        let rng = &mut rng_for(algorithm);
+        let mut cases =
+            Vec::from_iter((0..33).map(|_| Case::random(algorithm, rng.usize(..200), rng)));
+        cases.extend((0..33).map(|_| Case::usual(algorithm, 80, rng).modelled()));
+        on_each_backend(&cases, |backend, trials| {
+            for count in sample(0..=2 * backend.lanes + 1, 3) {
+                for (direction, layout) in DIRECTIONS.into_iter().zip(Layout::ALL) {
+                    let trials = turned(trials, direction, layout);
+                    let (uneven, even) = trials.split_at(33);
+                    check_batch(backend, &uneven[..count]);
+                    check_batch(backend, &even[..count]);
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn a_cap_on_lanes_changes_no_answer() {
+    for algorithm in one_of_each_mode() {
+        let rng = &mut rng_for(algorithm);
+        let cases = Vec::from_iter((0..21).map(|_| Case::random(algorithm, rng.usize(..300), rng)));
+        on_each_backend(&cases, |backend, trials| {
+            for lanes in sample(0..=backend.lanes, 5) {
+                for direction in DIRECTIONS {
+                    check_batch(
+                        &backend.capped(lanes),
+                        &turned(trials, direction, Layout::InPlace),
+                    );
+                }
+            }
+        });
+    }
+}
+
+/// A run of lanes under one key may keep its round keys, which must not leak into the next.
+#[test]
+fn messages_may_share_a_key_with_some_of_their_neighbours() {
+    for algorithm in one_of_each_mode() {
+        let rng = &mut rng_for(algorithm);
+        let owners = [(); 2].map(|()| Case::usual(algorithm, 0, rng));
+        let keys = owners.each_ref().map(|owner| owner.expand().unwrap());
+        let owner = |index: usize| usize::from(matches!(index, 16..32 | 40 | 51..));
+        let cases = Vec::from_iter((0..70).map(|index| {
+            let Case { key, mac_key, .. } = owners[owner(index)].clone();
+            Case { key, mac_key, ..Case::usual(algorithm, 70, rng) }.modelled()
+        }));
+        for backend in combcrypt_conformance::backends_of(algorithm) {
+            for direction in DIRECTIONS {
+                let trial =
+                    |(at, case)| Trial::new(case, &keys[owner(at)], direction, Layout::InPlace);
+                check_batch(&backend, &Vec::from_iter(cases.iter().enumerate().map(trial)));
+            }
+        }
+    }
+}
+
+#[test]
+fn one_batch_may_mix_all_algorithms_key_sizes_and_directions() {
+    let count = if hurried() { 3 } else { 12 };
+    let cases = Algorithm::all().flat_map(|it| random_cases(it, count, &mut rng_for(it).fork()));
+    let cases: Vec<_> = cases.collect();
+    let (cases, mut rng) = (Vec::from_iter(&cases), Rng::with_seed(1));
+    for backend in configs() {
+        let keys = expand_all(&cases, &backend.config);
+        let trials = Trial::each(&cases, &keys, Encrypt, Layout::Separate);
+        let mut trials: Vec<_> = trials.into_iter().map(|trial| vary(trial, &mut rng)).collect();
+        check_batch(&backend, &trials);
+        rng.shuffle(&mut trials);
+        check_batch(&backend, &trials);
+    }
+}
+
+/// The library sorts a few hundred jobs at a time.
+#[test]
+fn a_batch_may_be_longer_than_the_scheduler_sees_at_once() {
+    for algorithm in sample(one_of_each_mode(), 5) {
+        let rng = &mut rng_for(algorithm);
+        let cases = Vec::from_iter((0..31).map(|_| Case::random(algorithm, rng.usize(..70), rng)));
+        on_each_backend(&cases, |backend, trials| {
+            for (direction, count) in DIRECTIONS.into_iter().zip([257, 600]) {
+                let trials = turned(trials, direction, Layout::InPlace);
+                check_batch(backend, &Vec::from_iter(trials.into_iter().cycle().take(count)));
+            }
+        });
+    }
+}
+
+#[test]
+fn ctr_carries_at_every_width_in_every_lane() {
+    let algorithm = Algorithm::by_name("aes-128-ctr").unwrap();
+    let rng = &mut rng_for(algorithm);
+    let mut cases = Vec::new();
+    for bits in [8, 16, 31, 32, 63, 64, 96, 128] {
+        for short_by in sample(0..34, 3) {
+            let mut case = Case::usual(algorithm, [37, 600][short_by / 2 % 2], rng);
+            let counter = rng.u128(..) | u128::MAX >> (128 - bits);
+            case.nonce = (counter - short_by as u128).to_be_bytes().into();
+            cases.push(case.modelled());
+        }
+    }
+    check_every_way(&cases);
+}

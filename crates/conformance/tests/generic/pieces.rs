@@ -1,0 +1,101 @@
+//! Messages in pieces, and in prefix, body and suffix.
+
+use combcrypt_catalog::Direction::Encrypt;
+use combcrypt_catalog::{Algorithm, Kind};
+use combcrypt_conformance::{
+    Case, Form, Layout, Stream, Trial, check_batch, check_pieces, configs, expand_all, has_streams,
+};
+use fastrand::Rng;
+
+use crate::ways::{DIRECTIONS, on_each_backend, one_of_each_mode, rng_for, sample, turned, vary};
+
+fn streaming() -> impl Iterator<Item = Algorithm> {
+    one_of_each_mode().into_iter().filter(|&algorithm| has_streams(algorithm))
+}
+
+#[test]
+fn a_message_may_be_cut_at_every_offset_and_around_empty_pieces() {
+    for algorithm in streaming() {
+        let rng = &mut rng_for(algorithm);
+        let cases = [256, 275].map(|len| Case::usual(algorithm, len, rng).modelled());
+        let cuts = Vec::from_iter(sample(0..=275, 7));
+        on_each_backend(&cases, |backend, trials| {
+            for (direction, layout) in DIRECTIONS.into_iter().zip(Layout::ALL) {
+                for trial in turned(trials, direction, layout) {
+                    let lens = |index: usize, round: usize| [0, cuts[index], 0, usize::MAX][round];
+                    check_pieces(backend, &vec![trial; cuts.len()], lens);
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn a_lone_stream_may_take_pieces_of_any_one_length() {
+    for algorithm in streaming() {
+        let rng = &mut rng_for(algorithm);
+        on_each_backend(&[Case::usual(algorithm, 1100, rng).modelled()], |backend, trials| {
+            let lens = [1, 15, 16, 17, 63, 64, 65, 80, 127, 128, 129, 513];
+            for len in sample(lens, 3).filter(|&len| len >= algorithm.block_len()) {
+                check_pieces(backend, &[vary(trials[0], rng)], |_, _| len);
+            }
+        });
+    }
+}
+
+#[test]
+fn streams_of_all_algorithms_advance_in_one_batch() {
+    let rng = &mut Rng::with_seed(2);
+    let algorithms = Algorithm::all().filter(|&it| has_streams(it)).flat_map(|it| [it; 3]);
+    let cases: Vec<_> =
+        algorithms.map(|it| Case::usual(it, rng.usize(..700), rng).modelled()).collect();
+    let cases = Vec::from_iter(&cases);
+    for backend in configs() {
+        let keys = expand_all(&cases, &backend.config);
+        let trials = Trial::each(&cases, &keys, Encrypt, Layout::Separate);
+        let mut trials: Vec<_> = trials.into_iter().map(|trial| vary(trial, rng)).collect();
+        rng.shuffle(&mut trials);
+        check_pieces(&backend, &trials, |_, _| rng.usize(..200));
+    }
+}
+
+#[test]
+fn asking_a_stream_for_its_tag_does_not_disturb_it() {
+    for algorithm in streaming().filter(|algorithm| !algorithm.encrypts()) {
+        let rng = &mut rng_for(algorithm);
+        on_each_backend(&[Case::usual(algorithm, 320, rng).modelled()], |backend, trials| {
+            let Trial { case, key, .. } = trials[0];
+            let (mut stream, mut so_far) = (Stream::new(key, &[], Encrypt), case.clone());
+            so_far.message.clear();
+            for piece in case.message.clone().chunks_mut(32) {
+                so_far.message.extend_from_slice(piece);
+                let mut tag = vec![0; case.tag_len];
+                backend.config.run(&mut [stream.update_job(piece, None)]).unwrap();
+                backend.config.run(&mut [stream.end_job(Encrypt, &mut tag).unwrap()]).unwrap();
+                assert_eq!(tag, so_far.model().tag, "{algorithm} on {backend}");
+            }
+        });
+    }
+}
+
+#[test]
+fn a_mac_may_move_any_bytes_into_its_prefix_and_suffix() {
+    for algorithm in one_of_each_mode().into_iter().filter(|it| it.kind() == Kind::Mac) {
+        let rng = &mut rng_for(algorithm);
+        let mut cases = Vec::new();
+        for len in [0, 16, 33, 64, 128, 150, 700] {
+            let whole = Case::usual(algorithm, len, rng).modelled();
+            for start in sample(0..=len.min(150), 7) {
+                for end in [start, len, rng.usize(start..=len), len.saturating_sub(4).max(start)] {
+                    let [aad, message, trailer] =
+                        [0..start, start..end, end..len].map(|part| whole.message[part].to_vec());
+                    cases.push(Case { form: Form::Parts, aad, message, trailer, ..whole.clone() });
+                }
+            }
+        }
+        on_each_backend(&cases, |backend, trials| {
+            check_batch(backend, trials);
+            trials.iter().step_by(3).for_each(|&trial| check_batch(backend, &[vary(trial, rng)]));
+        });
+    }
+}

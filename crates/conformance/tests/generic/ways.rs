@@ -1,0 +1,110 @@
+//! The ways in which known answers are run.
+
+use combcrypt::ErrorKind;
+use combcrypt_catalog::Algorithm;
+use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
+use combcrypt_conformance::{
+    Backend, Case, Layout, Trial, backends_of, can_be_cut, check_batch, check_pieces, expand_all,
+    is_set,
+};
+use fastrand::Rng;
+
+pub const DIRECTIONS: [Direction; 2] = [Encrypt, Decrypt];
+
+/// Whether a slow emulator asks for a short run.
+pub fn hurried() -> bool {
+    is_set("COMBCRYPT_BEST_ONLY")
+}
+
+/// All the items, or in a hurry each `step`th.
+pub fn sample<T>(items: impl IntoIterator<Item = T>, step: usize) -> impl Iterator<Item = T> {
+    items.into_iter().step_by(if hurried() { step } else { 1 })
+}
+
+/// One key size of each AES mode, taken in turn, and all other algorithms.
+pub fn one_of_each_mode() -> Vec<Algorithm> {
+    let all: Vec<_> = Algorithm::all().collect();
+    let mut chosen = Vec::<Algorithm>::new();
+    let mode = combcrypt_conformance::sizes::mode;
+    for &algorithm in &all {
+        if chosen.iter().all(|&other| mode(other) != mode(algorithm)) {
+            let sizes: Vec<_> =
+                all.iter().filter(|&&other| mode(other) == mode(algorithm)).collect();
+            chosen.push(*sizes[chosen.len() % sizes.len()]);
+        }
+    }
+    chosen
+}
+
+/// A generator that depends on the algorithm, and on `COMBCRYPT_SEED` if that is set.
+pub fn rng_for(algorithm: Algorithm) -> Rng {
+    let seed = std::env::var("COMBCRYPT_SEED").map_or(0, |seed| seed.parse().expect("a number"));
+    let mix = |seed: u64, byte| seed.wrapping_mul(257).wrapping_add(u64::from(byte));
+    Rng::with_seed(algorithm.name().bytes().fold(seed, mix))
+}
+
+/// Any direction and layout for a trial, except that a short output cannot be in place.
+pub fn vary<'c>(trial: Trial<'c>, rng: &mut Rng) -> Trial<'c> {
+    let apart = usize::from(trial.case.failure == Some(ErrorKind::OutputLength));
+    Trial::new(trial.case, trial.key, DIRECTIONS[rng.usize(..2)], Layout::ALL[rng.usize(apart..3)])
+}
+
+/// Runs `check` with the cases of each algorithm on each of its back ends, with keys
+/// that this back end expanded.
+pub fn on_each_backend(cases: &[Case], mut check: impl FnMut(&Backend, &[Trial<'_>])) {
+    for algorithm in Algorithm::all() {
+        let cases: Vec<_> = cases.iter().filter(|case| case.algorithm == algorithm).collect();
+        if !cases.is_empty() {
+            for backend in backends_of(algorithm) {
+                let keys = expand_all(&cases, &backend.config);
+                check(&backend, &Trial::each(&cases, &keys, Encrypt, Layout::Separate));
+            }
+        }
+    }
+}
+
+/// The same trials in another direction and layout.
+pub fn turned<'c>(trials: &[Trial<'c>], direction: Direction, layout: Layout) -> Vec<Trial<'c>> {
+    trials.iter().map(|trial| Trial::new(trial.case, trial.key, direction, layout)).collect()
+}
+
+/// Runs the cases in both directions: alone, batched, in place, shuffled and in pieces.
+pub fn check_every_way(cases: &[Case]) {
+    let mut rng = Rng::with_seed(cases.len() as u64);
+    on_each_backend(cases, |backend, trials| {
+        for direction in DIRECTIONS {
+            for layout in [Layout::Separate, Layout::InPlace] {
+                check_batch(backend, &turned(trials, direction, layout));
+            }
+            for trial in sample(trials, 3) {
+                let layout = Layout::ALL[rng.usize(..3)];
+                check_batch(backend, &[Trial::new(trial.case, trial.key, direction, layout)]);
+            }
+        }
+        let mut shuffled: Vec<_> = trials.iter().map(|&trial| vary(trial, &mut rng)).collect();
+        rng.shuffle(&mut shuffled);
+        check_batch(backend, &shuffled);
+
+        shuffled.retain(|trial| can_be_cut(trial.case));
+        let most: Vec<_> = shuffled.iter().map(|it| it.case.message.len() / 2 + 40).collect();
+        check_pieces(backend, &shuffled, |index, _| rng.usize(..most[index]));
+    });
+}
+
+/// Fails unless the model gives each valid case's answer.
+pub fn check_model<'c>(cases: impl IntoIterator<Item = &'c Case>) {
+    for case in cases.into_iter().filter(|case| case.failure.is_none() && !hurried()) {
+        let model = case.model();
+        let right = model.ciphertext == case.ciphertext && model.tag == case.tag;
+        assert!(right, "the model of {} fails {}", case.algorithm, case.origin);
+    }
+}
+
+/// A blank case for the algorithm of this name.
+pub fn named(name: &str, origin: String) -> Option<Case> {
+    Some(Case::blank(Algorithm::by_name(name)?, origin))
+}
+
+pub fn unhex(text: &str) -> Vec<u8> {
+    hex::decode(text).unwrap_or_else(|error| panic!("{text}: {error}"))
+}
