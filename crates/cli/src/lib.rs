@@ -5,6 +5,7 @@ mod cpu;
 mod crypt;
 mod reading;
 mod screen;
+mod sum;
 mod text;
 
 use std::io::{self, Write};
@@ -14,6 +15,7 @@ use clap::{CommandFactory, Parser};
 use combcrypt_catalog::{Algorithm, Direction};
 
 pub use crate::batch::answer_jobs;
+pub use crate::sum::Parser as ChecksumParser;
 pub use crate::text::Lines;
 
 /// Encrypts, authenticates and hashes many files and messages at once, side by side in
@@ -28,6 +30,9 @@ enum Command {
     /// Decrypt many files with AES (does not detect tampering)
     #[command(after_help = crypt::HELP)]
     Dec(crypt::Args),
+    /// Print or check the digests of many files, as sha256sum does
+    #[command(after_help = sum::HELP)]
+    Sum(sum::Args),
     /// Run jobs of any algorithm, given as JSON Lines
     #[command(after_help = batch::help())]
     Batch(batch::Args),
@@ -86,6 +91,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
     match command {
         Command::Enc(args) => return crypt::run(&args, Direction::Encrypt),
         Command::Dec(args) => return crypt::run(&args, Direction::Decrypt),
+        Command::Sum(args) => return sum::run(&args),
         Command::Batch(args) => return batch::run(&args),
         Command::Cpu => cpu::run()?,
         Command::Completions { shell } => {

@@ -37,7 +37,7 @@ fn a_wrong_call_has_status_2() {
     sandbox.combcrypt("batch missing.jsonl").run().fails(2, "missing.jsonl");
 }
 
-const PRINTING_CALLS: [&str; 3] = ["cpu", "completions bash", "batch"];
+const PRINTING_CALLS: [&str; 4] = ["cpu", "completions bash", "batch", "sum"];
 
 #[test]
 fn a_closed_pipe_ends_each_command_quietly() {

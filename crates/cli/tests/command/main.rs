@@ -6,3 +6,6 @@ mod crypt;
 mod crypt_faults;
 mod general;
 mod sandbox;
+mod sum;
+#[cfg(target_os = "linux")]
+mod sum_gnu;

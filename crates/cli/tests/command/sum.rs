@@ -1,0 +1,121 @@
+//! `sum`: known digests, order, `-r`, and limits.
+
+use std::io::{BufRead, BufReader, Write};
+
+use combcrypt::hash::SHA256;
+
+use crate::sandbox::{Sandbox, hex, random_bytes};
+
+/// SHA-256 of `abc`, from FIPS 180.
+pub const ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+
+/// The line for a file, from the library's one-message call.
+fn line(bytes: &[u8], name: &str) -> String {
+    let mut digest = [0; 32];
+    SHA256.digest(bytes, &mut digest).unwrap();
+    format!("{}  {name}\n", hex(&digest))
+}
+
+#[test]
+fn standard_input_is_hashed_by_default() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.combcrypt("sum").feed("abc").ok(), format!("{ABC}  -\n"));
+    let tagged = "SHA1 (-) = a9993e364706816aba3e25717850c26c9cd0d89d\n";
+    assert_eq!(sandbox.combcrypt("sum -a SHA1 --tag").feed("abc").ok(), tagged);
+}
+
+#[test]
+fn the_output_keeps_the_order_of_the_arguments_on_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    // One long file, which the others overtake, and lengths around the pieces of a file.
+    let lens = [3 << 20, 0, 1, 32767, 32768, 32769, 65536, 100];
+    let lines = lens.map(|len| {
+        sandbox.write(len.to_string(), random_bytes(len, len));
+        line(&random_bytes(len, len), &len.to_string())
+    });
+    let order: Vec<_> = [0].into_iter().chain((1..8).cycle().take(4500)).collect();
+    let expected: String = order.iter().map(|&index| &*lines[index]).collect();
+    for threads in ["1", "2", "7"] {
+        let names = order.iter().map(|&index| lens[index].to_string());
+        let output = sandbox.combcrypt("sum --threads").args([threads]).args(names).run().ok();
+        assert!(output == expected, "{threads} threads");
+    }
+}
+
+#[test]
+fn a_tree_is_listed_by_name_and_checks_out_until_a_file_changes() {
+    let sandbox = Sandbox::new();
+    let names = ["tree/.hidden", "tree/B", "tree/a/deep/x", "tree/a/y", "tree/a.txt", "lone"];
+    let names = names.map(|name| name.replace('/', std::path::MAIN_SEPARATOR_STR));
+    names.iter().for_each(|name| sandbox.write(name, name));
+    #[cfg(unix)]
+    sandbox.shell("mkdir tree/empty; mkfifo tree/pipe; ln -s .. tree/loop").run().ok();
+
+    let list = sandbox.combcrypt("sum -r -z tree lone").run().ok().replace('\0', "\n");
+    assert_eq!(list, String::from_iter(names.iter().map(|name| line(name.as_bytes(), name))));
+    assert_eq!(sandbox.combcrypt("sum -c --quiet").feed(&list).ok(), "");
+    sandbox.write("lone", "changed");
+    let verdict = sandbox.combcrypt("sum -c --quiet").feed(&list).fails(1, "1 computed checksum");
+    assert_eq!(verdict, "lone: FAILED\n");
+    sandbox.combcrypt("sum tree").run().fails(1, "-r hashes its files");
+}
+
+#[test]
+fn a_list_may_start_with_a_byte_order_mark() {
+    let (sandbox, list) = (Sandbox::new(), format!("\u{feff}{ABC}  é\r\n"));
+    sandbox.write("é", "abc");
+    for list in [list.encode_utf16().flat_map(u16::to_le_bytes).collect(), list.into_bytes()] {
+        assert_eq!(sandbox.combcrypt("sum -c --strict").feed(list).ok(), "é: OK\n");
+    }
+}
+
+#[test]
+fn a_verdict_arrives_while_the_list_is_still_open() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    let mut child = sandbox.combcrypt("sum -c").spawn();
+    writeln!(child.stdin.as_ref().unwrap(), "{ABC}  a").unwrap();
+    let mut verdicts = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_eq!(verdicts.next().unwrap().unwrap(), "a: OK");
+    assert!(child.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn pipes_are_read_in_turn_and_a_file_that_shrinks_meanwhile_does_no_harm() {
+    let (sandbox, data) = (Sandbox::new(), random_bytes(0, 300_000));
+    sandbox.write("data", &data);
+    let script = r#"mkfifo a b; (cat data >a; cat data >b) & "$0" sum a data b"#;
+    let expected = ["a", "data", "b"].map(|name| line(&data, name)).concat();
+    assert_eq!(sandbox.shell(script).run().ok(), expected);
+
+    // The huge file is open once `data`, which shares its thread, has been reported.
+    let huge = std::fs::File::create(sandbox.path("huge")).unwrap();
+    huge.set_len(1 << 40).unwrap();
+    let mut child = sandbox.combcrypt("sum --threads 1 data huge").spawn();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert_eq!(lines.next().unwrap().unwrap() + "\n", line(&data, "data"));
+    huge.set_len(0).unwrap();
+    assert!(lines.next().unwrap().unwrap().ends_with("  huge"));
+    assert!(child.wait().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn few_open_files_are_enough_for_many_threads() {
+    let sandbox = Sandbox::new();
+    (0..100).for_each(|index| sandbox.write(format!("tree/{index}"), vec![0; 100_000]));
+    let output = sandbox.shell(r#"ulimit -n 12; "$0" sum -r --threads 16 tree"#).run().ok();
+    assert_eq!(output.lines().count(), 100);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_long_list_behind_a_large_file_needs_little_memory() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    sandbox.write_sparse("large", 200 << 20);
+    sandbox.write("list", format!("{ABC}  large\n") + &format!("{ABC}  a\n").repeat(200_000));
+    let ran = sandbox.shell(r#"ulimit -d 20000; "$0" sum -c --quiet --threads 2 list"#).run();
+    assert_eq!(ran.fails(1, "1 computed checksum did NOT match"), "large: FAILED\n");
+}
