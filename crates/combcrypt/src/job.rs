@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
-use crate::arch::{Block, Bytes, Output, equal_in_constant_time};
+use crate::arch::{Block, Bytes, Output, Span, equal_in_constant_time};
 use crate::error::{error, require};
 use crate::key::Secret;
 use crate::pieces::Progress;
@@ -49,20 +49,22 @@ pub(crate) enum Extra<'a> {
 /// Jobs come from the `*_job` methods of keys, hashes and streams. Making one does no
 /// work and cannot fail: a wrong argument shows in its [`result`](Self::result).
 #[must_use = "a job does nothing until it is passed to `run`"]
+// In this order, what every pass over a batch reads lies together.
+#[repr(C)]
 pub struct Job<'a> {
     /// What the job waits for, or `None` once its result stands.
     pub(crate) operation: Cell<Option<Operation>>,
+    result: Cell<Result<usize, Error>>,
     pub(crate) key: &'a Secret,
-    pub(crate) nonce: Bytes<'a>,
-    /// Associated data, or what is authenticated before the message.
-    pub(crate) aad: Bytes<'a>,
     pub(crate) input: Bytes<'a>,
     /// Empty for hashes and MACs; otherwise at least as long as `input`, and either
     /// apart from it or starting at the same address.
     pub(crate) output: Output<'a>,
+    pub(crate) nonce: Bytes<'a>,
+    /// Associated data, or what is authenticated before the message.
+    pub(crate) aad: Bytes<'a>,
     pub(crate) tag: Tag<'a>,
     pub(crate) extra: Extra<'a>,
-    result: Cell<Result<usize, Error>>,
 }
 
 impl<'a> Job<'a> {
@@ -201,6 +203,11 @@ impl<'a> Job<'a> {
             Extra::Suffix(suffix) => suffix,
             _ => Bytes::EMPTY,
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn span(&self) -> Span<'a> {
+        Span { input: self.input, output: self.output }
     }
 
     /// The IV, which must be a block, or for a piece of a stream the chaining value so far.

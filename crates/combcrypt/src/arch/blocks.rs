@@ -146,6 +146,12 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         parts
     }
 
+    /// Replaces register `n`.
+    #[inline(always)]
+    pub fn set_part(&mut self, n: usize, part: Blocks<R, 1>) {
+        self.0[n] = part.0[0];
+    }
+
     /// The inverse of [`split`](Self::split).
     #[inline(always)]
     pub fn join(parts: [Blocks<R, 1>; N]) -> Self {
@@ -163,6 +169,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         pub fn shl64 = shl64(; bits: u32);
         pub fn shr64 = shr64(; bits: u32);
         pub fn sign32 = sign32();
+        pub fn pin = pin();
         pub fn shuffle = shuffle(control);
         pub fn sub_shift = sub_shift();
         pub fn inv_mix = inv_mix();

@@ -192,7 +192,8 @@ impl<'a> Output<'a> {
     pub fn fill_from(self, bytes: &[u8]) {
         let (len, from) = (self.len(), Bytes::from(bytes));
         match len {
-            16..=32 => self.copy_ends::<16>(from),
+            16 => self.set_block(0, from.block(0)),
+            17..=32 => self.copy_ends::<16>(from),
             8..16 => self.copy_ends::<8>(from),
             4..8 => self.copy_ends::<4>(from),
             2..4 => self.copy_ends::<2>(from),

@@ -1,12 +1,12 @@
-//! The inner loop of the comb: loads a block of each message, steps, and stores the results.
+//! Takes a group of messages through the comb's windows.
 //!
-//! That loop is bound by memory operations, not by AES. So it always works in place, with
+//! The inner loop is bound by memory operations, not by AES. So it always works in place, with
 //! one pointer per lane, and most pointers stay in registers. A separate input is copied
 //! to its output first, a stretch at a time.
 
 use std::mem::MaybeUninit;
 
-use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register};
+use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register, Step};
 use crate::comb::Windows;
 
 /// How far the lanes advance, in bytes, before their pointers are moved up. Idle lanes
@@ -25,7 +25,8 @@ pub(crate) struct Span<'a> {
 }
 
 /// Advances the first `lanes` lanes through their spans, `B` blocks at a step, and returns
-/// each lane's state as it was after its own last step.
+/// each lane's state as it was after its own last step. `window` must take all the steps
+/// that it is given, of which there is at least one.
 ///
 /// Lanes that have finished go on computing on scratch space, so that a step has no branches.
 #[inline(always)]
@@ -41,7 +42,7 @@ pub(crate) fn walk<
     lanes: usize,
     span_of: impl Fn(usize) -> Span<'a>,
     mut state: [Blocks<R, N>; S],
-    mut step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
+    mut window: impl FnMut(&mut [Blocks<R, N>; S], Step<'_, R, N, B, WRITE>),
 ) -> [Blocks<R, N>; S] {
     const { assert!(Blocks::<R, N>::LANES <= MAX_LANES && STRETCH.is_multiple_of(16 * B)) };
     assert!(0 < lanes && lanes <= Blocks::<R, N>::LANES);
@@ -51,9 +52,9 @@ pub(crate) fn walk<
         let Span { input, output } = span_of(0);
         assert!(!WRITE || input.len() <= output.len());
         let (from, to) = ([input.as_ptr().cast_mut(); MAX_LANES], [output.as_ptr(); MAX_LANES]);
-        for at in (0..input.len() / (16 * B)).map(|index| 16 * B * index) {
-            // SAFETY: the step lies within the input, and so within the output.
-            unsafe { step_at::<R, N, S, B, WRITE>(token, &from, &to, at, &mut state, &mut step) }
+        if let Some(last) = (input.len() / (16 * B)).checked_sub(1) {
+            // SAFETY: the last step lies within the input, and so within the output.
+            window(&mut state, unsafe { Step::new(token, &from, &to, 0, 16 * B * last) });
         }
         return state;
     }
@@ -64,13 +65,14 @@ pub(crate) fn walk<
         idle = Idle { start: scratch.as_mut_ptr().cast(), readable: 0 };
     }
     let mut pointers = [idle.start; MAX_LANES];
-    let mut separate = false;
-    let mut windows = Windows::<MAX_LANES>::new(lanes, |lane| {
+    let mut apart = 0;
+    let mut windows = Windows::<MAX_LANES>::EMPTY;
+    windows.plan(lanes, |lane| {
         let Span { input, output } = span_of(lane);
         pointers[lane] = input.as_ptr().cast_mut();
         if WRITE {
             assert!(input.len() <= output.len());
-            separate |= input.as_ptr() != output.as_ptr();
+            apart |= input.as_ptr().addr() ^ output.as_ptr().addr();
             pointers[lane] = output.as_ptr();
         }
         input.len() / (16 * B)
@@ -99,7 +101,7 @@ pub(crate) fn walk<
                 pointers[lane] = pointers[lane].wrapping_add(STRETCH);
             }
         }
-        if WRITE && separate && at == 0 {
+        if WRITE && apart != 0 && at == 0 {
             for lane in windows.busy() {
                 let Span { input, output } = span_of(lane);
                 let rest = input.skip(stretch).take(STRETCH);
@@ -112,16 +114,12 @@ pub(crate) fn walk<
             // SAFETY: `idle` points at `scratch`, and `end` is within a stretch.
             unsafe { idle.initialise(end) }
         }
+        assert!(at < end);
         let pointers = pointers;
-        while at != end {
-            // SAFETY: a busy lane has a whole step left at `at`, since no window outlasts one,
-            // and with `WRITE` it points at cells. An idle lane has room for a stretch,
-            // initialised up to `end`.
-            unsafe {
-                step_at::<R, N, S, B, WRITE>(token, &pointers, &pointers, at, &mut state, &mut step)
-            }
-            at += 16 * B;
-        }
+        // SAFETY: a busy lane has whole steps up to `end`, since no window outlasts one, and
+        // with `WRITE` it points at cells. An idle lane has a stretch, initialised up to `end`.
+        window(&mut state, unsafe { Step::new(token, &pointers, &pointers, at, end - 16 * B) });
+        at = end;
     }
 
     if any_early {
@@ -158,42 +156,6 @@ impl Idle {
             self.readable += LINE;
             // Keeps this from becoming a call, which would spill the state.
             super::wipe::opaque(&());
-        }
-    }
-}
-
-/// # Safety
-///
-/// Each lane must be able to read `B` blocks at `at`, and with `WRITE` to write them.
-#[inline(always)]
-unsafe fn step_at<
-    R: Register,
-    const N: usize,
-    const S: usize,
-    const B: usize,
-    const WRITE: bool,
->(
-    token: R::Token,
-    from: &[*mut u8; MAX_LANES],
-    to: &[*mut u8; MAX_LANES],
-    at: usize,
-    state: &mut [Blocks<R, N>; S],
-    step: &mut impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
-) {
-    let mut blocks = [Blocks::splat(token, Block::ZERO); B];
-    for b in 0..B {
-        // SAFETY: the caller vouches for these bytes.
-        blocks[b] = Blocks::from_fn(token, |lane| unsafe {
-            from[lane].add(at + 16 * b).cast::<Block>().read_unaligned()
-        });
-    }
-    let blocks = (*step)(state, blocks);
-    if WRITE {
-        for b in 0..B {
-            // SAFETY: the caller vouches for these bytes.
-            blocks[b].for_each(|lane, block| unsafe {
-                to[lane].add(at + 16 * b).cast::<Block>().write_unaligned(block);
-            });
         }
     }
 }

@@ -62,9 +62,10 @@ pub(crate) trait Register: Copy {
         }
     }
 
-    /// The same value, hidden from the compiler so that it cannot regroup XORs across it.
+    /// The same value, computed here: the compiler cannot put that off, or regroup XORs
+    /// across it.
     #[inline(always)]
-    fn opaque(self) -> Self {
+    fn pin(self) -> Self {
         self
     }
 

@@ -9,7 +9,7 @@ pub(crate) const SCHEDULE: usize = 15;
 
 /// An AES key in each lane. It lives in an entry point's frame, and is wiped with it.
 pub(crate) struct RoundKeys<R, const N: usize> {
-    /// Initialised up to and including index `rounds`, unless that is 0.
+    /// Initialised up to and including index `rounds`.
     keys: [MaybeUninit<[R; N]>; SCHEDULE],
     /// 10, 12 or 14 once loaded.
     rounds: usize,
@@ -20,7 +20,9 @@ pub(crate) struct RoundKeys<R, const N: usize> {
 impl<R: Register, const N: usize> RoundKeys<R, N> {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { keys: [const { MaybeUninit::uninit() }; SCHEDULE], rounds: 0, shared: false }
+        let mut keys = [const { MaybeUninit::uninit() }; SCHEDULE];
+        keys[0] = MaybeUninit::zeroed();
+        Self { keys, rounds: 0, shared: false }
     }
 
     /// Gives each lane the schedule at the start of `schedule(lane)`.
@@ -64,55 +66,95 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         unsafe { self.keys[round].as_mut_ptr().cast::<R>().add(n).write(key.prepare_key()) }
     }
 
-    /// AES on `blocks`, XORed with `early` if that is given.
+    /// With `WHITENED`, the blocks have been through [`whiten`](Self::whiten).
     #[inline(always)]
-    fn cipher<const INVERSE: bool, const M: usize>(
+    fn cipher<const INVERSE: bool, const WHITENED: bool, const M: usize>(
         &self,
         mut blocks: [Blocks<R, N>; M],
-        early: Option<Blocks<R, N>>,
         mut between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
-        let this = wipe::opaque(self);
-        assert!(this.rounds != 0);
-        // SAFETY: back ends ask for no round past `rounds`, and `load` wrote all of those.
-        let stored = |round, n: usize| unsafe {
-            this.keys.get_unchecked::<usize>(round).assume_init_ref()[n]
-        };
-
+        let (this, zero) = (self.loaded(), R::splat(blocks[0].token(), Block::ZERO));
         let mut sets = [blocks[0].0; M];
         for m in 0..M {
             sets[m] = blocks[m].0;
         }
+
         macro_rules! run {
-            (|$n:ident| $column:expr) => {
+            (|$n:pat_param| $column:expr) => {
                 R::cipher::<INVERSE, N, M>(
                     sets,
                     this.rounds,
                     #[inline(always)]
-                    |round, $n| match early {
-                        Some(early) if R::WHITENS_FIRST && round == 0 => {
-                            early.0[$n].xor(stored(0, $column)).opaque()
-                        }
-                        _ => stored(round, $column),
+                    |round, $n| match round {
+                        0 if WHITENED && R::WHITENS_FIRST => zero,
+                        // SAFETY: back ends ask for no round past `rounds`.
+                        _ => unsafe { this.key(round, $column) },
                     },
                     #[inline(always)]
                     |round| between(round),
                 )
             };
         }
-        sets = if const { N >= 8 } && this.shared { run!(|n| 0) } else { run!(|n| n) };
+        sets = if const { N >= 8 } && this.shared { run!(|_| 0) } else { run!(|n| n) };
         for m in 0..M {
             blocks[m].0 = sets[m];
         }
         blocks
     }
 
-    /// `E(block ^ chain)`, where `block` is ready long before `chain`. It joins the first
-    /// round key, so that the chain waits for one XOR and not two.
+    #[inline(always)]
+    fn loaded(&self) -> &Self {
+        let this = wipe::opaque(self);
+        assert!(this.rounds >= 10);
+        this
+    }
+
+    /// # Safety
+    ///
+    /// The keys must be [`loaded`](Self::loaded), and `round` at most `rounds`.
+    #[inline(always)]
+    unsafe fn key(&self, round: usize, n: usize) -> R {
+        // SAFETY: `load` wrote every round up to `rounds`.
+        unsafe { self.keys.get_unchecked(round).assume_init_ref()[n] }
+    }
+
+    /// The part of an encryption that can be done ahead: XORing in round key 0, where that
+    /// is an instruction of its own. Other values may be XORed in before or after it.
+    #[inline(always)]
+    pub fn whiten(&self, mut blocks: Blocks<R, N>) -> Blocks<R, N> {
+        for n in 0..N {
+            blocks.set_part(n, self.whiten_part(n, Blocks([blocks.0[n]])));
+        }
+        blocks
+    }
+
+    /// [`whiten`](Self::whiten) for register `n` alone.
+    #[inline(always)]
+    pub fn whiten_part(&self, n: usize, part: Blocks<R, 1>) -> Blocks<R, 1> {
+        if const { !R::WHITENS_FIRST } {
+            return part;
+        }
+        // SAFETY: round key 0 is always initialised, and zeros make a valid register.
+        let key = unsafe { self.keys[0].assume_init_ref()[n] };
+        (part ^ Blocks([key])).pin()
+    }
+
+    /// Finishes what [`whiten`](Self::whiten) began, with `between` as in
+    /// [`encrypt_beside`](Self::encrypt_beside).
+    #[inline(always)]
+    pub fn encrypt_whitened<const M: usize>(
+        &self,
+        blocks: [Blocks<R, N>; M],
+        between: impl FnMut(usize),
+    ) -> [Blocks<R, N>; M] {
+        self.cipher::<false, true, M>(blocks, between)
+    }
+
+    /// `E(block ^ chain)`, where `block` is ready long before `chain`, which then waits for
+    /// one XOR and not two.
     #[inline(always)]
     pub fn encrypt_chained(&self, block: Blocks<R, N>, chain: Blocks<R, N>) -> Blocks<R, N> {
-        let chain = if R::WHITENS_FIRST { chain } else { chain ^ block };
-        self.cipher::<false, 1>([chain], Some(block), |_| {})[0]
+        self.encrypt_whitened([self.whiten(block) ^ chain], |_| {})[0]
     }
 
     #[inline(always)]
@@ -134,7 +176,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
 
     #[inline(always)]
     pub fn decrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
-        self.cipher::<true, M>(blocks, None, |_| {})
+        self.cipher::<true, false, M>(blocks, |_| {})
     }
 
     /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)` woven
@@ -145,7 +187,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         blocks: [Blocks<R, N>; M],
         between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
-        self.cipher::<false, M>(blocks, None, between)
+        self.cipher::<false, false, M>(blocks, between)
     }
 }
 

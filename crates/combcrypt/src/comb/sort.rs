@@ -1,4 +1,7 @@
-//! A counting sort by decreasing length, on the stack.
+//! Sorts by decreasing length, on the stack and with no branch on a comparison.
+
+/// The most items that one sort takes.
+const MOST: usize = 256;
 
 /// Maps a length to one byte, keeping the order: exactly below 128, and then in eight
 /// steps per doubling up to about eight million.
@@ -20,19 +23,27 @@ pub(crate) fn sorted<'s, T: Copy>(items: &'s [T], ranks: &[u8], spare: &'s mut [
         return items;
     }
 
-    let mut next = [0u32; 256];
-    for &rank in ranks {
-        next[usize::from(rank)] += 1;
+    by_counting(items, ranks, spare);
+    &spare[..items.len()]
+}
+
+#[inline]
+fn by_counting<T: Copy>(items: &[T], ranks: &[u8], sorted: &mut [T]) {
+    // Each item learns its place among its equals first, so that the last pass only reads
+    // the counts. Updating them there too would make it wait on its own stores.
+    let (mut counts, mut places) = ([0u32; 256], [0u8; MOST]);
+    for (place, &rank) in places[..ranks.len()].iter_mut().zip(ranks) {
+        let count = &mut counts[usize::from(rank)];
+        *place = *count as u8;
+        *count += 1;
     }
     let highest = ranks.iter().fold(0, |highest, &rank| rank.max(highest));
-    let mut start = 0;
-    for slot in next[..=usize::from(highest)].iter_mut().rev() {
-        start += std::mem::replace(slot, start);
+    let (mut starts, mut start) = ([0u8; 256], 0);
+    for rank in (0..usize::from(highest) + 1).rev() {
+        starts[rank] = start as u8;
+        start += counts[rank];
     }
-    for (&item, &rank) in items.iter().zip(ranks) {
-        let slot = &mut next[usize::from(rank)];
-        spare[*slot as usize] = item;
-        *slot += 1;
+    for ((&item, &rank), &place) in items.iter().zip(ranks).zip(&places) {
+        sorted[usize::from(starts[usize::from(rank)].wrapping_add(place))] = item;
     }
-    &spare[..items.len()]
 }

@@ -15,24 +15,33 @@ pub(crate) struct Windows<const LANES: usize> {
 }
 
 impl<const LANES: usize> Windows<LANES> {
+    pub const EMPTY: Self = Self { entries: [0; LANES], busy: 0, elapsed: 0 };
+
+    /// An [`EMPTY`](Self::EMPTY) schedule, after [`plan`](Self::plan).
+    #[inline(always)]
+    pub fn new(lanes: usize, steps_of: impl FnMut(usize) -> usize) -> Self {
+        let mut windows = Self::EMPTY;
+        windows.plan(lanes, steps_of);
+        windows
+    }
+
     /// Schedules `lanes` lanes, asking `steps_of` once for each, in order. Any lengths
     /// work; decreasing ones are cheapest.
     #[inline(always)]
-    pub fn new(lanes: usize, mut steps_of: impl FnMut(usize) -> usize) -> Self {
+    pub fn plan(&mut self, lanes: usize, mut steps_of: impl FnMut(usize) -> usize) {
         const { assert!(LANES <= 1 << LANE_BITS) };
-        let mut windows = Self { entries: [0; LANES], busy: lanes, elapsed: 0 };
-        let entries = &mut windows.entries[..lanes];
-        let (mut ordered, mut previous) = (true, usize::MAX);
-        for (lane, entry) in entries.iter_mut().enumerate() {
-            let steps = steps_of(lane);
-            ordered &= steps <= previous;
+        (self.busy, self.elapsed) = (lanes, 0);
+        let entries = &mut self.entries[..lanes];
+        let (mut rises, mut previous) = (0, u64::MAX >> 1);
+        for lane in 0..lanes {
+            let steps = steps_of(lane) as u64;
+            rises |= previous.wrapping_sub(steps);
             previous = steps;
-            *entry = (steps as u64) << LANE_BITS | lane as u64;
+            entries[lane] = steps << LANE_BITS | lane as u64;
         }
-        if !ordered {
+        if rises >> 63 == 1 {
             sort(entries);
         }
-        windows
     }
 
     /// The lanes that have not been retired.

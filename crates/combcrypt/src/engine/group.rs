@@ -1,6 +1,6 @@
 //! The jobs that share the lanes, and the ways in which a mode reaches their bytes.
 
-use crate::arch::{AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, walk};
+use crate::arch::{AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, Step, walk};
 use crate::job::Job;
 
 /// One job per lane. Lanes beyond the last job are idle, and hold meaningless values.
@@ -10,7 +10,8 @@ use crate::job::Job;
 pub(crate) struct Group<'g, 'a, R: Register, const N: usize> {
     pub token: R::Token,
     pub(super) unit: AesUnit,
-    /// False only if no job has an [`Extra`](crate::job::Extra).
+    /// False only if no job has an [`Extra`](crate::job::Extra) or is otherwise
+    /// [unusual](super::Mode::is_unusual).
     pub extras: bool,
     /// At least one, and no more than there are lanes.
     pub jobs: &'g [&'g Job<'a>],
@@ -144,14 +145,43 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
         self,
         span: impl Fn(&Job<'a>) -> Span<'s>,
         state: [Blocks<R, N>; S],
-        step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
+        mut step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
     ) -> [Blocks<R, N>; S] {
         walk::<R, N, S, B, true>(
             self.token,
             self.jobs.len(),
             |lane| span(self.jobs[lane]),
             state,
-            step,
+            #[inline(always)]
+            |state, mut at| loop {
+                at.store(step(state, at.load()));
+                if !at.advance() {
+                    break;
+                }
+            },
+        )
+    }
+
+    /// Like [`transform`](Self::transform) from byte 0, for a step that loads and stores
+    /// when it sees fit.
+    #[inline(always)]
+    pub fn each_step<const S: usize>(
+        self,
+        state: [Blocks<R, N>; S],
+        mut step: impl FnMut(&mut [Blocks<R, N>; S], &Step<'_, R, N, 1, true>),
+    ) -> [Blocks<R, N>; S] {
+        walk::<R, N, S, 1, true>(
+            self.token,
+            self.jobs.len(),
+            |lane| self.jobs[lane].span(),
+            state,
+            #[inline(always)]
+            |state, mut at| loop {
+                step(state, &at);
+                if !at.advance() {
+                    break;
+                }
+            },
         )
     }
 
@@ -180,9 +210,11 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
             |lane| Span { input: bytes(lane), output: Output::EMPTY },
             state,
             #[inline(always)]
-            |state, blocks| {
-                step(state, blocks[0]);
-                blocks
+            |state, mut at| loop {
+                step(state, at.load()[0]);
+                if !at.advance() {
+                    break;
+                }
             },
         )
     }

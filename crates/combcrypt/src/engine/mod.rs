@@ -5,6 +5,7 @@
 //! the bulk of each long message [`Along`] that message, and finish the rest across them.
 
 mod along;
+mod chain;
 mod group;
 mod joined;
 mod setup;
@@ -46,6 +47,12 @@ pub(crate) trait Mode {
         comb::rank(Self::steps(job))
     }
 
+    /// Whether the job should set [`Group::extras`].
+    #[inline(always)]
+    fn is_unusual(job: &Job<'_>) -> bool {
+        job.has_extra()
+    }
+
     /// Must be `#[inline(always)]`.
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>);
 }
@@ -61,7 +68,7 @@ pub(crate) fn operation<M: Mode>(jobs: &mut [Job<'_>], config: &Config) {
                     lanes: 1,
                     unit,
                     one_key: true,
-                    extras: job.has_extra(),
+                    extras: M::is_unusual(job),
                 });
             }
         }
@@ -83,16 +90,23 @@ fn schedule<M: Mode, const CAP: usize>(jobs: &[Job<'_>], config: &Config) {
             && job.admit(M::check(job))
         {
             (picked[count % CAP], ranks[count % CAP]) = (job, M::rank(job));
-            one_key &= same_key;
-            extras |= job.has_extra();
+            if !same_key {
+                one_key = false;
+            }
+            if M::is_unusual(job) {
+                extras = true;
+            }
             count += 1;
         }
     }
-    let mut spare = [first; CAP];
-    let sorted = comb::sorted(&picked[..count], &ranks[..count], &mut spare);
-
     let unit = AesUnit::best(config.features());
     let widths = unit.widths(M::HEAVY).capped(config.lane_cap());
+    let mut spare;
+    let mut sorted = &picked[..count];
+    if count > widths.narrow {
+        spare = [first; CAP];
+        sorted = comb::sorted(sorted, &ranks[..count], &mut spare);
+    }
     for Run { messages, lanes } in comb::runs(count, |at| M::steps(sorted[at]), widths) {
         run_groups::<M>(Groups { jobs: &sorted[messages], lanes, unit, one_key, extras });
     }

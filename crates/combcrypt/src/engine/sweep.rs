@@ -144,7 +144,7 @@ fn run_part<M: Sweep, R: Register, const WIDE: usize, const NARROW: usize>(
         M::step::<R, WIDE>(aes, &mut state, Full(token, input, at)).store(output, at);
         at += Blocks::<R, WIDE>::BYTES;
     }
-    while input.len() - at >= Blocks::<R, NARROW>::BYTES {
+    while input.len() - at > Blocks::<R, NARROW>::BYTES {
         M::step::<R, NARROW>(aes, &mut state, Full(token, input, at)).store(output, at);
         at += Blocks::<R, NARROW>::BYTES;
     }

@@ -19,6 +19,12 @@ pub(crate) struct Tail<R, const N: usize> {
 }
 
 impl<R: Register, const N: usize> Tail<R, N> {
+    /// From blocks that end with the tail, and the [`shift_down`] for its length.
+    #[inline(always)]
+    pub fn new(end: Blocks<R, N>, control: Blocks<R, N>) -> Self {
+        Self { bytes: end.shuffle(control), control }
+    }
+
     /// Keeps the bytes of `blocks` that lie within the tail, and zeroes the others.
     #[inline(always)]
     pub fn trim(self, blocks: Blocks<R, N>) -> Blocks<R, N> {
@@ -68,7 +74,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
                 [last, shift_down(len)]
             },
         );
-        Tail { bytes: last.shuffle(control), control }
+        Tail::new(last, control)
     }
 
     /// What follows the whole blocks of `bytes(job)`: 0 to 15 bytes.

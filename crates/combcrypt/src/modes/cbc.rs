@@ -19,15 +19,7 @@ impl Mode for Encrypt {
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let [last] = group.transform(
-            |_| 0,
-            [group.iv()],
-            #[inline(always)]
-            |[previous], [plaintext]| {
-                *previous = aes.encrypt_chained(plaintext, *previous);
-                [*previous]
-            },
-        );
+        let last = group.cbc_chain::<true>(aes, Job::span, group.iv());
         group.suspend(last);
     }
 }

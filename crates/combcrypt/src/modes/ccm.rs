@@ -49,25 +49,27 @@ impl<const OPEN: bool> Mode for Ccm<OPEN> {
         );
         let [mac, tag_mask] = aes.encrypt_all([b0, counter_block]);
 
-        let one = mac.constant(1);
-        let counter = counter_block.reverse_bytes().add64(one);
-        let [with_aad, keystream] = aes.encrypt_all([first_aad ^ mac, counter.reverse_bytes()]);
+        let first_counter = counter_block ^ group.splat(Block::from_be(1));
+        let [with_aad, keystream] = aes.encrypt_all([first_aad ^ mac, first_counter]);
         let mut mac = has_aad.select(with_aad, mac);
         if group.any(|job| job.aad.len() > 14) {
             mac = absorb_further_aad(group, aes, mac);
         }
 
-        let state = [mac, keystream, counter];
-        let [mut mac, keystream, _] = group.transform(
-            |_| 0,
-            state,
+        // All lanes are at the same block, so one register counts for them all.
+        let mut count = Blocks::<R, 1>::splat(group.token, Block::from_le(1));
+        let counter_block = aes.whiten(counter_block);
+        let [mut mac, keystream] = group.each_step(
+            [mac, keystream],
             #[inline(always)]
-            |[mac, keystream, counter], [input]| {
+            |[mac, keystream], step| {
+                let [input] = step.load();
                 let output = input ^ *keystream;
-                let plaintext = if OPEN { output } else { input };
-                *counter = counter.add64(one);
-                [*mac, *keystream] = aes.encrypt_all([plaintext ^ *mac, counter.reverse_bytes()]);
-                [output]
+                step.store([output]);
+                let plaintext = aes.whiten(if OPEN { output } else { input });
+                count = count.add64(count.constant(1));
+                let counter = counter_block ^ Blocks::join([count.reverse_bytes(); N]);
+                [*mac, *keystream] = aes.encrypt_whitened([plaintext ^ *mac, counter], |_| {});
             },
         );
 

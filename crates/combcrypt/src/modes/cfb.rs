@@ -19,17 +19,11 @@ impl Mode for Encrypt {
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let [last] = group.transform(
-            |_| 0,
-            [group.iv()],
+        group.apply_feedback(
+            aes,
             #[inline(always)]
-            |[previous], [plaintext]| {
-                *previous = plaintext ^ aes.encrypt(*previous);
-                [*previous]
-            },
+            |_keystream, ciphertext| ciphertext,
         );
-        group.suspend(last);
-        group.encrypt_tail(aes, last);
     }
 }
 

@@ -1,7 +1,7 @@
 //! CMAC (NIST SP 800-38B): a CBC-MAC whose last block is masked by one of two subkeys.
 
-use crate::arch::{Block, Register, RoundKeys, SCHEDULE};
-use crate::engine::{Group, Joined, Mode, Setup};
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, shift_down};
+use crate::engine::{Group, Joined, Mode, Setup, Tail};
 use crate::error::require;
 use crate::job::Job;
 use crate::key::KeySpec;
@@ -35,8 +35,8 @@ pub(crate) struct Cmac;
 
 /// How many bytes come before the last block, which has 1 to 16 unless the message is empty.
 #[inline(always)]
-fn leading_len(job: &Job<'_>) -> usize {
-    Joined::message(job).len().saturating_sub(1) / 16 * 16
+fn leading_len(len: usize) -> usize {
+    len.saturating_sub(1) / 16 * 16
 }
 
 impl Mode for Cmac {
@@ -46,30 +46,58 @@ impl Mode for Cmac {
     }
 
     #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let start = group.gather(|job| job.progress().map_or(Block::ZERO, |p| p.chain[0].get()));
-        let [mac] = group.absorb_joined(
-            Joined::message,
-            leading_len,
-            [start],
-            #[inline(always)]
-            |[mac], block| {
-                *mac = aes.encrypt_chained(block, *mac);
-            },
-        );
-        group.suspend(mac);
-
-        let last = group.tail_of(
-            #[inline(always)]
-            |job| {
-                let message = Joined::message(job);
-                (message.last_block(), message.len() - leading_len(job))
-            },
-        );
-        let subkey = group.gather(|job| {
-            let whole = Joined::message(job).len() - leading_len(job) == 16;
-            job.key.blocks()[K2 - usize::from(whole)]
-        });
-        group.deliver_tags(aes.encrypt(last.padded() ^ subkey ^ mac));
+    fn steps(job: &Job<'_>) -> usize {
+        job.input.len().saturating_sub(1) / 16
     }
+
+    #[inline(always)]
+    fn is_unusual(job: &Job<'_>) -> bool {
+        job.has_extra() | !job.aad.is_empty()
+    }
+
+    #[inline(always)]
+    fn run<'a, R: Register, const N: usize>(group: Group<'_, 'a, R, N>, aes: &RoundKeys<R, N>) {
+        let (mut mac, last);
+        if group.extras {
+            mac = group.gather(|job| job.progress().map_or(Block::ZERO, |p| p.chain[0].get()));
+            let leading = |job: &Job<'_>| leading_len(Joined::message(job).len());
+            [mac] = group.absorb_joined(
+                Joined::message,
+                leading,
+                [mac],
+                #[inline(always)]
+                |[mac], block| {
+                    *mac = aes.encrypt_chained(block, *mac);
+                },
+            );
+            group.suspend(mac);
+            last = last_block(group, Joined::message);
+        } else {
+            // The same for bare messages, where most of the above folds away.
+            last = last_block(group, |job| Joined([Bytes::EMPTY, job.input, Bytes::EMPTY]));
+            let leading = |job: &Job<'a>| Span {
+                input: job.input.take(leading_len(job.input.len())),
+                ..job.span()
+            };
+            mac = group.cbc_chain::<false>(aes, leading, group.splat(Block::ZERO));
+        }
+        group.deliver_tags(aes.encrypt(last ^ mac));
+    }
+}
+
+/// The last block of each message, padded and masked with its subkey.
+#[inline(always)]
+fn last_block<'a, R: Register, const N: usize>(
+    group: Group<'_, 'a, R, N>,
+    message: impl Fn(&Job<'a>) -> Joined<'a>,
+) -> Blocks<R, N> {
+    let [end, control, subkey] = group.gather_all(
+        #[inline(always)]
+        |job| {
+            let message = message(job);
+            let len = message.len() - leading_len(message.len());
+            [message.last_block(), shift_down(len), job.key.blocks()[K2 - len / 16]]
+        },
+    );
+    Tail::new(end, control).padded() ^ subkey
 }

@@ -18,16 +18,10 @@ impl Mode for Ofb {
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let [last] = group.transform(
-            |_| 0,
-            [group.iv()],
+        group.apply_feedback(
+            aes,
             #[inline(always)]
-            |[keystream], [block]| {
-                *keystream = aes.encrypt(*keystream);
-                [block ^ *keystream]
-            },
+            |keystream, _output| keystream,
         );
-        group.suspend(last);
-        group.encrypt_tail(aes, last);
     }
 }

@@ -43,12 +43,15 @@ macro_rules! same_at_every_width {
         )+
 
         #[inline(always)]
-        fn opaque(self) -> Self {
+        fn pin(self) -> Self {
             #[inline]
             #[target_feature(enable = $feature)]
+            #[cfg_attr(memory_sanitizer, allow(unused_mut))]
             fn hide(mut x: Vector) -> Vector {
+                // MemorySanitizer would take this for a use of the secret.
+                #[cfg(not(memory_sanitizer))]
                 // SAFETY: the template is empty.
-                unsafe { std::arch::asm!("/* {0} */", inout($class) x, options(pure, nomem, nostack)) };
+                unsafe { std::arch::asm!("/* {0} */", inout($class) x, options(nomem, nostack, preserves_flags)) };
                 x
             }
             // SAFETY: a register is made only from a token, which proves the feature.

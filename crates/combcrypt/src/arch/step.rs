@@ -1,0 +1,80 @@
+//! The memory that one step of a walk may touch.
+
+use super::{Block, Blocks, MAX_LANES, Register};
+
+/// A place in a window: `B` blocks in each lane.
+pub(crate) struct Step<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> {
+    token: R::Token,
+    from: &'w [*mut u8; MAX_LANES],
+    to: &'w [*mut u8; MAX_LANES],
+    /// A whole number of steps before `last`, or equal to it.
+    at: usize,
+    last: usize,
+}
+
+impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w, R, N, B, WRITE> {
+    /// # Safety
+    ///
+    /// `at` must be zero or more whole steps before `last`. From there to the end of the
+    /// step at `last`, each lane must be able to read `from` and, with `WRITE`, write `to`.
+    #[inline(always)]
+    pub(super) unsafe fn new(
+        token: R::Token,
+        from: &'w [*mut u8; MAX_LANES],
+        to: &'w [*mut u8; MAX_LANES],
+        at: usize,
+        last: usize,
+    ) -> Self {
+        Self { token, from, to, at, last }
+    }
+
+    /// Moves to the next step, unless the window ends here.
+    #[inline(always)]
+    pub fn advance(&mut self) -> bool {
+        let more = self.at != self.last;
+        if more {
+            self.at += 16 * B;
+        }
+        more
+    }
+
+    /// The next step, or this one again at the end of the window.
+    #[inline(always)]
+    pub fn ahead(&self) -> Self {
+        Self { at: self.last.min(self.at + 16 * B), ..*self }
+    }
+
+    /// The part of block `b` that belongs in register `n`.
+    #[inline(always)]
+    pub fn load_part(&self, b: usize, n: usize) -> Blocks<R, 1> {
+        assert!(b < B && n < N);
+        // SAFETY: the block lies within a step, in one of the lanes.
+        Blocks::from_fn(self.token, |i| unsafe {
+            self.from[n * R::BLOCKS + i].add(self.at + 16 * b).cast::<Block>().read_unaligned()
+        })
+    }
+
+    #[inline(always)]
+    pub fn load(&self) -> [Blocks<R, N>; B] {
+        let mut blocks = [Blocks::splat(self.token, Block::ZERO); B];
+        for b in 0..B {
+            for n in 0..N {
+                blocks[b].set_part(n, self.load_part(b, n));
+            }
+        }
+        blocks
+    }
+
+    /// Does nothing in a walk that only reads.
+    #[inline(always)]
+    pub fn store(&self, blocks: [Blocks<R, N>; B]) {
+        if WRITE {
+            for b in 0..B {
+                // SAFETY: the block lies within a step, in one of the lanes.
+                blocks[b].for_each(|lane, block| unsafe {
+                    self.to[lane].add(self.at + 16 * b).cast::<Block>().write_unaligned(block);
+                });
+            }
+        }
+    }
+}
