@@ -36,6 +36,7 @@ enum Command {
     /// Run jobs of any algorithm, given as JSON Lines
     #[command(after_help = batch::help())]
     Batch(batch::Args),
+    Speed(combcrypt_measure::speed::Args),
     /// Show the CPU's features, and the back end and lanes of each family
     #[command(after_help = cpu::help())]
     Cpu,
@@ -93,6 +94,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Dec(args) => return crypt::run(&args, Direction::Decrypt),
         Command::Sum(args) => return sum::run(&args),
         Command::Batch(args) => return batch::run(&args),
+        Command::Speed(args) => combcrypt_measure::speed::run(args)?,
         Command::Cpu => cpu::run()?,
         Command::Completions { shell } => {
             // The generator panics on a write error, so it gets a buffer.
