@@ -64,3 +64,8 @@ pub use job::Job;
 pub fn run(jobs: &mut [Job<'_>]) -> Result<(), BatchError> {
     Config::new().run(jobs)
 }
+
+/// Compiles the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
+struct Readme;

@@ -1,0 +1,34 @@
+# `make test` runs every test that needs no emulator. docs/testing.md lists the other targets.
+
+.DEFAULT_GOAL := build
+.PHONY: build test test-rust lint lint-rust check-inlining check-api api
+
+build:
+	cargo build --release
+
+test: test-rust test-c test-python
+
+test-rust:
+	cargo test --release --locked --workspace
+
+lint: lint-rust lint-c lint-python check-api
+
+lint-rust:
+	set -e; for workspace in . bench fuzz; do (cd $$workspace && cargo fmt --all --check); done
+	set -e; for workspace in . bench fuzz; do \
+	    (cd $$workspace && CARGO_TARGET_DIR=$(CURDIR)/target/lint \
+	        cargo clippy --locked --workspace --all-targets -- -D warnings); done
+	CARGO_TARGET_DIR=target/lint cargo clippy --locked -p combcrypt -- -D warnings
+
+# An intrinsic that was not inlined still gives right answers, tens of times slower.
+check-inlining: build
+	tools/check-inlining target/release/combcrypt
+
+# The Rust API as of the last release. After adding to it, run `make api` and commit the result.
+check-api:
+	tools/rust_api.py | diff -u crates/combcrypt/api.txt -
+
+api:
+	tools/rust_api.py > crates/combcrypt/api.txt
+
+include mk/*.mk
