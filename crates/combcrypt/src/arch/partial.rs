@@ -55,6 +55,21 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     /// empty. Lanes past the end are meaningless. Without `ragged`, so is a partial block.
     #[inline(always)]
     pub fn load_rest(token: R::Token, bytes: Bytes<'_>, at: usize, ragged: bool) -> Self {
+        Self::load_rest_with(token, bytes, at, Self::load_tail(token, bytes, ragged))
+    }
+
+    /// What [`load_rest_with`](Self::load_rest_with) needs. This load overlaps the block
+    /// before, so it is best done before that block is stored.
+    #[inline(always)]
+    pub fn load_tail(token: R::Token, bytes: Bytes<'_>, ragged: bool) -> Block {
+        if R::MASKED || !ragged {
+            return Block::ZERO;
+        }
+        shuffle::<R>(token, bytes.last_block(), shift_down(bytes.len() % 16))
+    }
+
+    #[inline(always)]
+    pub fn load_rest_with(token: R::Token, bytes: Bytes<'_>, at: usize, tail: Block) -> Self {
         let rest = bytes.skip(at);
         let mut all = Self::splat(token, Block::ZERO);
         if R::MASKED {
@@ -63,11 +78,6 @@ impl<R: Register, const N: usize> Blocks<R, N> {
             }
             return all;
         }
-        let tail = if ragged {
-            shuffle::<R>(token, bytes.last_block(), shift_down(bytes.len() % 16))
-        } else {
-            Block::ZERO
-        };
         Self::from_fn(token, |lane| {
             let within = 16 * (lane + 1) <= rest.len();
             let from = std::hint::select_unpredictable(
@@ -92,7 +102,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
             return;
         }
         // Of the lanes that do not fit, the first is stored last, and is the tail.
-        let mut tail = Block::ZERO;
+        let (all, mut tail) = (self.pin(), Block::ZERO);
         for lane in (0..Self::LANES).rev() {
             let within = 16 * (lane + 1) <= rest.len();
             let to = std::hint::select_unpredictable(
@@ -101,7 +111,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
                 &raw mut tail,
             );
             // SAFETY: the pointer is to a block of cells within `rest`, or to `tail`.
-            unsafe { to.write_unaligned(self.0[lane / R::BLOCKS].block(lane % R::BLOCKS)) }
+            unsafe { to.write_unaligned(all.0[lane / R::BLOCKS].block(lane % R::BLOCKS)) }
         }
         if ragged {
             R::store_end(self.token(), output, output.len() % 16, &tail);

@@ -52,11 +52,16 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         self.rounds = rounds;
     }
 
-    /// Notes that [`load`](Self::load) gave every lane the same key. Wide groups, which are
-    /// short of loads, then fetch each round key once.
+    /// Gives every lane the same schedule. Wide groups, which are short of loads, then
+    /// fetch each round key once.
     #[inline(always)]
-    pub fn share(&mut self) {
-        self.shared = true;
+    pub fn load_shared(&mut self, token: R::Token, rounds: usize, schedule: &[Block]) {
+        assert!(matches!(rounds, 10 | 12 | 14));
+        let schedule = schedule.first_chunk::<SCHEDULE>().expect("a whole schedule");
+        for round in 0..rounds + 1 {
+            self.keys[round].write([R::splat(token, schedule[round]).prepare_key(); N]);
+        }
+        (self.rounds, self.shared) = (rounds, true);
     }
 
     #[inline(always)]
@@ -95,7 +100,8 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
                 )
             };
         }
-        sets = if const { N >= 8 } && this.shared { run!(|_| 0) } else { run!(|n| n) };
+        sets =
+            if const { N >= 4 && N * M >= 8 } && this.shared { run!(|_| 0) } else { run!(|n| n) };
         for m in 0..M {
             blocks[m].0 = sets[m];
         }

@@ -70,8 +70,10 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
     pub fn store(&self, blocks: [Blocks<R, N>; B]) {
         if WRITE {
             for b in 0..B {
+                // Unpinned, the compiler splits the last XOR into one per lane.
+                let blocks = blocks[b].pin();
                 // SAFETY: the block lies within a step, in one of the lanes.
-                blocks[b].for_each(|lane, block| unsafe {
+                blocks.for_each(|lane, block| unsafe {
                     self.to[lane].add(self.at + 16 * b).cast::<Block>().write_unaligned(block);
                 });
             }

@@ -3,6 +3,9 @@
 /// The most items that one sort takes.
 const MOST: usize = 256;
 
+/// Up to here, comparing all pairs beats clearing and summing the counts.
+const FEW: usize = 8;
+
 /// Maps a length to one byte, keeping the order: exactly below 128, and then in eight
 /// steps per doubling up to about eight million.
 #[inline(always)]
@@ -23,8 +26,23 @@ pub(crate) fn sorted<'s, T: Copy>(items: &'s [T], ranks: &[u8], spare: &'s mut [
         return items;
     }
 
-    by_counting(items, ranks, spare);
+    if items.len() <= FEW {
+        by_comparing(items, ranks, spare);
+    } else {
+        by_counting(items, ranks, spare);
+    }
     &spare[..items.len()]
+}
+
+/// An item's place is the number of items that come before it.
+#[inline]
+fn by_comparing<T: Copy>(items: &[T], ranks: &[u8], sorted: &mut [T]) {
+    let key =
+        |index: usize| ranks.get(index).map_or(0, |&rank| usize::from(rank) * FEW + FEW - index);
+    let keys: [usize; FEW] = std::array::from_fn(key);
+    for (&item, own) in items.iter().zip(keys) {
+        sorted[keys.iter().filter(|&&other| other > own).count()] = item;
+    }
 }
 
 #[inline]

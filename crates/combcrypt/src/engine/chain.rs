@@ -79,8 +79,9 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
                 for n in WOVEN..N {
                     input.set_part(n, step.load_part(0, n));
                 }
-                step.store([input ^ keystream]);
-                *chain = feedback(keystream, input ^ keystream);
+                let output = (input ^ keystream).pin();
+                step.store([output]);
+                *chain = feedback(keystream, output);
             },
         );
         self.suspend(last);

@@ -101,12 +101,8 @@ fn schedule<M: Mode, const CAP: usize>(jobs: &[Job<'_>], config: &Config) {
     }
     let unit = AesUnit::best(config.features());
     let widths = unit.widths(M::HEAVY).capped(config.lane_cap());
-    let mut spare;
-    let mut sorted = &picked[..count];
-    if count > widths.narrow {
-        spare = [first; CAP];
-        sorted = comb::sorted(sorted, &ranks[..count], &mut spare);
-    }
+    let mut spare = [first; CAP];
+    let sorted = comb::sorted(&picked[..count], &ranks[..count], &mut spare);
     for Run { messages, lanes } in comb::runs(count, |at| M::steps(sorted[at]), widths) {
         run_groups::<M>(Groups { jobs: &sorted[messages], lanes, unit, one_key, extras });
     }
@@ -132,17 +128,17 @@ impl<M: Mode> Kernel<Groups<'_, '_>> for M {
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, groups: Groups<'_, '_>) {
         let mut aes = RoundKeys::<R, N>::new();
+        if groups.one_key {
+            let key = groups.jobs[0].key;
+            aes.load_shared(token, key.rounds(), &key.blocks()[M::SCHEDULE..]);
+        }
         let mut rest = groups.jobs;
         while !rest.is_empty() {
-            let first = rest.len() == groups.jobs.len();
             let jobs;
             (jobs, rest) = rest.split_at(groups.lanes.min(rest.len()));
             let group = Group::new(token, groups.unit, groups.extras, jobs);
-            if first || !groups.one_key {
+            if !groups.one_key {
                 group.load_keys(&mut aes, M::SCHEDULE);
-                if groups.one_key {
-                    aes.share();
-                }
             }
             M::run(group, &aes);
         }

@@ -115,7 +115,9 @@ impl<M: Sweep> Kernel<Messages<'_, '_>> for M {
             while !input.is_empty() {
                 let part = input.take(M::reach(chain, input));
                 let state = M::start(Blocks::splat(token, chain));
-                chain = M::chain_after(chain, part);
+                if part.len() < input.len() || job.has_extra() {
+                    chain = M::chain_after(chain, part);
+                }
                 // The end of a message takes four blocks at a time, or two on 128-bit vectors.
                 if const { R::BLOCKS < 4 } {
                     run_part::<M, R, N, 2>(&aes, state, part, output.slice(0, part.len()));
@@ -140,16 +142,18 @@ fn run_part<M: Sweep, R: Register, const WIDE: usize, const NARROW: usize>(
     output: Output<'_>,
 ) {
     let (token, mut at) = (state.token(), 0);
+    let tail = Blocks::<R, NARROW>::load_tail(token, input, M::RAGGED);
     while input.len() - at >= Blocks::<R, WIDE>::BYTES {
         M::step::<R, WIDE>(aes, &mut state, Full(token, input, at)).store(output, at);
         at += Blocks::<R, WIDE>::BYTES;
     }
-    while input.len() - at > Blocks::<R, NARROW>::BYTES {
+
+    while input.len() - at >= Blocks::<R, NARROW>::BYTES + usize::from(M::RAGGED) {
         M::step::<R, NARROW>(aes, &mut state, Full(token, input, at)).store(output, at);
         at += Blocks::<R, NARROW>::BYTES;
     }
     if at < input.len() {
-        let rest = Blocks::<R, NARROW>::load_rest(token, input, at, M::RAGGED);
+        let rest = Blocks::<R, NARROW>::load_rest_with(token, input, at, tail);
         M::step(aes, &mut state, rest).store_rest(output, at, M::RAGGED);
     }
 }
