@@ -123,6 +123,8 @@ impl AesUnit {
 fn narrow_or_wide<R: Register, K: Kernel<A>, A>(token: R::Token, lanes: usize, args: A) {
     if const { K::HEAVY } {
         R::enter::<K, A, 4>(token, args);
+    } else if const { K::WIDE_ONLY } {
+        R::enter::<K, A, 8>(token, args);
     } else if lanes > 4 * R::BLOCKS {
         R::enter::<K, A, 8>(token, args);
     } else {

@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::register::{each_register, entry_point, middle_rounds};
+use super::register::{LAST_SLOT, each_register, entry_point, middle_rounds};
 use super::{Block, Bytes, Features, Kernel, Output, Register};
 
 #[derive(Clone, Copy)]
@@ -116,25 +116,29 @@ impl Register for Armv8 {
         key: impl Fn(usize, usize) -> Self,
         between: impl FnMut(usize),
     ) -> [[Self; N]; M] {
-        middle_rounds(
-            rounds,
-            #[inline(always)]
-            |round| {
+        macro_rules! full_round {
+            ($slot:expr) => {
                 // SAFETY: a register is made only from a token, which proves the instructions.
-                each_register!(sets, key(round - 1), |x, k| unsafe {
+                each_register!(sets, key($slot), |x, k| unsafe {
                     Self(match INVERSE {
                         false => vaesmcq_u8(vaeseq_u8(x.0, k.0)),
                         true => vaesimcq_u8(vaesdq_u8(x.0, k.0)),
                     })
-                });
-            },
+                })
+            };
+        }
+        full_round!(0);
+        middle_rounds::<1>(
+            rounds,
+            #[inline(always)]
+            |slot| full_round!(slot),
             between,
         );
         // SAFETY: a register is made only from a token, which proves the instructions.
-        each_register!(sets, key(rounds - 1), |x, k| unsafe {
+        each_register!(sets, key(LAST_SLOT - 1), |x, k| unsafe {
             Self(if INVERSE { vaesdq_u8(x.0, k.0) } else { vaeseq_u8(x.0, k.0) })
         });
-        each_register!(sets, key(rounds), |x, k| x.xor(k));
+        each_register!(sets, key(LAST_SLOT), |x, k| x.xor(k));
         sets
     }
 }

@@ -13,9 +13,9 @@ macro_rules! lanewise {
     ($($vis:vis fn $name:ident = $op:ident($($other:ident)? $(; $scalar:ident: $type:ty)?);)+) => {$(
         #[inline(always)]
         $vis fn $name(mut self $(, $other: Self)? $(, $scalar: $type)?) -> Self {
-            for n in 0..N {
+            unroll!(n < N => {
                 self.0[n] = self.0[n].$op($($other.0[n])? $($scalar)?);
-            }
+            });
             self
         }
     )+};
@@ -46,20 +46,20 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     #[inline(always)]
     pub fn from_fn(token: R::Token, mut block: impl FnMut(usize) -> Block) -> Self {
         let mut all = Self::splat(token, Block::ZERO);
-        for n in 0..N {
+        unroll!(n < N => {
             all.0[n] = R::from_fn(token, |i| block(n * R::BLOCKS + i));
-        }
+        });
         all
     }
 
     /// Calls `each(lane, block)` for every lane. The call is unrolled too.
     #[inline(always)]
     pub fn for_each(self, mut each: impl FnMut(usize, Block)) {
-        for n in 0..N {
-            for i in 0..R::BLOCKS {
+        unroll!(n < N => {
+            unroll!(i < R::BLOCKS => {
                 each(n * R::BLOCKS + i, self.0[n].block(i));
-            }
-        }
+            });
+        });
     }
 
     /// The block in lane 0.
@@ -110,9 +110,9 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     pub fn load(token: R::Token, bytes: Bytes<'_>, at: usize) -> Self {
         let bytes = bytes.slice(at, Self::BYTES);
         let mut all = Self::splat(token, Block::ZERO);
-        for n in 0..N {
+        unroll!(n < N => {
             all.0[n] = R::load(token, bytes.skip(16 * R::BLOCKS * n));
-        }
+        });
         all
     }
 
@@ -131,18 +131,18 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     #[inline(always)]
     pub fn store(self, output: Output<'_>, at: usize) {
         let output = output.slice(at, Self::BYTES);
-        for n in 0..N {
+        unroll!(n < N => {
             self.0[n].store(output.skip(16 * R::BLOCKS * n));
-        }
+        });
     }
 
     /// The registers one by one.
     #[inline(always)]
     pub fn split(self) -> [Blocks<R, 1>; N] {
         let mut parts = [Blocks([self.0[0]]); N];
-        for n in 0..N {
+        unroll!(n < N => {
             parts[n] = Blocks([self.0[n]]);
-        }
+        });
         parts
     }
 
@@ -156,9 +156,9 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     #[inline(always)]
     pub fn join(parts: [Blocks<R, 1>; N]) -> Self {
         let mut all = Self([parts[0].0[0]; N]);
-        for n in 0..N {
+        unroll!(n < N => {
             all.0[n] = parts[n].0[0];
-        }
+        });
         all
     }
 
@@ -177,9 +177,9 @@ impl<R: Register, const N: usize> Blocks<R, N> {
 
     #[inline(always)]
     pub fn clmul(mut self, high: bool, other: Self, other_high: bool) -> Self {
-        for n in 0..N {
+        unroll!(n < N => {
             self.0[n] = self.0[n].clmul(high, other.0[n], other_high);
-        }
+        });
         self
     }
 

@@ -155,7 +155,7 @@ impl Idle {
             unsafe { self.start.add(self.readable).write_bytes(0, LINE) }
             self.readable += LINE;
             // Keeps this from becoming a call, which would spill the state.
-            super::wipe::opaque(&());
+            super::wipe::forget_memory();
         }
     }
 }

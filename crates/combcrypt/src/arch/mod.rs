@@ -8,6 +8,21 @@
 
 #![allow(unsafe_code)]
 
+/// Runs `$body` for each `$i` below a constant of at most 8, in straight-line code. Kernels
+/// hold thousands of these, and LLVM's time to unroll loops grows with their number squared.
+macro_rules! unroll {
+    ($i:ident < $count:expr => $body:block) => {
+        unroll!($i, $count, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($i:ident, $count:expr, $body:block, $($value:literal)+) => {{
+        const { assert!($count <= 8) };
+        $(if const { $value < $count } {
+            let $i: usize = const { $value % $count };
+            $body
+        })+
+    }};
+}
+
 mod aes_unit;
 mod block;
 mod blocks;

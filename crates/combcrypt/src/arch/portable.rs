@@ -3,7 +3,7 @@
 //! Carry-less products use integer multiplication, which takes constant time on current
 //! 64-bit CPUs, though not on some small 32-bit ones.
 
-use super::register::entry_point;
+use super::register::{entry_point, slot_of};
 use super::{Block, Bytes, Kernel, Output, Register, bitslice, wipe};
 
 #[derive(Clone, Copy)]
@@ -169,7 +169,8 @@ impl Register for Portable {
     ) -> [[Self; N]; M] {
         for set in &mut sets {
             for (n, register) in set.iter_mut().enumerate() {
-                *register = register.call::<INVERSE>(rounds, &|round| key(round, n));
+                *register =
+                    register.call::<INVERSE>(rounds, &|round| key(slot_of(round, rounds), n));
             }
         }
         (0..9).for_each(between);

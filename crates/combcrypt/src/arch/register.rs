@@ -9,6 +9,9 @@ pub(crate) trait Kernel<A> {
     /// Whether a step has about two AES calls' worth of independent work per lane.
     const HEAVY: bool = false;
 
+    /// Whether to leave out the narrow width, which saves build time and slows small groups.
+    const WIDE_ONLY: bool = false;
+
     /// Does the work on `N` registers at a time. Must be `#[inline(always)]`.
     fn run<R: Register, const N: usize>(token: R::Token, args: A);
 }
@@ -102,9 +105,9 @@ pub(crate) trait Register: Copy {
 
     /// A whole AES call on every register, or with `INVERSE` the equivalent inverse cipher.
     ///
-    /// `key(round, n)` is the round key for register `n` of each of the `M` sets, for
-    /// `round` up to `rounds`, which is 10, 12 or 14. `between(i)` is called for `i` in
-    /// `0..9`, spread among the rounds, for work that can run beside them.
+    /// `key(slot, n)` is a round key for register `n` of each of the `M` sets; see [`slot_of`].
+    /// `rounds` is 10, 12 or 14. `between(i)` is called for `i` in `0..9`, spread among the
+    /// rounds, for work that can run beside them.
     fn cipher<const INVERSE: bool, const N: usize, const M: usize>(
         sets: [[Self; N]; M],
         rounds: usize,
@@ -144,33 +147,50 @@ pub(super) use entry_point;
 /// Replaces each register `$x` of `$sets` by `$new`, with `$k` its key for round `$round`.
 macro_rules! each_register {
     ($sets:ident, $key:ident($round:expr), |$x:ident, $k:ident| $new:expr) => {
-        for n in 0..N {
+        unroll!(n < N => {
             let $k = $key($round, n);
-            for set in &mut $sets {
-                let $x = set[n];
-                set[n] = $new;
-            }
-        }
+            unroll!(m < M => {
+                let $x = $sets[m][n];
+                $sets[m][n] = $new;
+            });
+        });
     };
 }
 
 pub(super) use each_register;
 
-/// Calls `round(i)` for `i` in `1..rounds`, and `between` after each of the first nine,
-/// in straight-line code.
+/// The slot of every key size's last round key.
+pub(super) const LAST_SLOT: usize = 14;
+
+/// Where a round key is kept. Key 0 comes first and the others are pushed to the end, so
+/// that the last ten rounds are the same straight-line code for every key size.
 #[inline(always)]
-pub(super) fn middle_rounds(
+pub(super) fn slot_of(round: usize, rounds: usize) -> usize {
+    if round == 0 { 0 } else { round + LAST_SLOT - rounds }
+}
+
+/// Calls `round(slot)` for the slots between the first and the last, less the final `SKIP`,
+/// and `between` beside each of the last nine.
+#[inline(always)]
+pub(super) fn middle_rounds<const SKIP: usize>(
     rounds: usize,
     mut round: impl FnMut(usize),
     mut between: impl FnMut(usize),
 ) {
+    if rounds > 10 {
+        for slot in (LAST_SLOT + 1).saturating_sub(rounds)..5 {
+            round(slot);
+            // Keeps the compiler from unrolling a loop that runs four times at most.
+            super::wipe::forget_memory();
+        }
+    }
     macro_rules! unrolled {
-        ($($i:literal)+) => { $(round($i); between($i - 1);)+ };
+        ($($slot:literal)+) => {$(
+            if $slot < LAST_SLOT - SKIP {
+                round($slot);
+            }
+            between($slot - 5);
+        )+};
     }
-    unrolled!(1 2 3 4 5 6 7 8 9);
-    for next in 10..rounds {
-        round(next);
-        // Keeps the compiler from unrolling a loop that runs four times at most.
-        super::wipe::opaque(&());
-    }
+    unrolled!(5 6 7 8 9 10 11 12 13);
 }

@@ -1,17 +1,18 @@
-//! Round keys laid out by lane, so that a key per message costs no more than one key.
+//! Round keys laid out by lane, so that every lane can have its own key.
 
 use std::mem::MaybeUninit;
 
+use super::register::{LAST_SLOT, slot_of};
 use super::{Block, Blocks, Register, wipe};
 
 /// The blocks that an expanded key sets aside for one AES key schedule.
-pub(crate) const SCHEDULE: usize = 15;
+pub(crate) const SCHEDULE: usize = LAST_SLOT + 1;
 
 /// An AES key in each lane. It lives in an entry point's frame, and is wiped with it.
 pub(crate) struct RoundKeys<R, const N: usize> {
-    /// Initialised up to and including index `rounds`.
-    keys: [MaybeUninit<[R; N]>; SCHEDULE],
-    /// 10, 12 or 14 once loaded.
+    /// Slot 0 is always initialised, and so are the others that `rounds` uses.
+    slots: [MaybeUninit<[R; N]>; SCHEDULE],
+    /// 10, 12 or 14 once loaded, and 0 before.
     rounds: usize,
     /// Whether all lanes have the same key.
     shared: bool,
@@ -20,9 +21,10 @@ pub(crate) struct RoundKeys<R, const N: usize> {
 impl<R: Register, const N: usize> RoundKeys<R, N> {
     #[inline(always)]
     pub fn new() -> Self {
-        let mut keys = [const { MaybeUninit::uninit() }; SCHEDULE];
-        keys[0] = MaybeUninit::zeroed();
-        Self { keys, rounds: 0, shared: false }
+        let mut keys =
+            Self { slots: [const { MaybeUninit::uninit() }; SCHEDULE], rounds: 0, shared: false };
+        keys.slots[0] = MaybeUninit::zeroed();
+        keys
     }
 
     /// Gives each lane the schedule at the start of `schedule(lane)`.
@@ -33,104 +35,114 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         rounds: usize,
         schedule: impl Fn(usize) -> &'k [Block],
     ) {
-        assert!(matches!(rounds, 10 | 12 | 14));
-        (self.rounds, self.shared) = (0, false);
+        self.begin_load(rounds);
         for n in 0..N {
             let mut lanes = [&[Block::ZERO; SCHEDULE]; 4];
             for (i, lane) in lanes[..R::BLOCKS].iter_mut().enumerate() {
                 *lane = schedule(n * R::BLOCKS + i).first_chunk().expect("a whole schedule");
             }
-            for round in 0..11 {
-                self.set(round, n, R::from_fn(token, |i| lanes[i][round]));
-            }
-            if rounds > 10 {
-                for round in 11..SCHEDULE {
-                    self.set(round, n, R::from_fn(token, |i| lanes[i][round]));
-                }
-            }
+            each_round(
+                rounds,
+                #[inline(always)]
+                |round, slot| {
+                    let key = R::from_fn(token, |i| lanes[i][round]).prepare_key();
+                    // SAFETY: `n` is below `N`, so this is one register of the slot.
+                    unsafe { self.slots[slot].as_mut_ptr().cast::<R>().add(n).write(key) }
+                },
+            );
         }
-        self.rounds = rounds;
+        self.end_load(rounds, false);
     }
 
     /// Gives every lane the same schedule. Wide groups, which are short of loads, then
     /// fetch each round key once.
     #[inline(always)]
     pub fn load_shared(&mut self, token: R::Token, rounds: usize, schedule: &[Block]) {
-        assert!(matches!(rounds, 10 | 12 | 14));
+        self.begin_load(rounds);
         let schedule = schedule.first_chunk::<SCHEDULE>().expect("a whole schedule");
-        for round in 0..rounds + 1 {
-            self.keys[round].write([R::splat(token, schedule[round]).prepare_key(); N]);
-        }
-        (self.rounds, self.shared) = (rounds, true);
+        each_round(
+            rounds,
+            #[inline(always)]
+            |round, slot| {
+                self.slots[slot].write([R::splat(token, schedule[round]).prepare_key(); N]);
+            },
+        );
+        self.end_load(rounds, true);
     }
 
     #[inline(always)]
-    fn set(&mut self, round: usize, n: usize, key: R) {
-        assert!(n < N);
-        // SAFETY: `n` is below `N`, so this is one register of the array.
-        unsafe { self.keys[round].as_mut_ptr().cast::<R>().add(n).write(key.prepare_key()) }
+    fn begin_load(&mut self, rounds: usize) {
+        assert!(matches!(rounds, 10 | 12 | 14));
+        self.rounds = 0;
     }
 
-    /// With `WHITENED`, the blocks have been through [`whiten`](Self::whiten).
     #[inline(always)]
-    fn cipher<const INVERSE: bool, const WHITENED: bool, const M: usize>(
+    fn end_load(&mut self, rounds: usize, shared: bool) {
+        (self.rounds, self.shared) = (rounds, shared);
+        wipe::escape(self);
+    }
+
+    /// Whether all lanes are known to have the same key.
+    #[inline(always)]
+    pub fn is_shared(&self) -> bool {
+        self.shared
+    }
+
+    /// With `WHITENED`, the blocks have been through [`whiten`](Self::whiten). With
+    /// `SHARED`, every register uses the keys of the first.
+    #[inline(always)]
+    pub fn cipher<const INVERSE: bool, const WHITENED: bool, const SHARED: bool, const M: usize>(
         &self,
         mut blocks: [Blocks<R, N>; M],
-        mut between: impl FnMut(usize),
+        between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
-        let (this, zero) = (self.loaded(), R::splat(blocks[0].token(), Block::ZERO));
+        // Otherwise the keys would be hoisted out of the caller's loop, only to be spilled.
+        wipe::forget_memory();
+        assert!(self.rounds >= 10);
+        let zero = R::splat(blocks[0].token(), Block::ZERO);
         let mut sets = [blocks[0].0; M];
-        for m in 0..M {
+        unroll!(m < M => {
             sets[m] = blocks[m].0;
-        }
-
-        macro_rules! run {
-            (|$n:pat_param| $column:expr) => {
-                R::cipher::<INVERSE, N, M>(
-                    sets,
-                    this.rounds,
-                    #[inline(always)]
-                    |round, $n| match round {
-                        0 if WHITENED && R::WHITENS_FIRST => zero,
-                        // SAFETY: back ends ask for no round past `rounds`.
-                        _ => unsafe { this.key(round, $column) },
-                    },
-                    #[inline(always)]
-                    |round| between(round),
-                )
-            };
-        }
-        sets =
-            if const { N >= 4 && N * M >= 8 } && this.shared { run!(|_| 0) } else { run!(|n| n) };
-        for m in 0..M {
+        });
+        let sets = R::cipher::<INVERSE, N, M>(
+            sets,
+            self.rounds,
+            #[inline(always)]
+            |slot, n| match slot {
+                0 if WHITENED && R::WHITENS_FIRST => zero,
+                // SAFETY: back ends ask only for the slots that `rounds` uses.
+                _ => unsafe { self.slots[slot].assume_init_ref()[if SHARED { 0 } else { n }] },
+            },
+            between,
+        );
+        unroll!(m < M => {
             blocks[m].0 = sets[m];
-        }
+        });
         blocks
     }
 
+    /// An encryption that chooses `SHARED` as it runs. That compiles the rounds
+    /// twice, so it is kept for calls in inner loops.
     #[inline(always)]
-    fn loaded(&self) -> &Self {
-        let this = wipe::opaque(self);
-        assert!(this.rounds >= 10);
-        this
-    }
-
-    /// # Safety
-    ///
-    /// The keys must be [`loaded`](Self::loaded), and `round` at most `rounds`.
-    #[inline(always)]
-    unsafe fn key(&self, round: usize, n: usize) -> R {
-        // SAFETY: `load` wrote every round up to `rounds`.
-        unsafe { self.keys.get_unchecked(round).assume_init_ref()[n] }
+    fn call<const WHITENED: bool, const M: usize>(
+        &self,
+        blocks: [Blocks<R, N>; M],
+        between: impl FnMut(usize),
+    ) -> [Blocks<R, N>; M] {
+        if const { N >= 4 && N * M >= 8 && R::BLOCKS < 4 } && self.shared {
+            self.cipher::<false, WHITENED, true, M>(blocks, between)
+        } else {
+            self.cipher::<false, WHITENED, false, M>(blocks, between)
+        }
     }
 
     /// The part of an encryption that can be done ahead: XORing in round key 0, where that
     /// is an instruction of its own. Other values may be XORed in before or after it.
     #[inline(always)]
     pub fn whiten(&self, mut blocks: Blocks<R, N>) -> Blocks<R, N> {
-        for n in 0..N {
+        unroll!(n < N => {
             blocks.set_part(n, self.whiten_part(n, Blocks([blocks.0[n]])));
-        }
+        });
         blocks
     }
 
@@ -140,8 +152,8 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         if const { !R::WHITENS_FIRST } {
             return part;
         }
-        // SAFETY: round key 0 is always initialised, and zeros make a valid register.
-        let key = unsafe { self.keys[0].assume_init_ref()[n] };
+        // SAFETY: slot 0 is always initialised, and zeros make a valid register.
+        let key = unsafe { self.slots[0].assume_init_ref()[n] };
         (part ^ Blocks([key])).pin()
     }
 
@@ -153,7 +165,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         blocks: [Blocks<R, N>; M],
         between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
-        self.cipher::<false, true, M>(blocks, between)
+        self.call::<true, M>(blocks, between)
     }
 
     /// `E(block ^ chain)`, where `block` is ready long before `chain`, which then waits for
@@ -177,12 +189,12 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     /// Several independent calls per lane, interleaved.
     #[inline(always)]
     pub fn encrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
-        self.encrypt_beside(blocks, |_| {})
+        self.cipher::<false, false, false, M>(blocks, |_| {})
     }
 
     #[inline(always)]
     pub fn decrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
-        self.cipher::<true, false, M>(blocks, |_| {})
+        self.cipher::<true, false, false, M>(blocks, |_| {})
     }
 
     /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)` woven
@@ -193,7 +205,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         blocks: [Blocks<R, N>; M],
         between: impl FnMut(usize),
     ) -> [Blocks<R, N>; M] {
-        self.cipher::<false, false, M>(blocks, between)
+        self.call::<false, M>(blocks, between)
     }
 }
 
@@ -207,5 +219,19 @@ impl<R: Register> RoundKeys<R, 1> {
     #[inline(always)]
     pub fn decrypt_wide<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
         Blocks::join(self.decrypt_all(blocks.split()))
+    }
+}
+
+/// Calls `copy(round, slot)` for every round key.
+#[inline(always)]
+fn each_round(rounds: usize, mut copy: impl FnMut(usize, usize)) {
+    copy(0, 0);
+    unroll!(back < 5 => {
+        copy(rounds - 2 * back, LAST_SLOT - 2 * back);
+        copy(rounds - 2 * back - 1, LAST_SLOT - 2 * back - 1);
+    });
+    for round in 1..rounds - 9 {
+        copy(round, slot_of(round, rounds));
+        wipe::forget_memory();
     }
 }

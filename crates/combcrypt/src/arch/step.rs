@@ -58,9 +58,9 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
     pub fn load(&self) -> [Blocks<R, N>; B] {
         let mut blocks = [Blocks::splat(self.token, Block::ZERO); B];
         for b in 0..B {
-            for n in 0..N {
+            unroll!(n < N => {
                 blocks[b].set_part(n, self.load_part(b, n));
-            }
+            });
         }
         blocks
     }

@@ -40,7 +40,7 @@ impl Floor {
     }
 }
 
-pub(crate) use target::{keep, opaque, stack_floor};
+pub(crate) use target::{escape, forget_memory, keep, opaque, stack_floor};
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod target {
@@ -53,6 +53,22 @@ mod target {
     pub(crate) fn keep<T>(pointer: *const T) {
         // SAFETY: the template is empty.
         unsafe { asm!("/* {0} */", in(reg) pointer, options(nostack, readonly, preserves_flags)) }
+    }
+
+    /// Makes the compiler assume that other code can change `value` from now on.
+    #[inline(always)]
+    pub(crate) fn escape<T>(value: &mut T) {
+        // SAFETY: the template is empty.
+        unsafe {
+            asm!("/* {0} */", in(reg) std::ptr::from_mut(value), options(nostack, preserves_flags))
+        }
+    }
+
+    /// Makes the compiler assume that all memory that has [escaped](escape) changes here.
+    #[inline(always)]
+    pub(crate) fn forget_memory() {
+        // SAFETY: the template is empty.
+        unsafe { asm!("", options(nostack, preserves_flags)) }
     }
 
     /// Hides where a reference points, so that loads through it stay where they are
@@ -200,6 +216,10 @@ mod target {
     pub(crate) fn keep<T>(pointer: *const T) {
         black_box(pointer);
     }
+
+    pub(crate) fn escape<T>(_: &mut T) {}
+
+    pub(crate) fn forget_memory() {}
 
     pub(crate) fn opaque<T>(reference: &T) -> &T {
         reference

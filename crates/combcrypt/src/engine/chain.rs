@@ -5,12 +5,12 @@
 //! two AES calls, they idle the AES unit for about a tenth of the time.
 
 use super::Group;
-use crate::arch::{Blocks, Register, RoundKeys, Span, walk};
+use crate::arch::{Blocks, Register, RoundKeys, Span, Step, walk};
 use crate::job::Job;
 
-/// How many registers are loaded among the rounds. An eighth would not fit beside the
-/// state and a round key.
-const WOVEN: usize = 7;
+/// How many registers are loaded among the rounds. More would not fit beside the state,
+/// a round key and a temporary.
+const WOVEN: usize = 6;
 
 impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     /// `chain = E(chain ^ block)` for each whole block of `span(job)`. With `WRITE`, each
@@ -30,24 +30,19 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
             [chain],
             #[inline(always)]
             |[chain], mut step| {
-                let mut next = aes.whiten(step.load()[0]);
-                loop {
-                    let ahead = step.ahead();
-                    [*chain] = aes.encrypt_whitened(
-                        [*chain ^ next],
-                        #[inline(always)]
-                        |round| {
-                            if let Some(n) = woven::<N>(round) {
-                                next.set_part(n, aes.whiten_part(n, ahead.load_part(0, n)));
-                            }
-                        },
-                    );
-                    step.store([*chain]);
-                    if !step.advance() {
-                        break;
-                    }
-                    for n in WOVEN..N {
-                        next.set_part(n, aes.whiten_part(n, step.load_part(0, n)));
+                if const { N < 8 } {
+                    cbc_woven::<R, N, false, WRITE>(aes, chain, step);
+                } else if aes.is_shared() {
+                    cbc_woven::<R, N, true, WRITE>(aes, chain, step);
+                } else {
+                    // A key per lane needs so many loads that weaving more in gains nothing.
+                    loop {
+                        let input = *chain ^ aes.whiten(step.load()[0]);
+                        [*chain] = aes.cipher::<false, true, false, 1>([input], |_| {});
+                        step.store([*chain]);
+                        if !step.advance() {
+                            break;
+                        }
                     }
                 }
             },
@@ -89,8 +84,36 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     }
 }
 
+#[inline(always)]
+fn cbc_woven<R: Register, const N: usize, const SHARED: bool, const WRITE: bool>(
+    aes: &RoundKeys<R, N>,
+    chain: &mut Blocks<R, N>,
+    mut step: Step<'_, R, N, 1, WRITE>,
+) {
+    let mut next = aes.whiten(step.load()[0]);
+    loop {
+        let ahead = step.ahead();
+        [*chain] = aes.cipher::<false, true, SHARED, 1>(
+            [*chain ^ next],
+            #[inline(always)]
+            |round| {
+                if let Some(n) = woven::<N>(round) {
+                    next.set_part(n, aes.whiten_part(n, ahead.load_part(0, n)));
+                }
+            },
+        );
+        step.store([*chain]);
+        if !step.advance() {
+            break;
+        }
+        for n in WOVEN..N {
+            next.set_part(n, aes.whiten_part(n, step.load_part(0, n)));
+        }
+    }
+}
+
 /// The register to load after a round.
 #[inline(always)]
 fn woven<const N: usize>(round: usize) -> Option<usize> {
-    round.checked_sub(1).filter(|&n| n < N.min(WOVEN))
+    round.checked_sub(3).filter(|&n| n < N.min(WOVEN))
 }

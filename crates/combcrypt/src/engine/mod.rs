@@ -32,6 +32,9 @@ pub(crate) trait Mode {
     /// See [`Kernel::HEAVY`].
     const HEAVY: bool = false;
 
+    /// See [`Kernel::WIDE_ONLY`].
+    const WIDE_ONLY: bool = false;
+
     /// Refuses wrong arguments. `run` sees only the jobs that pass.
     fn check(job: &Job<'_>) -> Result<(), Error>;
 
@@ -124,6 +127,7 @@ struct Groups<'g, 'a> {
 
 impl<M: Mode> Kernel<Groups<'_, '_>> for M {
     const HEAVY: bool = M::HEAVY;
+    const WIDE_ONLY: bool = M::WIDE_ONLY;
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, groups: Groups<'_, '_>) {

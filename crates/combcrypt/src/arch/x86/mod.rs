@@ -109,21 +109,21 @@ macro_rules! same_at_every_width {
             key: impl Fn(usize, usize) -> Self,
             between: impl FnMut(usize),
         ) -> [[Self; N]; M] {
-            use $crate::arch::register::{each_register, middle_rounds};
+            use $crate::arch::register::{LAST_SLOT, each_register, middle_rounds};
             each_register!(sets, key(0), |x, k| x.xor(k));
-            middle_rounds(
+            middle_rounds::<0>(
                 rounds,
                 #[inline(always)]
-                |round| {
+                |slot| {
                     // SAFETY: a register is made only from a token, which proves the instructions.
-                    each_register!(sets, key(round), |x, k| unsafe {
+                    each_register!(sets, key(slot), |x, k| unsafe {
                         Self(if INVERSE { $dec(x.0, k.0) } else { $enc(x.0, k.0) })
                     });
                 },
                 between,
             );
             // SAFETY: a register is made only from a token, which proves the instructions.
-            each_register!(sets, key(rounds), |x, k| unsafe {
+            each_register!(sets, key(LAST_SLOT), |x, k| unsafe {
                 Self(if INVERSE { $dec_last(x.0, k.0) } else { $enc_last(x.0, k.0) })
             });
             sets
