@@ -2,31 +2,33 @@
 
 use super::Algorithm;
 use crate::declare::declare_constants;
-use crate::engine::{Mode, operation};
+use crate::engine::operation;
+use crate::job::Operation;
 use crate::key::KeySpec;
 use crate::modes::ccm::{self, Ccm};
 use crate::modes::gcm::{self, Gcm};
 use crate::modes::ocb::{self, Ocb};
 use crate::modes::siv::{self, Siv};
+use crate::modes::turns::in_turn;
 
-const fn mode<Seal: Mode, Open: Mode>(name: &'static str, key: KeySpec) -> Algorithm {
-    Algorithm { name, key, nonce_len: 12, seal: operation::<Seal>, open: operation::<Open> }
+const fn mode(name: &'static str, key: KeySpec, seal: Operation, open: Operation) -> Algorithm {
+    Algorithm { name, key, nonce_len: 12, seal, open }
 }
 
 const fn ccm(name: &'static str, len: usize) -> Algorithm {
-    mode::<Ccm<false>, Ccm<true>>(name, ccm::key(len))
+    mode(name, ccm::key(len), operation::<Ccm<false>>, operation::<Ccm<true>>)
 }
 
 const fn gcm(name: &'static str, len: usize) -> Algorithm {
-    mode::<Gcm<false>, Gcm<true>>(name, gcm::key(len))
+    mode(name, gcm::key(len), in_turn::<Gcm<false>>, in_turn::<Gcm<true>>)
 }
 
 const fn ocb(name: &'static str, len: usize) -> Algorithm {
-    mode::<Ocb<false>, Ocb<true>>(name, ocb::key(len))
+    mode(name, ocb::key(len), in_turn::<Ocb<false>>, in_turn::<Ocb<true>>)
 }
 
 const fn siv(name: &'static str, len: usize) -> Algorithm {
-    mode::<Siv<false>, Siv<true>>(name, siv::key(len))
+    mode(name, siv::key(len), operation::<Siv<false>>, operation::<Siv<true>>)
 }
 
 declare_constants! {

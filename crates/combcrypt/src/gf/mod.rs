@@ -128,20 +128,8 @@ pub(crate) struct Reflected;
 impl Reflected {
     /// Divides the number by 2^64, by adding the multiple of the modulus that clears its low half.
     #[inline(always)]
-    pub fn fold<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
+    fn fold<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
         swap_halves(value) ^ value.clmul(false, value.constant(0xc2 << 56), false)
-    }
-
-    /// Like [`multiply`](Order::multiply), but cheaper, given the factor's [`fold`](Self::fold) too.
-    #[inline(always)]
-    pub fn multiply_folded<R: Register, const N: usize>(
-        element: Blocks<R, N>,
-        factor: Blocks<R, N>,
-        folded: Blocks<R, N>,
-    ) -> Blocks<R, N> {
-        let low = element.clmul(false, folded, false) ^ element.clmul(true, factor, false);
-        let high = element.clmul(false, folded, true) ^ element.clmul(true, factor, true);
-        high ^ Self::fold(low)
     }
 }
 
@@ -172,6 +160,6 @@ fn shift_up<R: Register, const N: usize>(value: Blocks<R, N>, overflow: u128) ->
 }
 
 #[inline(always)]
-fn swap_halves<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
+pub(crate) fn swap_halves<R: Register, const N: usize>(value: Blocks<R, N>) -> Blocks<R, N> {
     value.permute([8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7])
 }

@@ -2,7 +2,8 @@
 
 use std::ops::BitXor;
 
-use crate::arch::{Blocks, Register};
+use super::sum_registers;
+use crate::arch::{Block, Blocks, Register};
 
 /// `low + middle * 2^64 + high * 2^128` in each lane, without carries.
 ///
@@ -24,6 +25,30 @@ impl<R: Register, const N: usize> Product<R, N> {
             middle: element.clmul(false, factor, true) ^ element.clmul(true, factor, false),
             high: element.clmul(true, factor, true),
         }
+    }
+
+    #[inline(always)]
+    pub fn zero(token: R::Token) -> Self {
+        let zero = Blocks::splat(token, Block::ZERO);
+        Self { low: zero, middle: zero, high: zero }
+    }
+
+    /// Adds all registers up into one.
+    #[inline(always)]
+    pub fn sum_registers(self) -> Product<R, 1> {
+        let Self { low, middle, high } = self;
+        Product {
+            low: sum_registers(low),
+            middle: sum_registers(middle),
+            high: sum_registers(high),
+        }
+    }
+
+    /// Makes the compiler finish a running sum here. Left alone, it keeps every term
+    /// for the end, and runs out of registers.
+    #[inline(always)]
+    pub fn pin(self) -> Self {
+        Self { low: self.low.pin(), middle: self.middle.pin(), high: self.high.pin() }
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::{Algorithm, Directions, Key};
 use crate::declare::declare_constants;
-use crate::engine::operation;
 use crate::error::error;
 use crate::job::{Extra, Operation};
+use crate::modes::turns::in_turn;
 use crate::modes::xts::{self, Xts, sectors};
 use crate::{Buffer, Error, Job};
 
 const fn xts(name: &'static str, half: usize) -> Algorithm {
-    let whole = Directions { encrypt: operation::<Xts<false>>, decrypt: operation::<Xts<true>> };
+    let whole = Directions { encrypt: in_turn::<Xts<false>>, decrypt: in_turn::<Xts<true>> };
     Algorithm {
         name,
         key: xts::key(half),

@@ -5,6 +5,7 @@ use crate::declare::declare_constants;
 use crate::engine::operation;
 use crate::modes::cmac::{self, Cmac};
 use crate::modes::pmac::{self, Pmac};
+use crate::modes::turns::in_turn;
 
 const fn cmac(name: &'static str, len: usize) -> Algorithm {
     let (finish, update) = (operation::<Cmac>, cmac::update);
@@ -12,7 +13,7 @@ const fn cmac(name: &'static str, len: usize) -> Algorithm {
 }
 
 const fn pmac(name: &'static str, len: usize) -> Algorithm {
-    let (finish, update) = (operation::<Pmac>, pmac::update);
+    let (finish, update) = (in_turn::<Pmac>, pmac::update);
     Algorithm { name, key: pmac::key(len), finish, begin: |_, _| {}, update }
 }
 

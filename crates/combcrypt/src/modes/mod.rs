@@ -13,10 +13,11 @@ mod offsets;
 pub(crate) mod pkcs7;
 pub(crate) mod pmac;
 pub(crate) mod siv;
+pub(crate) mod turns;
 pub(crate) mod xts;
 
 use crate::Error;
-use crate::arch::SCHEDULE;
+use crate::arch::{Blocks, Register, RoundKeys, SCHEDULE};
 use crate::engine::Setup;
 use crate::error::require;
 use crate::job::Job;
@@ -38,6 +39,17 @@ pub(crate) const fn two_way_key(len: usize) -> KeySpec {
 pub(crate) fn expand_both_ways(setup: &mut Setup<'_, '_>) {
     setup.expand(0, 0);
     setup.invert(0, INVERSE);
+}
+
+/// AES between two XORs with the same masks, as in OCB and XTS.
+#[inline(always)]
+fn xex<R: Register, const N: usize, const DECRYPT: bool>(
+    aes: &RoundKeys<R, 1>,
+    blocks: Blocks<R, N>,
+    masks: Blocks<R, N>,
+) -> Blocks<R, N> {
+    let masked = blocks ^ masks;
+    masks ^ if DECRYPT { aes.decrypt_wide(masked) } else { aes.encrypt_wide(masked) }
 }
 
 /// Where the second AES key starts, in keys that consist of two.

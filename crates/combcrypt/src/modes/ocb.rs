@@ -1,19 +1,23 @@
 //! OCB3 (RFC 7253): `C[i] = E(P[i] ^ offset[i]) ^ offset[i]`, and a tag over the XOR of
 //! all plaintext blocks.
 //!
-//! Whole chunks go along each message. Nonces, what is left of each message, and tags go
-//! across the group.
+//! No block can start until the nonce has been through AES. So each job's nonce and
+//! associated data are dealt with one turn early, beside the message before it.
 
-use super::offsets::{self, OffsetsAcross, OffsetsAlong, TABLE, TABLE_END};
-use crate::arch::{Block, Blocks, Register, RoundKeys, SCHEDULE};
-use crate::engine::{Along, CHUNK, Group, Mode, Setup, bulk_len, rank_by_remainder};
+use super::offsets::{self, Offsets, TABLE_END};
+use super::turns::{
+    InTurn, SHORT, Schedule, admitted, encrypt_pair, first_bytes, last_bytes, marker, one_ahead,
+};
+use super::xex;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
+use crate::engine::Setup;
 use crate::error::require;
 use crate::job::Job;
 use crate::key::KeySpec;
 use crate::{Error, gf};
 
-const L_STAR: usize = TABLE;
-const L_DOLLAR: usize = TABLE_END;
+const L_STAR: usize = TABLE_END;
+const L_DOLLAR: usize = L_STAR + 1;
 const INVERSE: usize = L_DOLLAR + 1;
 
 pub(crate) const fn key(len: usize) -> KeySpec {
@@ -32,158 +36,134 @@ fn expand(setup: &mut Setup<'_, '_>) {
     });
 }
 
+#[inline(always)]
+fn check(job: &Job<'_>) -> Result<(), Error> {
+    // The RFC allows shorter nonces, but too few of them exist to be safe.
+    let len = job.nonce.len();
+    require!(matches!(len, 6..=15), NonceLength, "AES-OCB takes a nonce of 6 to 15 bytes", len)?;
+    job.check_tag_len()
+}
+
 pub(crate) struct Ocb<const OPEN: bool>;
 
-impl<const OPEN: bool> Mode for Ocb<OPEN> {
+impl<const OPEN: bool> InTurn for Ocb<OPEN> {
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        // The RFC allows shorter nonces, but too few of them exist to be safe.
-        let len = job.nonce.len();
-        require!(
-            matches!(len, 6..=15),
-            NonceLength,
-            "AES-OCB takes a nonce of 6 to 15 bytes",
-            len
-        )?;
-        job.check_tag_len()
-    }
-
-    #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
-        job.input.len() % CHUNK / 16
-    }
-
-    #[inline(always)]
-    fn rank(job: &Job<'_>) -> u8 {
-        rank_by_remainder(job)
-    }
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let (offsets, l_star) = (OffsetsAcross::new(group), group.key_block(L_STAR));
-        let state = [first_offset(group, aes), l_star.constant(0)];
-
-        let mut aad_sum = l_star.constant(0);
-        if group.any(|job| !job.aad.is_empty()) {
-            let mut offset = aad_sum;
-            if group.any(|job| job.aad.len() >= 16) {
-                let state = group.along::<LongAad, 2>([offset, aad_sum]);
-                [offset, aad_sum] =
-                    offsets.absorb(group, aes, |job| job.aad.skip(LongAad::len(job)), state);
-            }
-            let tail = group.tail(|job| job.aad);
-            aad_sum ^= tail.present() & aes.encrypt(tail.padded() ^ offset ^ l_star);
-        }
-
-        let state = group.along::<Self, 2>(state);
-        let (mut inverse, mut done) = (RoundKeys::new(), 0);
-        if OPEN {
-            group.load_keys(&mut inverse, INVERSE);
-        }
-        let [mut offset, mut checksum] = group.transform(
-            bulk_len,
-            state,
+    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
+        let (mut ahead, mut forward) = (Schedule::<R>::new(0), Schedule::<R>::new(0));
+        let mut inverse = Schedule::<R>::new(INVERSE);
+        one_ahead(
+            admitted(jobs, check),
             #[inline(always)]
-            |[offset, checksum], [input]| {
-                let masked = input ^ offsets.advance(offset, &mut done);
-                let output =
-                    *offset ^ if OPEN { inverse.decrypt(masked) } else { aes.encrypt(masked) };
-                *checksum ^= if OPEN { output } else { input };
-                [output]
+            |job| begin::<R, WIDE, NARROW>(token, ahead.of(token, job.key), job),
+            #[inline(always)]
+            |job, [offset, aad_sum]| {
+                let aes = forward.of(token, job.key);
+                let body = if OPEN { inverse.of(token, job.key) } else { aes };
+                let tag = Self::message::<R, WIDE, NARROW>(token, aes, body, job, offset);
+                job.deliver_tag(&[tag ^ aad_sum]);
             },
         );
-
-        if group.any_tail() {
-            let tail = group.tail(|job| job.input);
-            offset ^= tail.present() & l_star;
-            let output = tail.bytes ^ aes.encrypt(offset);
-            let plaintext = if OPEN { tail.trim(output) } else { tail.bytes };
-            checksum ^= plaintext ^ (tail.present() & tail.marker());
-            group.store_tail(output);
-        }
-        group.deliver_tags(aes.encrypt(checksum ^ offset ^ group.key_block(L_DOLLAR)) ^ aad_sum);
     }
 }
 
-/// `Offset_0`: the nonce's low six bits choose a window in the stretched encryption of the
-/// others. A carry-less multiplication by a power of two shifts each lane by its own count.
+/// `Offset_0`, and the sum over the associated data.
 #[inline(always)]
-fn first_offset<R: Register, const N: usize>(
-    group: Group<'_, '_, R, N>,
-    aes: &RoundKeys<R, N>,
-) -> Blocks<R, N> {
-    let [top, shift] = group.gather_all(
-        #[inline(always)]
-        |job| {
-            let len = job.nonce.len();
-            let marked = (job.nonce.padded_le() << 8 | 1) << (8 * (15 - len));
-            let nonce = marked | (job.key.tag_len() % 16 * 16) as u128;
-            let bottom = job.nonce.array::<1>(len - 1)[0] % 64;
-            [Block::from_le(nonce & !(63 << 120)), Block::from_le(u128::from(1u64 << bottom))]
-        },
-    );
-    let ktop = aes.encrypt(top).reverse_bytes();
-    let stretch = ktop ^ ktop.shift_bytes::<1>();
-    let high = ktop.clmul(true, shift, false).shift_bytes::<8>();
-    let low = stretch.clmul(true, shift, false).shift_bytes::<-8>();
-    (high ^ ktop.clmul(false, shift, false) ^ low).reverse_bytes()
+fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
+    token: R::Token,
+    aes: &RoundKeys<R, 1>,
+    job: &Job<'_>,
+) -> [Block; 2] {
+    let (aad, partial) = (job.aad, job.aad.len() % 16);
+    let (mut sum, mut offset) = (Block::ZERO, job.key.blocks()[L_STAR]);
+    if aad.len() >= 16 {
+        let (mut offsets, whole) = (Offsets::new(token, job.key, Block::ZERO), aad.len() - partial);
+        sum = offsets.absorb::<WIDE, NARROW>(aes, aad.take(whole));
+        offset ^= offsets.last(whole % Blocks::<R, WIDE>::BYTES);
+    }
+    let padded = last_bytes::<R>(token, aad, partial) ^ marker(partial);
+
+    // The usual length gets a copy of the code without variable shifts.
+    let nonce =
+        if job.nonce.len() == 12 { framed(job.nonce.slice(0, 12)) } else { framed(job.nonce) };
+    let top = nonce & !(63 << 120) | (job.key.tag_len() % 16 * 16) as u128;
+    let [ktop, term] = encrypt_pair(token, aes, [Block::from_le(top), padded ^ offset]);
+
+    // The nonce's low six bits choose a window in Ktop and 64 bits that stretch it.
+    let (ktop, bottom) =
+        (Blocks::<R, 1>::splat(token, ktop).reverse_bytes(), (nonce >> 120) as u32 % 64);
+    let stretch = (ktop ^ ktop.shift_bytes::<1>()).shift_bytes::<-8>();
+    let following = ktop.shift_bytes::<8>() ^ stretch;
+    let window = ktop.shl64(bottom) ^ following.shr64(1).shr64(63 - bottom);
+    [window.reverse_bytes().first(), sum ^ (term & Block::mask(partial > 0))]
 }
 
-impl<const OPEN: bool> Along<2> for Ocb<OPEN> {
-    const SCHEDULE: usize = if OPEN { INVERSE } else { 0 };
+/// Zeros, a one and the nonce, as a little-endian number.
+#[inline(always)]
+fn framed(nonce: Bytes<'_>) -> u128 {
+    (nonce.padded_le() << 8 | 1) << (8 * (15 - nonce.len()))
+}
 
+impl<const OPEN: bool> Ocb<OPEN> {
+    /// Writes the job's output, and returns its tag as if it had no associated data.
+    /// `body` is the schedule for whole blocks in this direction.
     #[inline(always)]
-    fn run<R: Register, const N: usize>(
+    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
         aes: &RoundKeys<R, 1>,
-        [offset, checksum]: [&mut Block; 2],
-    ) {
-        let (input, output) = (job.input, job.output);
-        let mut offsets = OffsetsAlong::<R, N>::new(token, job, *offset);
-        let mut sum = Blocks::splat(token, Block::ZERO);
-        for at in (0..bulk_len(job)).step_by(Blocks::<R, N>::BYTES) {
-            let (masks, blocks) = (offsets.next(), Blocks::load(token, input, at));
-            if OPEN {
-                let plaintext = aes.decrypt_wide(blocks ^ masks) ^ masks;
-                sum ^= gf::sum_registers(plaintext);
-                plaintext.store(output, at);
-            } else {
-                sum ^= gf::sum_registers(blocks);
-                (aes.encrypt_wide(blocks ^ masks) ^ masks).store(output, at);
+        body: &RoundKeys<R, 1>,
+        job: &Job<'_>,
+        offset: Block,
+    ) -> Block {
+        let (len, partial, key) = (job.input.len(), job.input.len() % 16, job.key.blocks());
+        let (mut input, mut output) =
+            (job.input.take(len - partial), job.output.slice(0, len - partial));
+        let mut offsets = Offsets::<R>::new(token, job.key, offset);
+        let mut checksum = Blocks::splat(token, Block::ZERO);
+        while input.len() >= Blocks::<R, WIDE>::BYTES {
+            let blocks = Blocks::<R, WIDE>::load(token, input, 0);
+            if !OPEN {
+                checksum = (checksum ^ gf::sum_registers(blocks)).pin();
             }
+            let result = xex::<R, WIDE, OPEN>(body, blocks, offsets.wide());
+            if OPEN {
+                checksum ^= gf::sum_registers(result);
+            }
+            result.store(output, 0);
+            (input, output) =
+                (input.skip(Blocks::<R, WIDE>::BYTES), output.skip(Blocks::<R, WIDE>::BYTES));
         }
-        (*offset, *checksum) = (offsets.latest(), gf::sum(sum));
-    }
-}
 
-/// Sums whole chunks of associated data.
-struct LongAad;
-
-impl LongAad {
-    #[inline(always)]
-    fn len(job: &Job<'_>) -> usize {
-        job.aad.len() / CHUNK * CHUNK
-    }
-}
-
-impl Along<2> for LongAad {
-    #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
-        Self::len(job) > 0
-    }
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(
-        token: R::Token,
-        job: &Job<'_>,
-        aes: &RoundKeys<R, 1>,
-        [offset, sum]: [&mut Block; 2],
-    ) {
-        let mut offsets = OffsetsAlong::<R, N>::new(token, job, Block::ZERO);
-        for at in (0..Self::len(job)).step_by(Blocks::<R, N>::BYTES) {
-            *sum ^= gf::sum(aes.encrypt_wide(Blocks::load(token, job.aad, at) ^ offsets.next()));
+        // Read before the stores next to it, which it would have to wait for.
+        let tail = last_bytes::<R>(token, job.input, partial);
+        let mut at = 0;
+        while input.len() - at >= SHORT {
+            let blocks = Blocks::<R, NARROW>::load(token, input, at);
+            let result = xex::<R, NARROW, OPEN>(body, blocks, offsets.narrow(at));
+            checksum ^= gf::sum_registers(if OPEN { result } else { blocks });
+            result.store(output, at);
+            at += SHORT;
         }
-        *offset = offsets.latest();
+        if at < input.len() {
+            let blocks = Blocks::<R, NARROW>::load_rest(token, input, at, false);
+            let result = xex::<R, NARROW, OPEN>(body, blocks, offsets.narrow(at));
+            let plaintext = if OPEN { result } else { blocks };
+            checksum ^= gf::sum_registers(plaintext & first_bytes(token, input.len() - at));
+            result.store_rest(output, at, false);
+        }
+
+        let present = Block::mask(partial > 0);
+        let offset = offsets.last(input.len()) ^ (key[L_STAR] & present);
+        let ending = gf::sum(checksum) ^ (marker(partial) & present) ^ offset ^ key[L_DOLLAR];
+        let (result, tag);
+        if OPEN {
+            let pad = aes.encrypt(Blocks::splat(token, offset)) & first_bytes(token, partial);
+            result = tail ^ pad.first();
+            tag = aes.encrypt(Blocks::splat(token, ending ^ result)).first();
+        } else {
+            let both = encrypt_pair(token, aes, [offset, ending ^ tail]);
+            (result, tag) = (tail ^ both[0], both[1]);
+        }
+        R::store_end(token, job.output.slice(0, len), partial, &result);
+        tag
     }
 }

@@ -4,14 +4,13 @@
 //! terms up to there sum to `L * gray(i)`, where `gray(i) = i ^ (i >> 1)`. So any offset
 //! is one multiplication away, and a key needs only the first sixteen.
 
+use super::turns::{SHORT, first_bytes};
 use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register, RoundKeys, SCHEDULE};
-use crate::engine::Group;
 use crate::gf::{self, Plain};
-use crate::job::Job;
+use crate::key::Secret;
 
-/// A key holds `L * gray(i)` at `TABLE + i`, for `i` from 1 to 16. The block at `TABLE`
-/// itself is the mode's own.
-pub(super) const TABLE: usize = SCHEDULE;
+/// A key holds `L * gray(i)` at `TABLE + i`, for `i` from 0 to 16.
+const TABLE: usize = SCHEDULE;
 pub(super) const TABLE_END: usize = TABLE + MAX_LANES + 1;
 
 /// Fills in a key's table.
@@ -20,103 +19,80 @@ pub(super) fn tabulate(blocks: &mut [Block], l: Block) {
     for k in 1..terms.len() {
         terms[k] = gf::double(terms[k - 1]);
     }
-    let mut offset = Block::ZERO;
+    blocks[TABLE] = Block::ZERO;
     for i in 1..=MAX_LANES {
-        offset ^= terms[i.trailing_zeros() as usize];
-        blocks[TABLE + i] = offset;
+        blocks[TABLE + i] = blocks[TABLE + i - 1] ^ terms[i.trailing_zeros() as usize];
     }
 }
 
-/// The offsets across a group, for fewer than 16 blocks that follow whole chunks.
-pub(super) struct OffsetsAcross<R, const N: usize> {
-    /// `L * x^k` at index `k`.
-    terms: [Blocks<R, N>; 4],
-}
-
-impl<R: Register, const N: usize> OffsetsAcross<R, N> {
-    #[inline(always)]
-    pub fn new(group: Group<'_, '_, R, N>) -> Self {
-        let term = |k: usize| TABLE + (2 << k) - 1;
-        let terms = [
-            group.key_block(term(0)),
-            group.key_block(term(1)),
-            group.key_block(term(2)),
-            group.key_block(term(3)),
-        ];
-        Self { terms }
-    }
-
-    /// Moves `offset` on to the block after the `done` ones, and counts that block.
-    #[inline(always)]
-    pub fn advance(&self, offset: &mut Blocks<R, N>, done: &mut u32) -> Blocks<R, N> {
-        *offset ^= self.terms[done.trailing_ones() as usize % 4];
-        *done += 1;
-        *offset
-    }
-
-    /// Adds `E(block ^ offset)` to `sum` for each whole block of `bytes(job)`, and returns
-    /// the last offset and the sum.
-    #[inline(always)]
-    pub fn absorb<'a>(
-        &self,
-        group: Group<'_, 'a, R, N>,
-        aes: &RoundKeys<R, N>,
-        bytes: impl Fn(&Job<'a>) -> Bytes<'a>,
-        offset_and_sum: [Blocks<R, N>; 2],
-    ) -> [Blocks<R, N>; 2] {
-        let mut done = 0;
-        group.absorb(
-            bytes,
-            offset_and_sum,
-            #[inline(always)]
-            |[offset, sum], block| *sum ^= aes.encrypt(block ^ self.advance(offset, &mut done)),
-        )
-    }
-}
-
-/// The offsets along a message, `N` registers at a time.
-pub(super) struct OffsetsAlong<'a, R: Register, const N: usize> {
-    table: &'a [Block],
-    /// The element L, and the offset before the first block, in every lane.
-    l: Blocks<R, 1>,
+/// The offsets of one message: any number of wide steps, then less than one in narrow steps.
+pub(super) struct Offsets<'k, R> {
+    table: Bytes<'k>,
+    /// The offset before the first block, in every lane.
     origin: Blocks<R, 1>,
-    /// The number of blocks so far, and the offset of the last of them in every lane.
+    /// The number of blocks in wide steps so far, and the last one's offset in every lane.
     done: u64,
-    latest: Blocks<R, 1>,
+    base: Blocks<R, 1>,
 }
 
-impl<'a, R: Register, const N: usize> OffsetsAlong<'a, R, N> {
-    const LANES: usize = Blocks::<R, N>::LANES;
-
-    /// Starts at a message's first block. `origin` is added to every offset.
+impl<'k, R: Register> Offsets<'k, R> {
     #[inline(always)]
-    pub fn new(token: R::Token, job: &Job<'a>, origin: Block) -> Self {
-        let table = &job.key.blocks()[TABLE + 1..][..Self::LANES];
-        let (l, origin) = (Blocks::splat(token, table[0]), Blocks::splat(token, origin));
-        Self { table, l: l.reverse_bytes(), origin, done: 0, latest: origin }
+    pub fn new(token: R::Token, key: &'k Secret, origin: Block) -> Self {
+        let (table, origin) = (&key.blocks()[TABLE..TABLE_END], Blocks::splat(token, origin));
+        Self { table: Block::flatten(table).into(), origin, done: 0, base: origin }
     }
 
-    /// Goes on after `done` blocks, which must be a multiple of the lanes.
+    /// Goes on after `done` blocks, which must make whole wide steps.
     #[inline(always)]
     pub fn seek(&mut self, done: u64) {
-        let gray = self.l.constant(u128::from(done ^ done >> 1));
-        (self.done, self.latest) = (done, self.origin ^ Plain::scale(self.l, gray).reverse_bytes());
+        let l = Blocks::splat(self.base.token(), self.table.block(16)).reverse_bytes();
+        let gray = l.constant(u128::from(done ^ done >> 1));
+        (self.done, self.base) = (done, self.origin ^ Plain::scale(l, gray).reverse_bytes());
     }
 
-    /// The offsets of the next blocks. All but the last differ from the latest by the table.
+    /// The offsets for the next wide step. Only the last is beyond the table's reach.
     #[inline(always)]
-    pub fn next(&mut self) -> Blocks<R, N> {
-        let token = self.l.token();
-        let table = Blocks::<R, N>::load(token, Block::flatten(self.table).into(), 0);
-        let mut offsets = (table ^ Blocks::join([self.latest; N])).split();
-        self.seek(self.done + Self::LANES as u64);
-        let last_lane = Blocks::from_fn(token, |lane| Block::mask(lane == R::BLOCKS - 1));
-        offsets[N - 1] = last_lane.select(self.latest, offsets[N - 1]);
+    pub fn wide<const N: usize>(&mut self) -> Blocks<R, N> {
+        let mut offsets = self.narrow::<N>(0).split();
+        self.seek(self.done + Blocks::<R, N>::LANES as u64);
+        let last_lane =
+            Blocks::from_fn(self.base.token(), |lane| Block::mask(lane == R::BLOCKS - 1));
+        offsets[N - 1] = last_lane.select(self.base, offsets[N - 1]);
         Blocks::join(offsets)
     }
 
+    /// The offsets for the blocks from `at` bytes past the wide steps.
     #[inline(always)]
-    pub fn latest(&self) -> Block {
-        self.latest.as_blocks()[0]
+    pub fn narrow<const N: usize>(&self, at: usize) -> Blocks<R, N> {
+        Blocks::load(self.base.token(), self.table, 16 + at) ^ Blocks::join([self.base; N])
+    }
+
+    /// The offset of the block that ends `len` bytes past the wide steps.
+    #[inline(always)]
+    pub fn last(&self, len: usize) -> Block {
+        self.base.first() ^ self.table.block(len)
+    }
+
+    /// The sum of `E(block ^ offset)` over `blocks`, which must come last and be whole.
+    #[inline(always)]
+    pub fn absorb<const WIDE: usize, const NARROW: usize>(
+        &mut self,
+        aes: &RoundKeys<R, 1>,
+        mut blocks: Bytes<'_>,
+    ) -> Block {
+        let (token, mut sum) = (self.base.token(), self.base.constant(0));
+        while blocks.len() >= Blocks::<R, WIDE>::BYTES {
+            let masked = Blocks::load(token, blocks, 0) ^ self.wide::<WIDE>();
+            sum ^= gf::sum_registers(aes.encrypt_wide(masked));
+            blocks = blocks.skip(Blocks::<R, WIDE>::BYTES);
+        }
+        let mut at = 0;
+        while at < blocks.len() {
+            let masked = Blocks::load_rest(token, blocks, at, false) ^ self.narrow::<NARROW>(at);
+            let used = first_bytes(token, (blocks.len() - at).min(SHORT));
+            sum ^= gf::sum_registers(aes.encrypt_wide(masked) & used);
+            at += SHORT;
+        }
+        gf::sum(sum)
     }
 }

@@ -4,8 +4,8 @@
 //! S2V runs across a group. Counter mode is a second pass, since it needs V.
 
 use super::half_key_len;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
-use crate::engine::{Along, Group, Mode, Setup, bulk_len};
+use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span};
+use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
 use crate::gf::{Order, Plain};
 use crate::job::{Extra, Job, Tag};
@@ -84,43 +84,67 @@ impl<const OPEN: bool> Mode for Siv<OPEN> {
 /// Counter mode. V is secret until it is delivered, and with bit 63 clear it needs no carry.
 #[inline(always)]
 fn count<R: Register, const N: usize>(group: Group<'_, '_, R, N>, v: Blocks<R, N>) {
-    let first = v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31));
-    let state = group.along::<Counter, 1>([first]);
-    let mut aes = RoundKeys::new();
-    group.load_keys(&mut aes, 0);
-    let [next] = group.transform(
-        bulk_len,
-        state,
-        #[inline(always)]
-        |[counter], [block]| {
-            let input = counter.reverse_bytes();
-            *counter = counter.add64(counter.constant(1));
-            [block ^ aes.encrypt(input)]
-        },
-    );
-    group.encrypt_tail(&aes, next.reverse_bytes());
+    group.along::<Counter, 1>([v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31))]);
 }
 
-/// Unlike [`Ctr`](super::ctr::Ctr), this never looks at the counter.
 struct Counter;
 
 impl Along<1> for Counter {
+    #[inline(always)]
+    fn applies(job: &Job<'_>) -> bool {
+        !job.input.is_empty()
+    }
+
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
         job: &Job<'_>,
         aes: &RoundKeys<R, 1>,
-        [counter]: [&mut Block; 1],
+        [first]: [&mut Block; 1],
     ) {
-        let (input, output) = (job.input, job.output);
-        let lanes = Blocks::<R, N>::from_fn(token, |lane| Block::from_le(lane as u128));
-        let mut next = Blocks::<R, 1>::splat(token, *counter);
-        for at in (0..bulk_len(job)).step_by(Blocks::<R, N>::BYTES) {
-            let keystream = aes.encrypt_wide(lanes.add64(Blocks::join([next; N])).reverse_bytes());
-            (keystream ^ Blocks::load(token, input, at)).store(output, at);
-            next = next.add64(next.constant(Blocks::<R, N>::LANES as u128));
+        let first = Blocks::splat(token, *first);
+        if const { R::BLOCKS < 4 } {
+            Self::message::<R, N, 2>(aes, job, first);
+        } else {
+            Self::message::<R, N, 1>(aes, job, first);
         }
-        *counter = next.as_blocks()[0];
+    }
+}
+
+impl Counter {
+    #[inline(always)]
+    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
+        aes: &RoundKeys<R, 1>,
+        job: &Job<'_>,
+        mut next: Blocks<R, 1>,
+    ) {
+        let (token, input, mut at) = (next.token(), job.input, 0);
+        let output = job.output.slice(0, input.len());
+        while input.len() - at >= Blocks::<R, WIDE>::BYTES {
+            (Self::keystream::<R, WIDE>(aes, &mut next) ^ Blocks::load(token, input, at))
+                .store(output, at);
+            at += Blocks::<R, WIDE>::BYTES;
+        }
+        while input.len() - at >= Blocks::<R, NARROW>::BYTES {
+            (Self::keystream::<R, NARROW>(aes, &mut next) ^ Blocks::load(token, input, at))
+                .store(output, at);
+            at += Blocks::<R, NARROW>::BYTES;
+        }
+        if at < input.len() {
+            let rest = Blocks::load_rest(token, input, at, true);
+            (Self::keystream::<R, NARROW>(aes, &mut next) ^ rest).store_rest(output, at, true);
+        }
+    }
+
+    #[inline(always)]
+    fn keystream<R: Register, const N: usize>(
+        aes: &RoundKeys<R, 1>,
+        next: &mut Blocks<R, 1>,
+    ) -> Blocks<R, N> {
+        let lanes = Blocks::<R, N>::from_fn(next.token(), |lane| Block::from_le(lane as u128));
+        let counters = lanes.add64(Blocks::join([*next; N]));
+        *next = next.add64(next.constant(Blocks::<R, N>::LANES as u128));
+        aes.encrypt_wide(counters.reverse_bytes())
     }
 }
 
@@ -197,16 +221,12 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
     /// The CBC-MAC of the whole blocks of `bytes(job)`.
     #[inline(always)]
     fn chain(&self, bytes: impl Fn(&Job<'a>) -> Bytes<'a>) -> Blocks<R, N> {
-        let mut mac = [self.k1.constant(0)];
-        if self.group.any(|job| bytes(job).len() >= 16) {
-            mac = self.group.absorb(
-                bytes,
-                mac,
-                #[inline(always)]
-                |[mac], block| *mac = self.aes.encrypt(block ^ *mac),
-            );
+        let zero = self.k1.constant(0);
+        if !self.group.any(|job| bytes(job).len() >= 16) {
+            return zero;
         }
-        mac[0]
+        let span = |job: &Job<'a>| Span { input: bytes(job), output: Output::EMPTY };
+        self.group.cbc_chain::<false>(self.aes, span, zero)
     }
 }
 

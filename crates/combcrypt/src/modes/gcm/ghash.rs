@@ -1,19 +1,25 @@
 //! GHASH: `Y = (Y ^ X) * H` for each block `X`, with `H = E(0)`.
+//!
+//! Here each block is multiplied at once by the power of H that it will have met by the
+//! end of a step, and only the sum is reduced.
 
-use crate::arch::Kernel;
-use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register, SCHEDULE};
-use crate::engine::{Group, Setup};
+use crate::arch::{Block, Blocks, Bytes, Kernel, MAX_LANES, Register, SCHEDULE};
+use crate::engine::Setup;
 use crate::gf::{self, Order, Product, Reflected};
-use crate::job::Job;
+use crate::key::Secret;
+use crate::modes::turns::{SHORT, first_bytes};
 
-/// The key holds the factors from H^16 down to H, and then the last of them folded.
-const H: usize = SCHEDULE + MAX_LANES - 1;
-const FOLDED: usize = H + 1;
-pub(super) const KEY_BLOCKS: usize = FOLDED + 1;
+/// A message's last sum may span associated data, a wide step and the lengths.
+const HIGHEST: usize = MAX_LANES + 2;
+
+/// A key holds the factor H^n at `POWERS - n`. The blocks from `POWERS` on are read for
+/// lanes past the end of a message, and multiplied by zero.
+const POWERS: usize = SCHEDULE + HIGHEST;
+pub(super) const KEY_BLOCKS: usize = POWERS + SHORT / 16;
 
 pub(super) fn expand(setup: &mut Setup<'_, '_>) {
     setup.expand(0, 0);
-    setup.encrypt(0, Block::ZERO, H);
+    setup.encrypt(0, Block::ZERO, POWERS - 1);
     setup.across::<RaiseH, _>(());
 }
 
@@ -25,118 +31,133 @@ impl Kernel<(&mut [(&[u8], &mut [Block])], ())> for RaiseH {
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, args: (&mut [(&[u8], &mut [Block])], ())) {
         for keys in args.0.chunks_mut(Blocks::<R, N>::LANES) {
-            let h = Blocks::<R, N>::from_fn(token, |lane| keys[lane.min(keys.len() - 1)].1[H]);
-            let mut powers = [Reflected::factor(h.reverse_bytes()); MAX_LANES + 1];
-            powers[0] = Reflected::fold(powers[1]);
-            for power in 2..=MAX_LANES {
-                powers[power] = Reflected::multiply(powers[power / 2], powers[power.div_ceil(2)]);
+            let h = |lane: usize| keys[lane.min(keys.len() - 1)].1[POWERS - 1];
+            let h = Blocks::<R, N>::from_fn(token, h).reverse_bytes();
+            let mut powers = [Reflected::factor(h); HIGHEST + 1];
+            for n in 2..=HIGHEST {
+                powers[n] = Reflected::multiply(powers[n / 2], powers[n.div_ceil(2)]);
             }
             for (lane, (_, blocks)) in keys.iter_mut().enumerate() {
-                for (power, lanes) in powers.iter().enumerate() {
-                    blocks[FOLDED - power] = lanes.as_blocks()[lane];
+                for n in 1..=HIGHEST {
+                    blocks[POWERS - n] = powers[n].as_blocks()[lane];
                 }
             }
         }
     }
 }
 
-/// GHASH across a group, one block of each message at a time.
+/// GHASH under one key.
 #[derive(Clone, Copy)]
-pub(super) struct Ghash<R, const N: usize> {
-    h: Blocks<R, N>,
-    folded: Blocks<R, N>,
-}
-
-impl<R: Register, const N: usize> Ghash<R, N> {
-    #[inline(always)]
-    pub fn new(group: Group<'_, '_, R, N>) -> Self {
-        Self { h: group.key_block(H), folded: group.key_block(FOLDED) }
-    }
-
-    #[inline(always)]
-    pub fn step(&self, hash: Blocks<R, N>, element: Blocks<R, N>) -> Blocks<R, N> {
-        Reflected::multiply_folded(hash ^ element, self.h, self.folded)
-    }
-
-    /// Hashes `bytes(job)`, padded with zeros to whole blocks.
-    #[inline(always)]
-    pub fn absorb<'a>(
-        &self,
-        group: Group<'_, 'a, R, N>,
-        hash: Blocks<R, N>,
-        bytes: impl Fn(&Job<'a>) -> Bytes<'a>,
-    ) -> Blocks<R, N> {
-        let [hash] = group.absorb(
-            &bytes,
-            [hash],
-            #[inline(always)]
-            |[hash], block| *hash = self.step(*hash, block.reverse_bytes()),
-        );
-        let tail = group.tail(bytes);
-        tail.present().select(self.step(hash, tail.bytes.reverse_bytes()), hash)
-    }
-}
-
-/// GHASH along a message, `N` registers at a time. Each block is multiplied by the power
-/// of H that it will have met by the end, and only the sum is reduced.
-#[derive(Clone, Copy)]
-pub(super) struct Powers<'a, R: Register, const N: usize> {
+pub(super) struct Ghash<'k, R: Register> {
     token: R::Token,
-    factors: Bytes<'a>,
+    key: Bytes<'k>,
 }
 
-impl<'a, R: Register, const N: usize> Powers<'a, R, N> {
+impl<'k, R: Register> Ghash<'k, R> {
     #[inline(always)]
-    pub fn new(token: R::Token, job: &Job<'a>) -> Self {
-        let factors = &job.key.blocks()[FOLDED - Blocks::<R, N>::LANES..FOLDED];
-        Self { token, factors: Block::flatten(factors).into() }
+    pub fn new(token: R::Token, key: &'k Secret) -> Self {
+        Self { token, key: Block::flatten(&key.blocks()[..KEY_BLOCKS]).into() }
     }
 
-    /// Hashes `N` registers of `bytes`.
+    /// Turns a block into an element, or back.
     #[inline(always)]
-    pub fn hash(self, hash: Block, bytes: Bytes<'a>) -> Block {
-        let mut stride = self.begin(hash, bytes);
+    pub fn element(self, block: Block) -> Block {
+        Blocks::<R, 1>::splat(self.token, block).reverse_bytes().first()
+    }
+
+    #[inline(always)]
+    fn power(self, n: usize) -> Block {
+        self.key.block(16 * (POWERS - n))
+    }
+
+    /// H^`highest` in lane 0, and lower powers after it.
+    #[inline(always)]
+    fn powers<const N: usize>(self, highest: usize) -> Blocks<R, N> {
+        Blocks::load(self.token, self.key, 16 * (POWERS - highest))
+    }
+
+    #[inline(always)]
+    pub fn times_h(self, element: Block) -> Block {
+        let h = Blocks::<R, 1>::splat(self.token, self.power(1));
+        Reflected::multiply(Blocks::splat(self.token, element), h).first()
+    }
+
+    /// The blocks times falling powers of H, from `highest`.
+    #[inline(always)]
+    pub fn terms<const N: usize>(self, blocks: Blocks<R, N>, highest: usize) -> Product<R, 1> {
+        Product::of(blocks.reverse_bytes(), self.powers(highest)).sum_registers()
+    }
+
+    /// Two elements, each times its own power of H, in one register if they fit.
+    #[inline(always)]
+    pub fn two_terms(self, terms: [(Block, usize); 2]) -> Product<R, 1> {
+        let element = |lane: usize| terms.get(lane).map_or(Block::ZERO, |term| term.0);
+        let factor = |lane: usize| self.power(terms[lane % 2].1);
+        let token = self.token;
+        if const { R::BLOCKS == 1 } {
+            Product::<R, 2>::of(Blocks::from_fn(token, element), Blocks::from_fn(token, factor))
+                .sum_registers()
+        } else {
+            Product::of(Blocks::from_fn(token, element), Blocks::from_fn(token, factor))
+        }
+    }
+
+    /// Continues `hash` over `N` registers of `bytes`.
+    #[inline(always)]
+    pub fn step<const N: usize>(self, hash: Block, bytes: Bytes<'_>) -> Block {
+        let mut sum = Product::zero(self.token);
         for slot in 0..N {
-            stride.advance(slot);
+            sum = self.add_register::<N>(sum, hash, bytes, slot);
         }
-        stride.finish()
+        total(sum)
     }
 
-    /// Like [`hash`](Self::hash), in parts that can be woven into other work.
+    /// One of the `N` parts of a [`step`](Self::step). The first register has to wait for
+    /// the hash so far, so it comes last.
     #[inline(always)]
-    pub fn begin(self, hash: Block, bytes: Bytes<'a>) -> Stride<'a, R, N> {
-        let zero = Blocks::splat(self.token, Block::ZERO);
-        Stride { powers: self, hash, bytes, sum: Product { low: zero, middle: zero, high: zero } }
+    pub fn add_register<const N: usize>(
+        self,
+        sum: Product<R, 1>,
+        hash: Block,
+        bytes: Bytes<'_>,
+        slot: usize,
+    ) -> Product<R, 1> {
+        let at = (N - 1 - slot) * Blocks::<R, 1>::BYTES;
+        let mut elements = Blocks::<R, 1>::load(self.token, bytes, at).reverse_bytes();
+        if at == 0 {
+            elements ^=
+                Blocks::from_fn(self.token, |lane| if lane == 0 { hash } else { Block::ZERO });
+        }
+        (sum ^ Product::of(elements, self.powers((slot + 1) * R::BLOCKS))).pin()
+    }
+
+    /// The hash of `bytes`, padded with zeros to whole blocks.
+    #[inline(always)]
+    pub fn absorb<const WIDE: usize, const NARROW: usize>(self, bytes: Bytes<'_>) -> Block {
+        let (token, step) = (self.token, Blocks::<R, WIDE>::BYTES);
+        let (mut hash, mut at) = (Block::ZERO, 0);
+        while bytes.len() - at >= step {
+            hash = self.step::<WIDE>(hash, bytes.slice(at, step));
+            at += step;
+        }
+        while at < bytes.len() {
+            let len = (bytes.len() - at).min(SHORT);
+            let blocks =
+                Blocks::<R, NARROW>::load_rest(token, bytes, at, true) & first_bytes(token, len);
+            let chained =
+                Blocks::from_fn(
+                    token,
+                    |lane| if lane == 0 { self.element(hash) } else { Block::ZERO },
+                );
+            hash = total(self.terms(blocks ^ chained, len.div_ceil(16)));
+            at += len;
+        }
+        hash
     }
 }
 
-/// A [`Powers::hash`] that is under way.
-pub(super) struct Stride<'a, R: Register, const N: usize> {
-    powers: Powers<'a, R, N>,
-    hash: Block,
-    bytes: Bytes<'a>,
-    sum: Product<R, 1>,
-}
-
-impl<R: Register, const N: usize> Stride<'_, R, N> {
-    /// Takes one register for each `slot` below `N`. The first, which has to wait for the
-    /// hash so far, comes last.
-    #[inline(always)]
-    pub fn advance(&mut self, slot: usize) {
-        if slot < N {
-            let (token, at) = (self.powers.token, (N - 1 - slot) * Blocks::<R, 1>::BYTES);
-            let mut elements = Blocks::<R, 1>::load(token, self.bytes, at).reverse_bytes();
-            if at == 0 {
-                elements ^=
-                    Blocks::from_fn(token, |lane| if lane == 0 { self.hash } else { Block::ZERO });
-            }
-            let factors = Blocks::load(token, self.powers.factors, at);
-            self.sum = self.sum ^ Product::of(elements, factors);
-        }
-    }
-
-    #[inline(always)]
-    pub fn finish(self) -> Block {
-        gf::sum(Reflected::reduce(self.sum))
-    }
+/// The element that all lanes add up to.
+#[inline(always)]
+pub(super) fn total<R: Register>(sum: Product<R, 1>) -> Block {
+    gf::sum(Reflected::reduce(sum))
 }

@@ -1,16 +1,16 @@
 //! GCM (NIST SP 800-38D): counter mode with a 32-bit counter, and GHASH of the ciphertext.
 //!
-//! Whole chunks go along each message. Nonces, what is left of each message, and tags go
-//! across the group. Counters and hashes are kept byte-reversed.
+//! Counters and hashes are kept byte-reversed.
 
 mod ghash;
 
-use ghash::{Ghash, Powers};
+use ghash::Ghash;
 
+use super::turns::{InTurn, SHORT, Schedule, admitted, first_bytes};
 use crate::Error;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
-use crate::engine::{Along, CHUNK, Group, Mode, bulk_len, rank_by_remainder};
+use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys};
 use crate::error::require;
+use crate::gf::Product;
 use crate::job::Job;
 use crate::key::KeySpec;
 
@@ -19,6 +19,12 @@ pub(crate) const fn key(len: usize) -> KeySpec {
         let allowed = matches!(len, 4 | 8 | 12..=16);
         require!(allowed, TagLength, "AES-GCM takes a tag of 4, 8 or 12 to 16 bytes", len)
     })
+}
+
+#[inline(always)]
+fn check(job: &Job<'_>) -> Result<(), Error> {
+    check_lengths(job.nonce.len(), job.input.len())?;
+    job.check_tag_len()
 }
 
 /// The standard's upper limit on nonces and associated data, 2^61 bytes, fits no memory.
@@ -35,79 +41,114 @@ fn check_lengths(nonce: usize, message: usize) -> Result<(), Error> {
 
 pub(crate) struct Gcm<const OPEN: bool>;
 
-impl<const OPEN: bool> Mode for Gcm<OPEN> {
-    const HEAVY: bool = true;
-
+impl<const OPEN: bool> InTurn for Gcm<OPEN> {
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        check_lengths(job.nonce.len(), job.input.len())?;
-        job.check_tag_len()
-    }
-
-    #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
-        job.input.len() % CHUNK / 16
-    }
-
-    #[inline(always)]
-    fn rank(job: &Job<'_>) -> u8 {
-        rank_by_remainder(job)
-    }
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let ghash = Ghash::new(group);
-        let [j0, first_aad, bits] = group.gather_all(
-            #[inline(always)]
-            |job| [usual_j0(job.nonce), job.aad.padded_block(), bit_lengths(job.aad, job.input)],
-        );
-        let (zero, one) = (j0.constant(0), j0.constant(1));
-        let mut j0 = j0.reverse_bytes();
-        if group.any(|job| job.nonce.len() != 12) {
-            let hash = ghash.absorb(group, zero, |job| job.nonce);
-            let hash = ghash.step(hash, group.gather(|job| bit_lengths(Bytes::EMPTY, job.nonce)));
-            j0 = group.mask(|job| job.nonce.len() == 12).select(j0, hash);
+    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
+        let mut schedule = Schedule::<R>::new(0);
+        for job in admitted(jobs, check) {
+            let tag = Self::message::<R, WIDE, NARROW>(token, schedule.of(token, job.key), job);
+            job.deliver_tag(&[tag]);
         }
-
-        // A block of zeros leaves a new hash at zero, so empty data needs no exception.
-        let mut hash = ghash.step(zero, first_aad.reverse_bytes());
-        if group.any(|job| job.aad.len() > 16) {
-            [hash] = group.along::<LongAad, 1>([hash]);
-            hash = ghash.absorb(group, hash, |job| LongAad::split(job).1);
-        }
-
-        let first = j0.add32(one);
-        let [mut counter, hash] = group.along::<Self, 2>([first, hash]);
-        let [mut hash] = group.transform(
-            bulk_len,
-            [hash],
-            #[inline(always)]
-            |[hash], [input]| {
-                let output = input ^ aes.encrypt(counter.reverse_bytes());
-                counter = counter.add32(one);
-                *hash = ghash.step(*hash, if OPEN { input } else { output }.reverse_bytes());
-                [output]
-            },
-        );
-
-        if group.any_tail() {
-            let whole_blocks = bits.shr64(7) & bits.constant(0xffff_ffff);
-            let keystream = aes.encrypt(first.add32(whole_blocks).reverse_bytes());
-            let tail = group.tail(|job| job.input);
-            let output = tail.bytes ^ keystream;
-            let ciphertext = if OPEN { tail.bytes } else { tail.trim(output) };
-            hash = tail.present().select(ghash.step(hash, ciphertext.reverse_bytes()), hash);
-            group.store_tail(output);
-        }
-        let tag_mask = aes.encrypt(j0.reverse_bytes());
-        group.deliver_tags(ghash.step(hash, bits).reverse_bytes() ^ tag_mask);
     }
 }
 
-/// The block J0 for a nonce of 12 bytes. Other nonces are hashed instead.
+impl<const OPEN: bool> Gcm<OPEN> {
+    /// Writes the job's output, and returns its tag.
+    #[inline(always)]
+    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        aes: &RoundKeys<R, 1>,
+        job: &Job<'_>,
+    ) -> Block {
+        let (input, len, ghash) = (job.input, job.input.len(), Ghash::<R>::new(token, job.key));
+        let output = job.output.slice(0, len);
+        let j0 = j0(token, ghash, job.nonce);
+        let tag_mask = aes.encrypt(j0.reverse_bytes());
+        let mut next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
+
+        // Short associated data leaves its multiplication owed, for the final sum to make up.
+        let bulk = len - len % Blocks::<R, WIDE>::BYTES;
+        let (mut hash, mut owed) = (ghash.element(job.aad.padded_block()), 1);
+        if job.aad.len() > 16 {
+            (hash, owed) = (ghash.absorb::<WIDE, NARROW>(job.aad), 0);
+        } else if bulk > 0 {
+            (hash, owed) = (ghash.times_h(hash), 0);
+        }
+        if bulk > 0 {
+            hash = Self::bulk::<R, WIDE>(aes, ghash, &mut next, hash, input.take(bulk), output);
+        }
+
+        // The hash so far, the remaining blocks and the lengths share one reduction.
+        let mut power = (len - bulk).div_ceil(16) + 1;
+        let mut sum = ghash.two_terms([(hash, power + owed), (bit_lengths(job.aad, input), 1)]);
+        let mut at = bulk;
+        while len - at >= SHORT {
+            let blocks = Blocks::<R, NARROW>::load(token, input, at);
+            let result = blocks ^ Blocks::join(aes.encrypt_all(count(&mut next)));
+            result.store(output, at);
+            sum = sum ^ ghash.terms(if OPEN { blocks } else { result }, power);
+            (at, power) = (at + SHORT, power - SHORT / 16);
+        }
+        if at < len {
+            let blocks = Blocks::<R, NARROW>::load_rest(token, input, at, true);
+            let result = blocks ^ Blocks::join(aes.encrypt_all(count(&mut next)));
+            result.store_rest(output, at, true);
+            let ciphertext = if OPEN { blocks } else { result } & first_bytes(token, len - at);
+            sum = sum ^ ghash.terms(ciphertext, power);
+        }
+        ghash.element(ghash::total(sum)) ^ tag_mask.first()
+    }
+
+    /// Each step hashes ciphertext during its AES rounds: when opening its own, and when
+    /// sealing that of the step before. Returns the new hash.
+    #[inline(always)]
+    fn bulk<R: Register, const N: usize>(
+        aes: &RoundKeys<R, 1>,
+        ghash: Ghash<'_, R>,
+        next: &mut Blocks<R, 1>,
+        mut hash: Block,
+        input: Bytes<'_>,
+        output: Output<'_>,
+    ) -> Block {
+        let (token, step) = (next.token(), Blocks::<R, N>::BYTES);
+        let (ciphertext, lag) = if OPEN { (input, 0) } else { (output.as_bytes(), step) };
+        if !OPEN {
+            let keystream = Blocks::join(aes.encrypt_all::<N>(count(next)));
+            (keystream ^ Blocks::load(token, input, 0)).store(output, 0);
+        }
+        let mut at = lag;
+        while at < input.len() {
+            let (from, to) = (input.slice(at, step), output.slice(at, step));
+            let (hashed, mut sum) = (ciphertext.slice(at - lag, step), Product::zero(token));
+            let keystream = aes.encrypt_beside::<N>(
+                count(next),
+                #[inline(always)]
+                |slot| {
+                    if slot < N {
+                        sum = ghash.add_register::<N>(sum, hash, hashed, slot);
+                    } else if slot == N {
+                        hash = ghash::total(sum);
+                    }
+                },
+            );
+            (Blocks::join(keystream) ^ Blocks::load(token, from, 0)).store(to, 0);
+            at += step;
+        }
+        if OPEN { hash } else { ghash.step::<N>(hash, ciphertext.slice(at - step, step)) }
+    }
+}
+
+/// The counter J0 in every lane.
 #[inline(always)]
-fn usual_j0(nonce: Bytes<'_>) -> Block {
-    if nonce.len() == 12 { Block::from_le(nonce.padded_le() | 1 << 120) } else { Block::ZERO }
+fn j0<R: Register>(token: R::Token, ghash: Ghash<'_, R>, nonce: Bytes<'_>) -> Blocks<R, 1> {
+    if nonce.len() == 12 {
+        return Blocks::splat(token, Block::from_le(nonce.padded_le() | 1 << 120)).reverse_bytes();
+    }
+    let mut hash = Block::ZERO;
+    for at in (0..nonce.len()).step_by(16) {
+        hash = ghash.times_h(hash ^ ghash.element(nonce.skip(at).padded_block()));
+    }
+    Blocks::splat(token, ghash.times_h(hash ^ bit_lengths(Bytes::EMPTY, nonce)))
 }
 
 /// The element that ends a hash.
@@ -115,47 +156,6 @@ fn usual_j0(nonce: Bytes<'_>) -> Block {
 fn bit_lengths(first: Bytes<'_>, second: Bytes<'_>) -> Block {
     let bits = |bytes: Bytes<'_>| u128::from(8 * bytes.len() as u64);
     Block::from_le(bits(first) << 64 | bits(second))
-}
-
-/// Each step hashes ciphertext during its AES rounds: when opening its own, and when
-/// sealing that of the step before.
-impl<const OPEN: bool> Along<2> for Gcm<OPEN> {
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(
-        token: R::Token,
-        job: &Job<'_>,
-        aes: &RoundKeys<R, 1>,
-        [counter, hash]: [&mut Block; 2],
-    ) {
-        let (input, output, end) = (job.input, job.output, bulk_len(job));
-        let (powers, step) = (Powers::<R, N>::new(token, job), Blocks::<R, N>::BYTES);
-        let lanes = Blocks::<R, 1>::from_fn(token, |lane| Block::from_le(lane as u128));
-        let mut next = lanes.add32(Blocks::splat(token, *counter));
-        let mut sum = *hash;
-
-        if !OPEN {
-            let keystream = Blocks::join(aes.encrypt_all::<N>(count(&mut next)));
-            (keystream ^ Blocks::load(token, input, 0)).store(output, 0);
-        }
-        let mut at = if OPEN { 0 } else { step };
-        while at < end {
-            let (ciphertext, from) =
-                if OPEN { (input, at) } else { (output.as_bytes(), at - step) };
-            let mut stride = powers.begin(sum, ciphertext.slice(from, step));
-            let keystream = aes.encrypt_beside::<N>(
-                count(&mut next),
-                #[inline(always)]
-                |slot| stride.advance(slot),
-            );
-            sum = stride.finish();
-            (Blocks::join(keystream) ^ Blocks::load(token, input, at)).store(output, at);
-            at += step;
-        }
-        if !OPEN {
-            sum = powers.hash(sum, output.as_bytes().slice(end - step, step));
-        }
-        (*counter, *hash) = (next.as_blocks()[0], sum);
-    }
 }
 
 /// `N` registers of counter blocks, from the register of counters `next` onwards.
@@ -167,41 +167,6 @@ fn count<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> [Blocks<R, 1>;
         *next = next.add32(next.constant(R::BLOCKS as u128));
     }
     blocks
-}
-
-/// Hashes whole chunks of associated data.
-struct LongAad;
-
-impl LongAad {
-    /// What follows the first block: the whole chunks, and the rest.
-    #[inline(always)]
-    fn split<'a>(job: &Job<'a>) -> (Bytes<'a>, Bytes<'a>) {
-        let further = job.aad.skip(16);
-        let bulk = further.len() / CHUNK * CHUNK;
-        (further.take(bulk), further.skip(bulk))
-    }
-}
-
-impl Along<1> for LongAad {
-    #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
-        !Self::split(job).0.is_empty()
-    }
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(
-        token: R::Token,
-        job: &Job<'_>,
-        _: &RoundKeys<R, 1>,
-        [hash]: [&mut Block; 1],
-    ) {
-        let (powers, step) = (Powers::<R, N>::new(token, job), Blocks::<R, N>::BYTES);
-        let (bulk, mut sum) = (Self::split(job).0, *hash);
-        for at in (0..bulk.len()).step_by(step) {
-            sum = powers.hash(sum, bulk.slice(at, step));
-        }
-        *hash = sum;
-    }
 }
 
 #[cfg(all(test, target_pointer_width = "64"))]

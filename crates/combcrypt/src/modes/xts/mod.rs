@@ -3,10 +3,11 @@
 
 pub(crate) mod sectors;
 
-use super::{INVERSE, expand_both_ways, half_key_len};
+use super::turns::{InTurn, SHORT, Schedule, admitted, first_bytes, last_bytes, one_ahead};
+use super::{INVERSE, expand_both_ways, half_key_len, xex};
 use crate::Error;
-use crate::arch::{Block, Blocks, Register, RoundKeys, SCHEDULE, Span, equal_in_constant_time};
-use crate::engine::{Along, CHUNK, Group, Mode, Setup, rank_by_remainder};
+use crate::arch::{Block, Blocks, Register, RoundKeys, SCHEDULE, equal_in_constant_time};
+use crate::engine::Setup;
 use crate::error::require;
 use crate::gf::{Order, Plain};
 use crate::job::Job;
@@ -57,33 +58,6 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
         )
     }
 
-    /// `data` is the schedule for this direction.
-    #[inline(always)]
-    fn cipher<R: Register, const N: usize>(
-        data: &RoundKeys<R, N>,
-        tweak: Blocks<R, N>,
-        block: Blocks<R, N>,
-    ) -> Blocks<R, N> {
-        tweak ^ if DECRYPT { data.decrypt(block ^ tweak) } else { data.encrypt(block ^ tweak) }
-    }
-}
-
-/// How many bytes take no part in stealing.
-#[inline(always)]
-fn body_len(job: &Job<'_>) -> usize {
-    let len = job.input.len();
-    if len.is_multiple_of(16) { len } else { len / 16 * 16 - 16 }
-}
-
-#[inline(always)]
-fn bulk_len(job: &Job<'_>) -> usize {
-    body_len(job) / CHUNK * CHUNK
-}
-
-impl<const DECRYPT: bool> Mode for Xts<DECRYPT> {
-    const SCHEDULE: usize = TWEAK_KEY;
-    const HEAVY: bool = true;
-
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         let len = job.nonce.len();
@@ -91,87 +65,85 @@ impl<const DECRYPT: bool> Mode for Xts<DECRYPT> {
         Self::check_unit(job, job.input.len())
     }
 
+    /// `aes` is the data key's schedule for this direction, and `tweak` is `T[0]` in every lane.
     #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
-        job.input.len() % CHUNK / 16
-    }
+    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
+        aes: &RoundKeys<R, 1>,
+        job: &Job<'_>,
+        mut tweak: Blocks<R, 1>,
+    ) {
+        let (token, len, partial) = (tweak.token(), job.input.len(), job.input.len() % 16);
+        // The bytes that take no part in stealing.
+        let body = if partial == 0 { len } else { len - partial - 16 };
+        let (input, output) = (job.input.take(body), job.output.slice(0, body));
 
-    #[inline(always)]
-    fn rank(job: &Job<'_>) -> u8 {
-        rank_by_remainder(job)
-    }
-
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let state = group.along::<Self, 1>([aes.encrypt(group.gather(|job| job.nonce.block(0)))]);
-        if !group.any(|job| bulk_len(job) < job.input.len()) {
-            return;
+        let bulk = body - body % Blocks::<R, WIDE>::BYTES;
+        if bulk > 0 {
+            let mut tweaks = consecutive::<R, WIDE>(tweak);
+            for at in (0..bulk).step_by(Blocks::<R, WIDE>::BYTES) {
+                xex::<R, WIDE, DECRYPT>(aes, Blocks::load(token, input, at), tweaks)
+                    .store(output, at);
+                tweaks = Plain::shift(tweaks, Blocks::<R, WIDE>::LANES as u32);
+            }
+            tweak = Blocks::splat(token, tweaks.first());
         }
-        let mut data = RoundKeys::new();
-        group.load_keys(&mut data, <Self as Along<1>>::SCHEDULE);
-        let [tweak] = group.transform_spans(
-            |job| Span {
-                input: job.input.take(body_len(job)).skip(bulk_len(job)),
-                output: job.output.skip(bulk_len(job)),
-            },
-            state,
-            #[inline(always)]
-            |[tweak], [block]| {
-                let output = Self::cipher(&data, *tweak, block);
-                *tweak = Plain::double(*tweak);
-                [output]
-            },
-        );
 
-        if group.any_tail() {
-            let later = Plain::double(tweak);
-            let (first, second) = if DECRYPT { (later, tweak) } else { (tweak, later) };
-            let tail = group.tail(|job| job.input);
-            let last_whole = group.gather(|job| job.input.block(job.input.len() / 16 * 16 - 16));
-            let robbed = Self::cipher(&data, first, last_whole);
-            let filled = Self::cipher(&data, second, tail.mask().select(tail.bytes, robbed));
-            group.store_tail(robbed);
-            group.scatter(filled, |job, &block| {
-                if body_len(job) < job.input.len() {
-                    job.output.set_block(body_len(job), block);
-                }
-            });
+        let (mut tweaks, mut at) = (consecutive::<R, NARROW>(tweak), bulk);
+        while body - at >= SHORT {
+            xex::<R, NARROW, DECRYPT>(aes, Blocks::load(token, input, at), tweaks)
+                .store(output, at);
+            tweaks = Plain::shift(tweaks, SHORT as u32 / 16);
+            at += SHORT;
+        }
+        if at < body {
+            let blocks = Blocks::load_rest(token, input, at, false);
+            xex::<R, NARROW, DECRYPT>(aes, blocks, tweaks).store_rest(output, at, false);
+        }
+
+        if partial > 0 {
+            let earlier = Plain::scale(tweak, tweak.constant(1 << ((body - bulk) / 16)));
+            let later = Plain::double(earlier);
+            let (first, second) = if DECRYPT { (later, earlier) } else { (earlier, later) };
+            let tail = Blocks::splat(token, last_bytes::<R>(token, job.input, partial));
+            let robbed =
+                xex::<R, 1, DECRYPT>(aes, Blocks::splat(token, job.input.block(body)), first);
+            let filled =
+                xex::<R, 1, DECRYPT>(aes, first_bytes(token, partial).select(tail, robbed), second);
+            R::store_end(token, job.output.slice(0, len), partial, &robbed.first());
+            job.output.set_block(body, filled.first());
         }
     }
 }
 
-impl<const DECRYPT: bool> Along<1> for Xts<DECRYPT> {
-    const SCHEDULE: usize = if DECRYPT { INVERSE } else { 0 };
-
+impl<const DECRYPT: bool> InTurn for Xts<DECRYPT> {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
-        bulk_len(job) > 0
+    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
+        let (mut tweak_key, mut data_key) =
+            (Schedule::new(TWEAK_KEY), Schedule::new(if DECRYPT { INVERSE } else { 0 }));
+        one_ahead(
+            admitted(jobs, Self::check),
+            #[inline(always)]
+            |job| {
+                tweak_key
+                    .of(token, job.key)
+                    .encrypt(Blocks::<R, 1>::splat(token, job.nonce.block(0)))
+            },
+            #[inline(always)]
+            |job, tweak| Self::message::<R, WIDE, NARROW>(data_key.of(token, job.key), job, tweak),
+        );
     }
+}
 
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(
-        token: R::Token,
-        job: &Job<'_>,
-        aes: &RoundKeys<R, 1>,
-        [tweak]: [&mut Block; 1],
-    ) {
-        let (input, output, lanes) = (job.input, job.output, Blocks::<R, N>::LANES);
-        let powers = Blocks::<R, 1>::from_fn(token, |lane| Block::from_le(1 << lane));
-        let mut registers = [Plain::scale(Blocks::splat(token, *tweak), powers); N];
-        for n in 1..N {
-            registers[n] = Plain::shift(registers[0], (n * R::BLOCKS) as u32);
-        }
-        let mut tweaks = Blocks::join(registers);
-        for at in (0..bulk_len(job)).step_by(16 * lanes) {
-            let masked = Blocks::load(token, input, at) ^ tweaks;
-            let blocks = if DECRYPT { aes.decrypt_wide(masked) } else { aes.encrypt_wide(masked) };
-            (blocks ^ tweaks).store(output, at);
-            tweaks = Plain::shift(tweaks, lanes as u32);
-        }
-        tweaks.split()[0].for_each(|lane, block| {
-            if lane == 0 {
-                *tweak = block;
-            }
-        });
+/// `tweak * x^j` in each lane `j`.
+#[inline(always)]
+fn consecutive<R: Register, const N: usize>(mut tweak: Blocks<R, 1>) -> Blocks<R, N> {
+    if R::BLOCKS > 1 {
+        tweak =
+            Plain::scale(tweak, Blocks::from_fn(tweak.token(), |lane| Block::from_le(1 << lane)));
     }
+    let mut registers = [tweak; N];
+    for n in 1..N {
+        registers[n] = Plain::shift(tweak, (n * R::BLOCKS) as u32);
+    }
+    Blocks::join(registers)
 }

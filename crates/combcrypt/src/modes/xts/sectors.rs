@@ -4,9 +4,9 @@
 use arrayvec::ArrayVec;
 
 use super::Xts;
-use crate::engine::operation;
 use crate::error::require;
 use crate::job::{Extra, Job};
+use crate::modes::turns::in_turn;
 use crate::{Config, Error};
 
 /// How many sectors, of one run or of several, go into one batch.
@@ -30,7 +30,7 @@ pub(crate) fn run<const DECRYPT: bool>(jobs: &mut [Job<'_>], config: &Config) {
         for &(job, at, ref tweak) in &next {
             let len = layout(job).1;
             let mut sector =
-                Job::reading(operation::<Xts<DECRYPT>>, job.key, job.input.slice(at, len));
+                Job::reading(in_turn::<Xts<DECRYPT>>, job.key, job.input.slice(at, len));
             sector.output = job.output.slice(at, len);
             batch.push(sector.with_nonce(tweak));
         }
