@@ -75,7 +75,8 @@ fn roll_call() {
     running.sort_unstable();
     running.dedup();
     announce(&format!("back ends under test: {}", running.join(", ")));
-    let known = ["portable", "aesni", "vaes256", "vaes512", "armv8"];
+    let known =
+        ["portable", "aesni", "vaes256", "vaes512", "armv8", "avx2", "avx512", "neon", "sha-ni"];
     let skipped: Vec<_> = known.into_iter().filter(|name| !running.contains(name)).collect();
     if !skipped.is_empty() {
         announce(&format!("SKIPPED: back ends that cannot run here: {}", skipped.join(", ")));

@@ -18,14 +18,20 @@ pub enum Form {
     Parts,
     /// XTS on a run of sectors of this length. The nonce is the first one's tweak.
     Sectors(usize),
+    /// SIV with a fixed list of strings, in place of `aad` and `nonce`.
+    Strings,
 }
+
+/// The strings of [`Form::Strings`].
+pub(crate) const STRINGS: &[&[u8]] = &[b"short", b"", b"just sixteen ...", &[7; 45]];
 
 impl Form {
     /// The forms that an algorithm has.
     pub fn all(algorithm: Algorithm) -> Vec<Self> {
         match (algorithm.kind(), mode(algorithm)) {
             (_, "ecb" | "cbc") => vec![Self::Plain, Self::Padded],
-            (_, "xts") => vec![Self::Plain, Self::Sectors(48)],
+            (_, "xts") => vec![Self::Plain, Self::Sectors(48), Self::Sectors(270)],
+            (_, "siv") => vec![Self::Plain, Self::Strings],
             (Kind::Mac | Kind::CbcHmac, _) => vec![Self::Plain, Self::Parts],
             _ => vec![Self::Plain],
         }
@@ -62,8 +68,10 @@ pub fn random_bytes(rng: &mut Rng, len: usize) -> Vec<u8> {
 
 /// A random length that is `allowed`, and half of the time the `usual` one.
 fn random_len(rng: &mut Rng, usual: usize, most: usize, allowed: impl Fn(usize) -> bool) -> usize {
-    let other = rng.choice((0..=most).filter(|&len| allowed(len)).collect::<Vec<_>>());
-    other.filter(|_| rng.bool()).unwrap_or(usual)
+    if rng.bool() {
+        return usual;
+    }
+    std::iter::repeat_with(|| rng.usize(..=most)).find(|&len| allowed(len)).expect("endless")
 }
 
 impl Case {
@@ -106,28 +114,34 @@ impl Case {
     /// A case with any form and any allowed sizes, a message of about `len` bytes, and
     /// the model's answer.
     pub fn random(algorithm: Algorithm, len: usize, rng: &mut Rng) -> Self {
-        let mut case = Self::usual(algorithm, len, rng);
-        let key_len = random_len(rng, case.key.len(), 200, |n| sizes::takes_key(algorithm, n));
-        let nonce_len = random_len(rng, case.nonce.len(), 70, |n| sizes::takes_nonce(algorithm, n));
-        case.tag_len = random_len(rng, case.tag_len, 64, |n| sizes::takes_tag(algorithm, n));
-        (case.key, case.nonce) = (random_bytes(rng, key_len), random_bytes(rng, nonce_len));
-        if algorithm.takes_aad() {
-            let aad_len = [0, case.aad.len(), case.aad.len(), rng.usize(..600)][rng.usize(..4)];
-            case.aad = random_bytes(rng, aad_len);
-        }
-        if algorithm.kind() == Kind::CbcHmac {
-            let mac_key_len = random_len(rng, case.mac_key.len(), 200, |_| true);
-            case.mac_key = random_bytes(rng, mac_key_len);
-        }
+        let case = Self::usual(algorithm, len, rng).with_any_sizes(rng);
         let form = rng.choice(Form::all(algorithm)).expect("a plain form at least");
         case.in_form(form, len, rng).modelled()
+    }
+
+    /// Draws the keys, the nonce, the associated data and the tag length from all allowed sizes.
+    pub fn with_any_sizes(mut self, rng: &mut Rng) -> Self {
+        let algorithm = self.algorithm;
+        let key_len = random_len(rng, self.key.len(), 200, |n| sizes::takes_key(algorithm, n));
+        let nonce_len = random_len(rng, self.nonce.len(), 70, |n| sizes::takes_nonce(algorithm, n));
+        self.tag_len = random_len(rng, self.tag_len, 64, |n| sizes::takes_tag(algorithm, n));
+        (self.key, self.nonce) = (random_bytes(rng, key_len), random_bytes(rng, nonce_len));
+        if algorithm.takes_aad() {
+            let aad_len = [0, self.aad.len(), self.aad.len(), rng.usize(..600)][rng.usize(..4)];
+            self.aad = random_bytes(rng, aad_len);
+        }
+        if algorithm.kind() == Kind::CbcHmac {
+            let mac_key_len = random_len(rng, self.mac_key.len(), 200, |_| true);
+            self.mac_key = random_bytes(rng, mac_key_len);
+        }
+        self
     }
 
     /// Gives the case the further arguments of a form, and a message of about `len` bytes.
     pub fn in_form(mut self, form: Form, len: usize, rng: &mut Rng) -> Self {
         self.form = form;
         match form {
-            Form::Plain => {}
+            Form::Plain | Form::Strings => {}
             Form::Padded => self.message = random_bytes(rng, len),
             Form::Parts => {
                 let lens = [(); 2].map(|()| [0, 4, 16, rng.usize(..150)][rng.usize(..4)]);
@@ -167,6 +181,7 @@ impl Case {
                 };
                 Output::ciphertext(sectors.flat_map(sector).collect())
             }
+            Form::Strings => reference::parallel::siv(key, STRINGS, message),
             _ => compute(&input),
         }
     }

@@ -5,6 +5,7 @@
 
 mod backends;
 mod case;
+mod choice;
 mod files;
 mod pieces;
 pub mod sizes;
@@ -14,9 +15,10 @@ use std::io::Write;
 
 pub use backends::{Backend, backends, backends_of, configs};
 pub use case::{Case, Form, expand_all, random_bytes};
+pub use choice::{one_of_each_mode, rng_for};
 pub use files::{cavp_dir, shared_json, shared_vectors};
-pub use pieces::{Stream, can_be_cut, check_pieces, has_streams};
-pub use trial::{Layout, Misaligned, Staged, Trial, check_batch, run_staged, same};
+pub use pieces::{Stream, can_be_cut, check_pieces, has_streams, run_pieces};
+pub use trial::{Layout, Misaligned, Staged, Trial, check_batch, run_jobs, verify_all};
 
 /// Prints a line that the test harness does not capture.
 pub fn announce(line: &str) {

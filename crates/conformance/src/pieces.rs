@@ -1,17 +1,20 @@
 //! The streams of all families behind one type.
 
-use combcrypt::{Buffer, Job, hazmat, mac};
+use std::ops::DerefMut;
+
+use combcrypt::{Buffer, Config, Job, hash, hazmat, mac};
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
 use combcrypt_catalog::{Algorithm, Key, Kind};
 
 use crate::sizes::mode;
-use crate::{Backend, Case, Form, Trial};
+use crate::trial::Verdict;
+use crate::{Backend, Case, Form, Misaligned, Staged, Trial, verify_all};
 
 /// A message in pieces.
 pub enum Stream<'k> {
     Cipher(hazmat::Stream<'k>),
     Mac(mac::Stream<'k>),
-    //HASH
+    Hash(hash::Stream),
 }
 
 /// Whether an algorithm takes messages in pieces.
@@ -36,6 +39,7 @@ impl<'k> Stream<'k> {
             (Key::Cipher(key), Encrypt) => cipher(hazmat::Stream::encrypting(key, nonce)),
             (Key::Cipher(key), Decrypt) => cipher(hazmat::Stream::decrypting(key, nonce)),
             (Key::Mac(key), _) => Self::Mac(mac::Stream::new(key)),
+            (Key::Hash(algorithm), _) => Self::Hash(hash::Stream::new(algorithm)),
             _ => panic!("{} has no streams", key.algorithm()),
         }
     }
@@ -50,6 +54,7 @@ impl<'k> Stream<'k> {
             (Self::Cipher(stream), None) => stream.update_job(Buffer::in_place(piece)),
             (Self::Cipher(stream), Some(out)) => stream.update_job(Buffer::separate(piece, out)),
             (Self::Mac(stream), _) => stream.update_job(piece),
+            (Self::Hash(stream), _) => stream.update_job(piece),
         }
     }
 
@@ -59,23 +64,25 @@ impl<'k> Stream<'k> {
             (Self::Cipher(_), _) => None,
             (Self::Mac(stream), Encrypt) => Some(stream.sign_job(tag)),
             (Self::Mac(stream), Decrypt) => Some(stream.verify_job(tag)),
+            (Self::Hash(stream), _) => Some(stream.digest_job(tag)),
         }
     }
 }
 
-/// Advances all trials together, piece by piece, and panics on any wrong result.
+/// Advances all trials together, piece by piece.
 ///
 /// `piece_len(trial, round)` proposes each length. It is rounded down to whole blocks,
 /// and cut at the end of the message.
-pub fn check_pieces(
-    backend: &Backend,
-    trials: &[Trial<'_>],
+pub fn run_pieces<B: DerefMut<Target = [u8]>>(
+    config: &Config,
+    staged: &mut [Staged<'_, B>],
     mut piece_len: impl FnMut(usize, usize) -> usize,
-) {
-    let mut staged: Vec<_> = trials.iter().map(|trial| trial.stage(<[u8]>::to_vec)).collect();
-    let begun = trials.iter().map(|it| Stream::new(it.key, &it.case.nonce, it.direction));
+) -> Vec<Verdict> {
+    let begun = staged.iter().map(|it| Stream::new(it.trial.key, &it.nonce, it.trial.direction));
     let mut streams: Vec<_> = begun.collect();
-    let mut rest: Vec<_> = trials.iter().map(|trial| 0..trial.texts().0.len()).collect();
+    let mut rest: Vec<_> = staged.iter().map(|it| 0..it.trial.texts().0.len()).collect();
+    let mut results = vec![Ok(0); staged.len()];
+    let add = |sum: &mut Verdict, job: &Job<'_>| *sum = sum.and_then(|sum| Ok(sum + job.result()?));
     for round in 0.. {
         let mut jobs = Vec::new();
         for (index, (staged, stream)) in staged.iter_mut().zip(&mut streams).enumerate() {
@@ -90,17 +97,31 @@ pub fn check_pieces(
                 stream.update_job(&mut staged.input[piece], output)
             });
         }
-        backend.config.run(&mut jobs).unwrap_or_else(|error| panic!("on {backend}, {error}"));
+        let _each_job_has_its_result = config.run(&mut jobs);
+        results.iter_mut().zip(&jobs).for_each(|(sum, job)| add(sum, job));
         if rest.iter().all(|rest| rest.is_empty()) {
             break;
         }
     }
-    let ends = staged.iter_mut().zip(&mut streams);
-    let ends = ends.filter_map(|(it, stream)| stream.end_job(it.trial.direction, &mut it.tag));
-    let verdict = backend.config.run(&mut ends.collect::<Vec<_>>());
-    for staged in &staged {
-        let verified = staged.verify(Ok(staged.trial.texts().1.len()));
-        verified.unwrap_or_else(|error| panic!("on {backend}, in pieces, {error}"));
+    let ends = staged.iter_mut().zip(&mut streams).enumerate().filter_map(|(at, (it, stream))| {
+        Some((at, stream.end_job(it.trial.direction, &mut it.tag)?))
+    });
+    let (places, mut jobs): (Vec<_>, Vec<_>) = ends.unzip();
+    let _each_job_has_its_result = config.run(&mut jobs);
+    places.into_iter().zip(&jobs).for_each(|(at, job)| add(&mut results[at], job));
+    results
+}
+
+/// Like [`run_pieces`]. Panics on any wrong result, naming the back end.
+#[track_caller]
+pub fn check_pieces(
+    backend: &Backend,
+    trials: &[Trial<'_>],
+    piece_len: impl FnMut(usize, usize) -> usize,
+) {
+    let mut staged: Vec<_> = trials.iter().map(|trial| trial.stage(Misaligned::new)).collect();
+    let results = run_pieces(&backend.config, &mut staged, piece_len);
+    if let Err(error) = verify_all(&staged, &results) {
+        panic!("on {backend}, in pieces, {error}");
     }
-    verdict.unwrap_or_else(|error| panic!("on {backend}, at the end of streams, {error}"));
 }

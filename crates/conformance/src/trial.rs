@@ -6,7 +6,8 @@ use combcrypt::{Buffer, Config, Error, ErrorKind, Job, mac};
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
 use combcrypt_catalog::{Data, Key, Kind};
 
-use crate::{Case, Form};
+use crate::case::STRINGS;
+use crate::{Backend, Case, Form};
 
 /// What a buffer holds before the library writes to it.
 const UNWRITTEN: u8 = 0xa5;
@@ -70,9 +71,9 @@ impl<'c> Trial<'c> {
     fn before(&self) -> (Vec<u8>, Vec<u8>) {
         let (input, answer) = self.texts();
         let needed = match self.case.failure {
-            Some(ErrorKind::OutputLength) if self.layout != Layout::InPlace => input.len() - 1,
-            _ if self.case.algorithm.encrypts() => input.len().max(answer.len()),
-            _ => 0,
+            _ if !self.case.algorithm.encrypts() => 0,
+            Some(ErrorKind::OutputLength) => input.len() - 1,
+            _ => input.len().max(answer.len()),
         };
         let roomy = self.layout == Layout::Roomy && needed >= input.len();
         let mut output = if self.layout == Layout::InPlace { input.to_vec() } else { Vec::new() };
@@ -128,7 +129,7 @@ impl<B: DerefMut<Target = [u8]>> Staged<'_, B> {
     }
 
     /// Fails unless the result and every byte of the buffers are what they must be.
-    pub fn verify(&self, result: Result<usize, Error>) -> Result<(), String> {
+    pub fn verify(&self, result: Verdict) -> Result<(), String> {
         let Self { trial, .. } = self;
         let ((input, answer), (mut output, mut tag)) = (trial.texts(), trial.before());
         let expected = trial.case.failure.map_or(Ok(answer.len()), Err);
@@ -178,13 +179,30 @@ fn job<'a>(
         (Form::Padded, Key::Cipher(key), Decrypt) => key.decrypt_padded_job(nonce, buffer(data)),
         (Form::Parts, Key::Mac(key), Encrypt) => key.sign_job(parts(data), tag),
         (Form::Parts, Key::Mac(key), Decrypt) => key.verify_job(parts(data), tag),
-        //LATER
+        (Form::Parts, Key::CbcHmac(key), Encrypt) => {
+            key.seal_job(nonce, aad, buffer(data), trailer, tag)
+        }
+        (Form::Parts, Key::CbcHmac(key), Decrypt) => {
+            key.open_job(nonce, aad, buffer(data), trailer, tag)
+        }
+        (Form::Strings, Key::Aead(key), Encrypt) => {
+            key.seal_strings_job(STRINGS, buffer(data), tag)
+        }
+        (Form::Strings, Key::Aead(key), Decrypt) => {
+            key.open_strings_job(STRINGS, buffer(data), tag)
+        }
+        (Form::Sectors(len), Key::Cipher(key), Encrypt) => {
+            key.encrypt_sectors_job(trial.case.first_sector(), len, buffer(data))
+        }
+        (Form::Sectors(len), Key::Cipher(key), Decrypt) => {
+            key.decrypt_sectors_job(trial.case.first_sector(), len, buffer(data))
+        }
         (_, key, direction) => key.job(direction, nonce, aad, data, tag),
     }
 }
 
 /// Names the first byte at which `found` is wrong.
-pub fn same(what: &str, found: &[u8], expected: &[u8]) -> Result<(), String> {
+fn same(what: &str, found: &[u8], expected: &[u8]) -> Result<(), String> {
     if found == expected {
         return Ok(());
     }
@@ -222,29 +240,39 @@ impl DerefMut for Misaligned {
     }
 }
 
-/// Runs staged trials as one batch, and checks each of them and the batch's own verdict.
-pub fn run_staged<B: DerefMut<Target = [u8]>>(
-    config: &Config,
-    staged: &mut [Staged<'_, B>],
-) -> Result<(), String> {
+/// The result of one job.
+pub type Verdict = Result<usize, Error>;
+
+/// Runs staged trials as one batch. Panics unless the batch's own verdict sums up theirs.
+pub fn run_jobs<B>(config: &Config, staged: &mut [Staged<'_, B>]) -> Vec<Verdict>
+where
+    B: DerefMut<Target = [u8]>,
+{
     let mut jobs: Vec<_> = staged.iter_mut().map(Staged::job).collect();
-    let verdict = config.run(&mut jobs).map_err(|error| (error.index(), error.failed()));
-    let results: Vec<_> = jobs.iter().map(Job::result).collect();
-    for (index, (staged, &result)) in staged.iter().zip(&results).enumerate() {
-        staged
-            .verify(result)
-            .map_err(|error| format!("job {index} of {}: {error}", results.len()))?;
+    let summary = config.run(&mut jobs).err().map(|error| (error.index(), error.failed()));
+    let failed: Vec<_> = (0..jobs.len()).filter(|&index| jobs[index].result().is_err()).collect();
+    assert_eq!(summary, failed.first().map(|&first| (first, failed.len())));
+    jobs.iter().map(Job::result).collect()
+}
+
+/// [Verifies](Staged::verify) each trial, and counts them.
+pub fn verify_all<B>(staged: &[Staged<'_, B>], results: &[Verdict]) -> Result<usize, String>
+where
+    B: DerefMut<Target = [u8]>,
+{
+    for (index, it) in staged.iter().enumerate() {
+        it.verify(results[index])
+            .map_err(|error| format!("job {index} of {}: {error}", staged.len()))?;
     }
-    let failed: Vec<_> = (0..results.len()).filter(|&index| results[index].is_err()).collect();
-    let expected = failed.first().map_or(Ok(()), |&first| Err((first, failed.len())));
-    (verdict == expected).then_some(()).ok_or(format!("a batch gave {verdict:?}, not {expected:?}"))
+    Ok(staged.len())
 }
 
 /// Runs trials as one batch. Panics on any wrong result, naming the back end.
 #[track_caller]
-pub fn check_batch(backend: &crate::Backend, trials: &[Trial<'_>]) {
+pub fn check_batch(backend: &Backend, trials: &[Trial<'_>]) {
     let mut staged: Vec<_> = trials.iter().map(|trial| trial.stage(Misaligned::new)).collect();
-    if let Err(error) = run_staged(&backend.config, &mut staged) {
+    let results = run_jobs(&backend.config, &mut staged);
+    if let Err(error) = verify_all(&staged, &results) {
         panic!("on {backend}, {error}");
     }
 }

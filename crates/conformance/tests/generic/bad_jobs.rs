@@ -4,11 +4,11 @@ use combcrypt::{Buffer, ErrorKind, hazmat};
 use combcrypt_catalog::Direction::Encrypt;
 use combcrypt_catalog::{Algorithm, Kind};
 use combcrypt_conformance::sizes::{mode, takes_message, takes_nonce};
-use combcrypt_conformance::{Case, Form, Layout, Misaligned, Trial, check_batch, random_bytes};
-
-use crate::ways::{
-    DIRECTIONS, check_every_way, on_each_backend, one_of_each_mode, rng_for, sample, turned,
+use combcrypt_conformance::{
+    Case, Form, Layout, Misaligned, Trial, check_batch, one_of_each_mode, random_bytes, rng_for,
 };
+
+use crate::ways::{DIRECTIONS, check_every_way, on_each_backend, sample, turned};
 
 /// Runs each bad case alone, and all of them scattered among enough good ones to fill the lanes.
 fn check_among_good_jobs(algorithm: Algorithm, mut cases: Vec<Case>) {
@@ -53,7 +53,8 @@ fn a_change_to_any_authenticated_byte_is_refused() {
     let authenticated = |it: &Algorithm| !matches!(it.kind(), Kind::Cipher | Kind::Hash);
     for algorithm in one_of_each_mode().into_iter().filter(authenticated) {
         let rng = &mut rng_for(algorithm);
-        let form = *Form::all(algorithm).last().unwrap();
+        let form =
+            if Form::all(algorithm).contains(&Form::Parts) { Form::Parts } else { Form::Plain };
         let mut sound = Case::usual(algorithm, 37, rng).in_form(form, 37, rng);
         // OCB once lost the last byte of its longest nonce.
         let longest = (0..=16).rev().find(|&len| takes_nonce(algorithm, len)).unwrap();
@@ -97,7 +98,11 @@ fn a_wrong_argument_fails_alone_and_leaves_its_buffers_untouched() {
         // A right tag that is cut short or extended must not pass either.
         let full = algorithm.tag_len();
         for len in (0..full + 2).filter(|&len| full > 0 && len != full) {
-            cases.push(failing(ErrorKind::TagLength));
+            cases.push(failing(if algorithm.kind() == Kind::Hash {
+                ErrorKind::OutputLength
+            } else {
+                ErrorKind::TagLength
+            }));
             cases.last_mut().unwrap().tag.resize(len, 0);
         }
         check_among_good_jobs(algorithm, cases);

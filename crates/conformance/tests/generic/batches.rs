@@ -3,13 +3,12 @@
 use combcrypt_catalog::Algorithm;
 use combcrypt_catalog::Direction::Encrypt;
 use combcrypt_conformance::sizes::takes_message;
-use combcrypt_conformance::{Case, Layout, Trial, check_batch, configs, expand_all};
+use combcrypt_conformance::{
+    Case, Layout, Trial, check_batch, configs, expand_all, one_of_each_mode, rng_for,
+};
 use fastrand::Rng;
 
-use crate::ways::{
-    DIRECTIONS, check_every_way, hurried, on_each_backend, one_of_each_mode, rng_for, sample,
-    turned, vary,
-};
+use crate::ways::{DIRECTIONS, check_every_way, hurried, on_each_backend, sample, turned, vary};
 
 /// Mostly packets, with some empty, short and long messages.
 pub fn random_cases(algorithm: Algorithm, count: usize, rng: &mut Rng) -> Vec<Case> {

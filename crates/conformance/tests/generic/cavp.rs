@@ -66,13 +66,13 @@ fn records(folder: &str, wanted: impl Fn(&str) -> bool) -> Option<Vec<(String, R
 }
 
 /// A case from the usual fields. `name` has `N` in place of the AES key size.
-fn case(name: &str, origin: String, record: &Record) -> Option<Case> {
+fn case(name: &str, origin: String, record: &Record) -> Case {
     let key = record.bytes(&["KEY"]);
     let bits = key.len() * if name.ends_with("xts") || name.ends_with("siv") { 4 } else { 8 };
     let tag = record.bytes(&["TAG", "MD", "OUTPUT"]);
     let mut message = record.bytes(&["PLAINTEXT", "PT", "PAYLOAD", "MESSAGE", "MSG"]);
     message.truncate(record.number("LEN").map_or(usize::MAX, |bits| bits / 8));
-    Some(Case {
+    Case {
         key,
         nonce: record.bytes(&["IV", "NONCE", "I"]),
         aad: record.bytes(&["AAD", "ADATA"]),
@@ -81,8 +81,8 @@ fn case(name: &str, origin: String, record: &Record) -> Option<Case> {
         tag_len: tag.len(),
         tag,
         failure: record.is("RESULT", "Fail").then_some(ErrorKind::Authentication),
-        ..named(&name.replace('N', &bits.to_string()), origin)?
-    })
+        ..named(&name.replace('N', &bits.to_string()), origin)
+    }
 }
 
 /// Runs the `count` cases that `adapt` keeps of some files under `cryptography_vectors`.
@@ -93,11 +93,8 @@ fn check(
     adapt: impl Fn(Case, &Record) -> Option<Case>,
 ) {
     let Some(records) = records(&format!("cryptography_vectors/{folder}"), wanted) else { return };
-    let adapted = |(origin, record): (String, Record)| adapt(case(name, origin, &record)?, &record);
+    let adapted = |(origin, record): (String, Record)| adapt(case(name, origin, &record), &record);
     let cases: Vec<_> = records.into_iter().filter_map(adapted).collect();
-    if cases.is_empty() {
-        return;
-    } //LATER
     assert_eq!(cases.len(), count, "cases of {name} in {folder}");
     let cases = Vec::from_iter(sample(cases, 37));
     check_model(cases.iter().step_by(7));
@@ -212,10 +209,10 @@ fn hashes_pass_the_monte_carlo_test() {
         assert_eq!(records.len(), 100);
         let mut seed = records[0].1.bytes(&["SEED"]);
         let chain = |(origin, record)| {
-            let case = case(hash, origin, &record)?;
-            Some(Case { message: std::mem::replace(&mut seed, case.tag.clone()).repeat(3), ..case })
+            let case = case(hash, origin, &record);
+            Case { message: std::mem::replace(&mut seed, case.tag.clone()).repeat(3), ..case }
         };
-        let cases = Vec::from_iter(sample(records.into_iter().filter_map(chain), 11));
+        let cases = Vec::from_iter(sample(records.into_iter().map(chain), 11));
         on_each_backend(&cases, |backend, trials| {
             let mut chains: Vec<_> =
                 cases.iter().map(|it| [it.message.clone(), it.tag.clone()]).collect();
@@ -246,7 +243,7 @@ fn chained_ciphers_pass_the_monte_carlo_test() {
         let name = format!("aes-N-{}", mode[..3].to_lowercase());
         for (section, direction) in [("ENCRYPT", Encrypt), ("DECRYPT", Decrypt)] {
             let records = records.iter().filter(|(_, record)| record.is("SECTION", section));
-            let cases = records.filter_map(|(origin, record)| case(&name, origin.clone(), record));
+            let cases = records.map(|(origin, record)| case(&name, origin.clone(), record));
             on_each_backend(&Vec::from_iter(sample(cases, 37)), |backend, trials| {
                 let trials = crate::ways::turned(trials, direction, trials[0].layout);
                 let mut chains: Vec<_> = (trials.iter())

@@ -36,11 +36,11 @@ fn bytes(entry: &Value, field: &str) -> Vec<u8> {
 }
 
 /// The entry as a case, less its ciphertext if only a digest of that is given.
-fn parse(entry: &Value) -> Option<Case> {
+fn parse(entry: &Value) -> Case {
     let [key, nonce, aad, message, ciphertext, tag] =
         ["key", "nonce", "aad", "msg", "ct", "tag"].map(|field| bytes(entry, field));
-    let blank = named(entry["algorithm"].as_str().unwrap(), entry["why"].to_string())?;
-    Some(Case { key, nonce, aad, message, ciphertext, tag_len: tag.len(), tag, ..blank })
+    let blank = named(entry["algorithm"].as_str().unwrap(), entry["why"].to_string());
+    Case { key, nonce, aad, message, ciphertext, tag_len: tag.len(), tag, ..blank }
 }
 
 fn job<'a>(case: &'a Case, key: &'a Key, buffer: &'a mut [u8], tag: &'a mut [u8]) -> Job<'a> {
@@ -54,8 +54,8 @@ fn check_digest(entry: &Value, ciphertext: &[u8], context: &str) {
 }
 
 /// The whole case. A ciphertext known by its digest is computed, and must match that.
-fn complete(entry: &Value) -> Option<Case> {
-    let mut case = parse(entry)?;
+fn complete(entry: &Value) -> Case {
+    let mut case = parse(entry);
     if entry["ct_sha256"].is_string() {
         let (mut ciphertext, mut tag) = (case.message.clone(), case.tag.clone());
         combcrypt::run(&mut [job(&case, &case.expand().unwrap(), &mut ciphertext, &mut tag)])
@@ -63,12 +63,12 @@ fn complete(entry: &Value) -> Option<Case> {
         check_digest(entry, &ciphertext, "alone on the best back end");
         case.ciphertext = ciphertext;
     }
-    Some(case)
+    case
 }
 
 fn cases_of(file: &Value, lens: std::ops::Range<usize>) -> Vec<Case> {
     let fits = |entry: &&Value| lens.contains(&(len(entry, "msg") + len(entry, "aad")));
-    entries(file).filter(|entry| !is_huge(entry)).filter(fits).filter_map(complete).collect()
+    entries(file).filter(|entry| !is_huge(entry)).filter(fits).map(complete).collect()
 }
 
 const LONG: usize = 30_000;
@@ -103,7 +103,7 @@ fn all_edge_cases_pass() {
 #[ignore = "takes minutes and 9 GiB of memory: make test-slow"]
 fn huge_messages_pass() {
     for entry in entries(&embedded()).filter(|entry| is_huge(entry)) {
-        let Some(case) = parse(entry) else { continue };
+        let case = parse(entry);
         let (key, mut buffer) = (case.expand().unwrap(), case.message.clone());
         for backend in backends_of(case.algorithm) {
             let mut tag = vec![0; case.tag_len];

@@ -8,7 +8,7 @@ const PLAINTEXT: &str = "6bc1bee22e409f96e93d7e117393172aae2d8a571e03ac9c9eb76fa
                          30c81c46a35ce411e5fbc1191a0a52eff69f2445df4f9b17ad2b417be66c3710";
 
 fn example(name: &str, message_len: usize) -> Case {
-    let case = named(name, "NIST's example".into()).unwrap();
+    let case = named(name, "NIST's example".into());
     let key = unhex(match case.algorithm.key_len() {
         16 => "2b7e151628aed2a6abf7158809cf4f3c",
         24 => "8e73b0f7da0e6452c810f32b809079e562f8ead2522c6b7b",

@@ -4,9 +4,11 @@ use combcrypt::{BatchError, Config, ErrorKind, aead, hazmat, mac};
 use combcrypt_catalog::Direction::Encrypt;
 use combcrypt_catalog::{Algorithm, Key, Kind};
 use combcrypt_conformance::sizes::{takes_key, takes_tag};
-use combcrypt_conformance::{Case, Layout, Trial, backends_of, check_batch, configs, expand_all};
+use combcrypt_conformance::{
+    Case, Layout, Trial, backends_of, check_batch, configs, expand_all, one_of_each_mode, rng_for,
+};
 
-use crate::ways::{DIRECTIONS, hurried, one_of_each_mode, rng_for, sample};
+use crate::ways::{DIRECTIONS, hurried, sample};
 
 fn keyed() -> impl Iterator<Item = Algorithm> {
     let all = if hurried() { one_of_each_mode() } else { Algorithm::all().collect() };

@@ -5,13 +5,13 @@ use aes::cipher::{BlockCipherEncrypt, BlockModeEncrypt, KeyInit, KeyIvInit, Stre
 use aes::{Aes128, Aes192, Aes256};
 use aes_gcm::aead::AeadInOut;
 use combcrypt_catalog::Algorithm;
-use combcrypt_conformance::Case;
 use combcrypt_conformance::sizes::mode;
+use combcrypt_conformance::{Case, rng_for};
 use hmac::{Hmac, Mac};
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
 
-use crate::ways::{check_every_way, hurried, rng_for};
+use crate::ways::{check_every_way, hurried};
 
 /// Fills in a case's answer, given its message in place of its ciphertext.
 type Oracle = fn(&mut Case);

@@ -4,10 +4,11 @@ use combcrypt_catalog::Direction::Encrypt;
 use combcrypt_catalog::{Algorithm, Kind};
 use combcrypt_conformance::{
     Case, Form, Layout, Stream, Trial, check_batch, check_pieces, configs, expand_all, has_streams,
+    one_of_each_mode, rng_for,
 };
 use fastrand::Rng;
 
-use crate::ways::{DIRECTIONS, on_each_backend, one_of_each_mode, rng_for, sample, turned, vary};
+use crate::ways::{DIRECTIONS, on_each_backend, sample, turned, vary};
 
 fn streaming() -> impl Iterator<Item = Algorithm> {
     one_of_each_mode().into_iter().filter(|&algorithm| has_streams(algorithm))

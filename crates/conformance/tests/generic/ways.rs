@@ -21,28 +21,6 @@ pub fn sample<T>(items: impl IntoIterator<Item = T>, step: usize) -> impl Iterat
     items.into_iter().step_by(if hurried() { step } else { 1 })
 }
 
-/// One key size of each AES mode, taken in turn, and all other algorithms.
-pub fn one_of_each_mode() -> Vec<Algorithm> {
-    let all: Vec<_> = Algorithm::all().collect();
-    let mut chosen = Vec::<Algorithm>::new();
-    let mode = combcrypt_conformance::sizes::mode;
-    for &algorithm in &all {
-        if chosen.iter().all(|&other| mode(other) != mode(algorithm)) {
-            let sizes: Vec<_> =
-                all.iter().filter(|&&other| mode(other) == mode(algorithm)).collect();
-            chosen.push(*sizes[chosen.len() % sizes.len()]);
-        }
-    }
-    chosen
-}
-
-/// A generator that depends on the algorithm, and on `COMBCRYPT_SEED` if that is set.
-pub fn rng_for(algorithm: Algorithm) -> Rng {
-    let seed = std::env::var("COMBCRYPT_SEED").map_or(0, |seed| seed.parse().expect("a number"));
-    let mix = |seed: u64, byte| seed.wrapping_mul(257).wrapping_add(u64::from(byte));
-    Rng::with_seed(algorithm.name().bytes().fold(seed, mix))
-}
-
 /// Any direction and layout for a trial, except that a short output cannot be in place.
 pub fn vary<'c>(trial: Trial<'c>, rng: &mut Rng) -> Trial<'c> {
     let apart = usize::from(trial.case.failure == Some(ErrorKind::OutputLength));
@@ -101,8 +79,8 @@ pub fn check_model<'c>(cases: impl IntoIterator<Item = &'c Case>) {
 }
 
 /// A blank case for the algorithm of this name.
-pub fn named(name: &str, origin: String) -> Option<Case> {
-    Some(Case::blank(Algorithm::by_name(name)?, origin))
+pub fn named(name: &str, origin: String) -> Case {
+    Case::blank(Algorithm::by_name(name).unwrap_or_else(|| panic!("no algorithm {name}")), origin)
 }
 
 pub fn unhex(text: &str) -> Vec<u8> {

@@ -1,13 +1,13 @@
 //! Project Wycheproof's cases, valid and invalid.
 
 use combcrypt::ErrorKind;
-use combcrypt_catalog::Kind;
+use combcrypt_catalog::Algorithm;
 use combcrypt_conformance::sizes::{takes_key, takes_nonce, takes_tag};
 use combcrypt_conformance::{Case, Form};
 use serde_json::Value;
 use wycheproof::{aead, cipher, mac, mac_with_nonce};
 
-use crate::ways::{check_every_way, check_model, named, sample, unhex};
+use crate::ways::{check_every_way, check_model, sample, unhex};
 
 /// Runs a file. `name` has `N` in place of the AES key size, and `adapt` brings a case
 /// into this library's conventions or, rarely, leaves it out.
@@ -24,8 +24,9 @@ fn check(json: &str, name: &str, least: usize, adapt: impl Fn(Case) -> Option<Ca
         let [key, nonce, aad, message, ciphertext, tag] = ["key", "iv", "aad", "msg", "ct", "tag"]
             .map(|field| unhex(test[field].as_str().unwrap_or("")));
         let origin = format!("Wycheproof {} {}", test["tcId"], test["comment"]);
-        let sized = |bits: usize| named(&name.replace('N', &bits.to_string()), origin.clone());
-        let Some(blank) = sized(8 * key.len() / keys).or_else(|| sized(128)) else { return };
+        let sized = |bits: usize| Algorithm::by_name(&name.replace('N', &bits.to_string()));
+        let algorithm = sized(8 * key.len() / keys).or_else(|| sized(128)).unwrap();
+        let blank = Case::blank(algorithm, origin);
         let tag_len = group["tagSize"].as_u64().unwrap_or(0) as usize / 8;
         let failure = (test["result"] == "invalid").then_some(ErrorKind::Authentication);
         let case = Case { key, nonce, aad, message, ciphertext, tag, tag_len, failure, ..blank };
@@ -118,7 +119,6 @@ fn cbc_with_hmac_passes_wycheproof() {
         (Aes256CbcHmacSha512, "aes-N-cbc-hmac-sha512"),
     ] {
         check(file.json_data(), name, 90, |mut case| {
-            assert_eq!(case.algorithm.kind(), Kind::CbcHmac);
             case.mac_key = case.key.drain(..case.key.len() / 2).collect();
             case.message = combcrypt_reference::nist::pkcs7(&case.message);
             case.trailer = (8 * case.aad.len() as u64).to_be_bytes().into();
