@@ -1,0 +1,76 @@
+//! Chooses a check, and runs it on each algorithm and back end.
+
+mod answers;
+mod bounds;
+mod faults;
+mod footprint;
+mod timing;
+mod tools;
+mod wiping;
+mod workload;
+
+use std::collections::BTreeSet;
+
+use combcrypt_catalog::Algorithm;
+use combcrypt_conformance::{Backend, backends_of, one_of_each_mode};
+
+const USAGE: &str = "usage: combcrypt-assure CHECK [--plant FAULT] [ALGORITHM...]
+checks: timing, bounds, heap-bounds, wiping, footprint, answers";
+
+/// The number of jobs that passed, or what is wrong.
+type Outcome = Result<usize, String>;
+
+pub fn main(mut arguments: Vec<String>) -> Result<String, String> {
+    if let [_, flag, fault, ..] = &arguments[..]
+        && flag == "--plant"
+    {
+        faults::plant(fault)?;
+        arguments.drain(1..3);
+    }
+    let (name, named) = arguments.split_first().ok_or(USAGE)?;
+    let all = || Algorithm::all().collect::<Vec<_>>();
+    let (check, mut algorithms): (fn(Algorithm, &[Backend]) -> Outcome, _) = match name.as_str() {
+        "timing" => (timing::check, timing::promised()),
+        "bounds" => (bounds::check_against_pages, one_of_each_mode()),
+        "heap-bounds" => (bounds::check_on_the_heap, one_of_each_mode()),
+        "wiping" => (wiping::check, all()),
+        "footprint" => (footprint::check, all()),
+        "answers" => (answers::check, all()),
+        _ => return Err(USAGE.into()),
+    };
+    if !named.is_empty() {
+        let find = |name: &String| Algorithm::by_name(name).ok_or(format!("no algorithm {name}"));
+        algorithms = named.iter().map(find).collect::<Result<_, _>>()?;
+    }
+
+    let (mut jobs, mut used, mut findings) = (0, BTreeSet::new(), Vec::new());
+    for &algorithm in &algorithms {
+        let mut backends = backends_of(algorithm);
+        if name == "answers" {
+            // Only the library's own choice is at stake, which comes first.
+            backends.truncate(1);
+        }
+        used.extend(backends.iter().map(|it| it.config.backend(algorithm.family()).name));
+        match check(algorithm, &backends) {
+            Ok(passed) => jobs += passed,
+            Err(finding) => findings.push(format!("FINDING: {algorithm}: {finding}")),
+        }
+    }
+    if !findings.is_empty() {
+        return Err(findings.join("\n"));
+    }
+    let used = Vec::from_iter(used).join(", ");
+    Ok(format!("{jobs} jobs of {} algorithms on {used}", algorithms.len()))
+}
+
+/// Adds up a check over the back ends, and names each on which it fails.
+fn on_each(backends: &[Backend], mut check: impl FnMut(&Backend) -> Outcome) -> Outcome {
+    let (mut jobs, mut findings) = (0, Vec::new());
+    for backend in backends {
+        match check(backend) {
+            Ok(passed) => jobs += passed,
+            Err(finding) => findings.push(format!("on {backend}, {finding}")),
+        }
+    }
+    if findings.is_empty() { Ok(jobs) } else { Err(findings.join("\n    ")) }
+}
