@@ -1,1 +1,91 @@
-//! Unstandardised and broken algorithms, for study only.
+//! Unstandardised and broken algorithms, for study and measurement. **Do not protect data
+//! with them**; use [`aead`] instead.
+//!
+//! Only parameter sets that have test vectors are offered. Patents were not checked.
+//! Timing of the authenticated modes depends on lengths alone.
+//!
+//! [`aeads`] lists the modes that keep a message's length, and [`expanding`] has the others.
+//! Sizes are in bytes, the default first.
+//!
+//! | Name | Designers | Key, nonce, tag | A repeated nonce | Known attacks | Outside answers |
+//! |---|---|---|---|---|---|
+//! | `aes-N-otr`, `aes-N-otr-serial` (v3) | Minematsu | N/8; 12 or 1 to 15; 16 or 4 to 15 | is fatal | none within its claims | the designer's code |
+//! | `aes-128-cloc` (v3) | Iwata, Minematsu, Guo, Morioka | 16; 12 or 8; 8 | breaks privacy | none within its claims | the designers' code |
+//! | `aes-128-silc` (v3) | the same, and Kobayashi | 16; 12 or 8; 8 | breaks privacy | none within its claims | the designers' code |
+//! | `aes-128-jambu` (v2) | Wu, Huang | 16; 8; 8 | breaks privacy | 2^32 queries with a repeated nonce | the designers' code |
+//! | `aes-128-poet` (v2) | Abed and others | 16; 16; 16 | shows common prefixes | none on this variant | the designers' code |
+//! | `aes-128-cobra` | Andreeva, Luykx, Mennink, Yasuda | 16; 16; 16 | is fatal | **forgeable** | none |
+//! | `aes-128-mcoe-g` | Fleischmann, Forler, Lucks | 32; 12; 16 | shows common prefixes | **forgeable** | none |
+//!
+//! COBRA and McOE-G are partly reconstructed, and no interoperability is claimed for them.
+//!
+//! ```
+//! use combcrypt::{Buffer, aead, research};
+//!
+//! let cloc = research::aeads().find(|mode| mode.name() == "aes-128-cloc").unwrap();
+//! let key = aead::Key::new(cloc, &[7; 16])?;
+//! let (mut packet, mut tag) = (*b"23.5 C", [0; 8]);
+//! key.seal(&[1; 12], b"sensor 4", Buffer::in_place(&mut packet), &mut tag)?;
+//! key.open(&[1; 12], b"sensor 4", Buffer::in_place(&mut packet), &tag)?;
+//! assert_eq!(&packet, b"23.5 C");
+//! # Ok::<(), combcrypt::Error>(())
+//! ```
+
+pub mod expanding;
+
+mod cloc;
+mod cobra;
+mod copa;
+mod jambu;
+mod julius;
+mod mcoe_g;
+mod otr;
+mod poet;
+mod silc;
+
+mod along;
+mod ends;
+mod field;
+mod split_tag;
+mod verdict;
+
+use self::{
+    cloc::Cloc, cobra::Cobra, jambu::Jambu, mcoe_g::McoeG, otr::Otr, poet::Poet, silc::Silc,
+};
+use crate::aead;
+pub use crate::stream::rc4::RC4;
+use crate::engine::{Mode, operation};
+use crate::key::KeySpec;
+
+const fn mode<Seal: Mode, Open: Mode>(
+    name: &'static str,
+    key: KeySpec,
+    nonce_len: usize,
+) -> aead::Algorithm {
+    aead::Algorithm { name, key, nonce_len, seal: operation::<Seal>, open: operation::<Open> }
+}
+
+const fn otr<const SERIAL: bool>(name: &'static str, key_len: usize) -> aead::Algorithm {
+    mode::<Otr<false>, Otr<true>>(name, otr::key::<SERIAL>(key_len), 12)
+}
+
+static AEADS: [aead::Algorithm; 12] = [
+    otr::<false>("aes-128-otr", 16),
+    otr::<false>("aes-192-otr", 24),
+    otr::<false>("aes-256-otr", 32),
+    otr::<true>("aes-128-otr-serial", 16),
+    otr::<true>("aes-192-otr-serial", 24),
+    otr::<true>("aes-256-otr-serial", 32),
+    mode::<Cloc<false>, Cloc<true>>("aes-128-cloc", cloc::KEY, 12),
+    mode::<Silc<false>, Silc<true>>("aes-128-silc", cloc::KEY, 12),
+    mode::<Jambu<false>, Jambu<true>>("aes-128-jambu", jambu::KEY, 8),
+    mode::<Cobra<false>, Cobra<true>>("aes-128-cobra", cobra::KEY, 16),
+    mode::<McoeG<false>, McoeG<true>>("aes-128-mcoe-g", mcoe_g::KEY, 12),
+    mode::<Poet<false>, Poet<true>>("aes-128-poet", poet::KEY, 16),
+];
+
+/// The research modes that work through [`aead::Key`]. [`aead::Algorithm::by_name`] does
+/// not find them, so that a name from outside never selects one by accident.
+pub fn aeads() -> impl Iterator<Item = &'static aead::Algorithm> {
+    AEADS.iter()
+}

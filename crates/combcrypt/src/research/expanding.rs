@@ -1,0 +1,109 @@
+//! Authenticated ciphers whose ciphertext is longer than the message: COPA and Julius.
+//!
+//! There is no separate tag. Sealing needs an output of [`Algorithm::sealed_len`] bytes.
+//! Opening needs one as long as its input, and reports how much of it is the message.
+//!
+//! | Name | Designers | Nonce | Known attacks | Outside answers |
+//! |---|---|---|---|---|
+//! | `aes-128-copa` (v2) | Andreeva, Bogdanov, Luykx, Mennink, Tischhauser, Yasuda | 16 bytes; a repeat shows common prefixes | forgeries near the birthday bound | the designers' code |
+//! | `aes-128-julius` (ECB, regular, v1.0) | Bahack | 16 bytes; a repeat shows equal inputs | weak keys; little analysed | a corrected draft; no interoperability is claimed |
+//!
+//! ```
+//! use combcrypt::Buffer;
+//! use combcrypt::research::expanding::{Algorithm, Key};
+//!
+//! let julius = Algorithm::by_name("aes-128-julius").unwrap();
+//! let key = Key::new(julius, &[7; 16])?;
+//! let mut sealed = vec![0; julius.sealed_len(5)];
+//! key.seal(&[1; 16], b"header", Buffer::separate(b"hello", &mut sealed))?;
+//!
+//! let len = key.open(&[1; 16], b"header", Buffer::in_place(&mut sealed))?;
+//! assert_eq!(&sealed[..len], b"hello");
+//! # Ok::<(), combcrypt::Error>(())
+//! ```
+
+use super::copa::{self, Copa};
+use super::julius::{self, Julius};
+use crate::declare::{declare_algorithm, declare_key};
+use crate::engine::operation;
+use crate::job::Operation;
+use crate::key::KeySpec;
+use crate::{Buffer, Error, Job};
+
+/// COPA or Julius. Find one with [`by_name`](Self::by_name).
+pub struct Algorithm {
+    name: &'static str,
+    key: KeySpec,
+    sealed_len: fn(usize) -> usize,
+    seal: Operation,
+    open: Operation,
+}
+
+static ALL: &[&Algorithm] = &[
+    &Algorithm {
+        name: "aes-128-copa",
+        key: copa::KEY,
+        sealed_len: copa::sealed_len,
+        seal: operation::<Copa<false>>,
+        open: operation::<Copa<true>>,
+    },
+    &Algorithm {
+        name: "aes-128-julius",
+        key: julius::KEY,
+        sealed_len: julius::sealed_len,
+        seal: operation::<Julius<false>>,
+        open: operation::<Julius<true>>,
+    },
+];
+
+declare_algorithm!(ALL);
+declare_key!();
+
+impl Algorithm {
+    /// The length of a nonce in bytes.
+    pub fn nonce_len(&self) -> usize {
+        16
+    }
+
+    /// The length of a message of `message_len` bytes once it is sealed, or `usize::MAX`
+    /// if that is more.
+    pub fn sealed_len(&self, message_len: usize) -> usize {
+        (self.sealed_len)(message_len)
+    }
+}
+
+impl Key {
+    /// A job that encrypts and authenticates `buffer`, and authenticates `aad`.
+    ///
+    /// The output needs [`Algorithm::sealed_len`] bytes, which is also the job's result.
+    /// To work in place, use [`Buffer::in_place_with_room`].
+    #[inline]
+    pub fn seal_job<'a>(&'a self, nonce: &'a [u8], aad: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
+        let mut job = Job::writing(self.algorithm.seal, &self.secret, buffer);
+        job.output = job.output.take(self.algorithm.sealed_len(job.input.len()));
+        job.with_nonce(nonce).with_aad(aad)
+    }
+
+    /// A job that verifies and decrypts a sealed message. Its result is the message's length.
+    ///
+    /// The output needs as many bytes as the input, and any of those may be overwritten.
+    /// A forgery zeroes them.
+    #[inline]
+    pub fn open_job<'a>(&'a self, nonce: &'a [u8], aad: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
+        let mut job = Job::writing(self.algorithm.open, &self.secret, buffer);
+        job.output = job.output.take(job.input.len());
+        job.with_nonce(nonce).with_aad(aad)
+    }
+
+    /// Runs one [`seal_job`](Self::seal_job).
+    #[inline]
+    pub fn seal(&self, nonce: &[u8], aad: &[u8], buffer: Buffer<'_>) -> Result<usize, Error> {
+        self.seal_job(nonce, aad, buffer).run_alone()
+    }
+
+    /// Runs one [`open_job`](Self::open_job).
+    #[inline]
+    pub fn open(&self, nonce: &[u8], aad: &[u8], buffer: Buffer<'_>) -> Result<usize, Error> {
+        self.open_job(nonce, aad, buffer).run_alone()
+    }
+}

@@ -1,0 +1,248 @@
+//! AES-OTR v3, with parallel or serial associated data.
+//!
+//! - **Designer:** Kazuhiko Minematsu.
+//! - **Nonce:** must never repeat under one key.
+//! - **Attacks:** none known within this version's claims. The masks of earlier versions
+//!   can collide (Bost and Sanders, ASIACRYPT 2016).
+//! - **Answers:** match the designer's code.
+//!
+//! Each pair of blocks goes through a Feistel network of two AES calls, under masks that
+//! double from pair to pair. Pairs are independent, so a long message can fill the lanes alone.
+//!
+//! Masks are kept as field elements. The variant is a flag in the key, so that both share
+//! their code and can share a group.
+
+use super::along::{bulk, is_sparse, load_pairs, masked_sum, store_pairs, sum_lanes};
+use super::ends::{absorb_if_any, last, last_len, leading};
+use super::field::{Doublings, times};
+use crate::Error;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
+use crate::engine::{Along, Group, Mode, Setup};
+use crate::error::require;
+use crate::gf::{Order, Plain};
+use crate::job::Job;
+use crate::key::KeySpec;
+
+/// E(0), the first mask of the associated data.
+const Q: usize = SCHEDULE;
+/// All ones for the serial variant, and otherwise zeros. It is public.
+const IS_SERIAL: usize = SCHEDULE + 1;
+
+pub(super) const fn key<const SERIAL: bool>(len: usize) -> KeySpec {
+    KeySpec::aes(len, IS_SERIAL + 1, expand::<SERIAL>).with_tag(16, |len| {
+        require!(matches!(len, 4..=16), TagLength, "OTR takes a tag of 4 to 16 bytes", len)
+    })
+}
+
+fn expand<const SERIAL: bool>(setup: &mut Setup<'_, '_>) {
+    setup.expand(0, 0);
+    setup.encrypt(0, Block::ZERO, Q);
+    setup.each(|_, blocks| blocks[IS_SERIAL] = Block::mask(SERIAL));
+}
+
+pub(super) struct Otr<const OPEN: bool>;
+
+/// The pairs before the last 1 to 32 bytes.
+#[inline(always)]
+fn pairs<'a>(job: &Job<'a>) -> Bytes<'a> {
+    job.input.take(job.input.len().saturating_sub(1) / 32 * 32)
+}
+
+/// Whether more than a block follows the [`pairs`].
+#[inline(always)]
+fn ends_long(job: &Job<'_>) -> bool {
+    job.input.len() - pairs(job).len() > 16
+}
+
+impl<const OPEN: bool> Mode for Otr<OPEN> {
+    #[inline(always)]
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        let len = job.nonce.len();
+        require!(matches!(len, 1..=15), NonceLength, "OTR takes a nonce of 1 to 15 bytes", len)?;
+        job.check_tag_len()
+    }
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+        let [nonce, q, serial] = group.gather_all(
+            #[inline(always)]
+            |job| {
+                let marks =
+                    1 << (8 * (15 - job.nonce.len())) ^ (16 * job.key.tag_len() as u128 % 256);
+                let key = job.key.blocks();
+                [job.nonce.last_block() ^ Block::from_le(marks), key[Q], key[IS_SERIAL]]
+            },
+        );
+        let nonce = aes.encrypt(nonce).reverse_bytes();
+        let digest = digest(group, aes, q.reverse_bytes(), serial);
+        let first_mask = serial.select(Plain::double(nonce ^ digest.reverse_bytes()), nonce);
+
+        let mut state = [nonce.constant(0), first_mask];
+        let sparse = is_sparse(group);
+        if sparse {
+            state = group.along::<Self, 2>(state);
+        }
+        let [sum, mask] = group.transform_spans(
+            |job| {
+                let done = if sparse { bulk::<2>(pairs(job)).len() } else { 0 };
+                Span { input: pairs(job).skip(done), output: job.output.skip(done) }
+            },
+            state,
+            #[inline(always)]
+            |[sum, mask], pair| {
+                let l = std::mem::replace(mask, Plain::double(*mask));
+                feistel::<R, N, OPEN>(
+                    #[inline(always)]
+                    |block| aes.encrypt(block),
+                    [l, l ^ *mask],
+                    pair,
+                    sum,
+                )
+            },
+        );
+        let tag = aes.encrypt(sum ^ finish::<R, N, OPEN>(group, aes, mask));
+        group.deliver_tags(serial.select(tag, tag ^ digest));
+    }
+}
+
+/// Encrypts or decrypts a pair, and adds its second block of plaintext to `sum`.
+#[inline(always)]
+fn feistel<R: Register, const N: usize, const OPEN: bool>(
+    encrypt: impl Fn(Blocks<R, N>) -> Blocks<R, N>,
+    [l, r]: [Blocks<R, N>; 2],
+    input: [Blocks<R, N>; 2],
+    sum: &mut Blocks<R, N>,
+) -> [Blocks<R, N>; 2] {
+    let masks = if OPEN { [r, l] } else { [l, r] };
+    let first = encrypt(input[0] ^ masks[0].reverse_bytes()) ^ input[1];
+    let second = encrypt(first ^ masks[1].reverse_bytes()) ^ input[0];
+    *sum ^= if OPEN { second } else { input[1] };
+    [first, second]
+}
+
+/// Writes what follows the pairs. Returns its share of the checksum, with the tag's mask.
+#[inline(always)]
+fn finish<R: Register, const N: usize, const OPEN: bool>(
+    group: Group<'_, '_, R, N>,
+    aes: &RoundKeys<R, N>,
+    mask: Blocks<R, N>,
+) -> Blocks<R, N> {
+    let last = last(group, |job| job.input);
+    let [first, long] = group.gather_all(
+        #[inline(always)]
+        |job| match ends_long(job) {
+            true => [job.input.block(pairs(job).len()), Block::ONES],
+            false => [Block::ZERO; 2],
+        },
+    );
+    let doubled = Plain::double(mask);
+    let (l, r) = (mask.reverse_bytes(), (mask ^ doubled).reverse_bytes());
+
+    // A short ending is a long one whose first block of plaintext is zero and has no output.
+    let mut first_output = first;
+    if OPEN {
+        first_output ^= aes.encrypt(last.padded() ^ r) & long;
+    }
+    let z = aes.encrypt(first_output ^ l);
+    let last_output = last.trim(last.bytes ^ z);
+    if !OPEN {
+        first_output ^= aes.encrypt(last_output ^ last.marker() ^ r);
+    }
+    group.store_end(last_output, |job| last_len(job.input));
+    group.scatter(first_output, |job, &block| {
+        if ends_long(job) {
+            job.output.set_block(pairs(job).len(), block);
+        }
+    });
+
+    let (plaintext, ciphertext) =
+        if OPEN { (last_output, last.bytes) } else { (last.bytes, last_output) };
+    let w = mask ^ (doubled & long);
+    let tag_mask = times::<5, R, N>(w) ^ (Plain::double(w) & last.whole());
+    long.select(z ^ ciphertext, plaintext) ^ last.marker() ^ tag_mask.reverse_bytes()
+}
+
+impl<const OPEN: bool> Along<2> for Otr<OPEN> {
+    #[inline(always)]
+    fn applies(job: &Job<'_>) -> bool {
+        !bulk::<2>(pairs(job)).is_empty()
+    }
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        aes: &RoundKeys<R, 1>,
+        [sum, mask]: [&mut Block; 2],
+    ) {
+        let (input, output) = (bulk::<2>(pairs(job)), job.output);
+        let mut masks = Doublings::<R, N>::new(token, *mask);
+        let mut sums = Blocks::splat(token, Block::ZERO);
+        for at in (0..input.len()).step_by(2 * Blocks::<R, N>::BYTES) {
+            let l = masks.step();
+            let pairs = feistel::<R, N, OPEN>(
+                #[inline(always)]
+                |blocks| aes.encrypt_wide(blocks),
+                [l, times::<3, R, N>(l)],
+                load_pairs(token, input, at),
+                &mut sums,
+            );
+            store_pairs(pairs, output, at);
+        }
+        *sum ^= sum_lanes(sums);
+        *mask = masks.first();
+    }
+}
+
+/// The digest of the associated data: a CBC-MAC in the `serial` lanes, and in the others
+/// a sum of masked encryptions.
+#[inline(always)]
+fn digest<R: Register, const N: usize>(
+    group: Group<'_, '_, R, N>,
+    aes: &RoundKeys<R, N>,
+    q: Blocks<R, N>,
+    serial: Blocks<R, N>,
+) -> Blocks<R, N> {
+    let [x, mask] = absorb_if_any(
+        group,
+        |job| leading(job.aad).skip(parallel_bulk(job).len()),
+        group.along::<ParallelAad, 2>([q.constant(0), q]),
+        #[inline(always)]
+        |[x, mask], block| {
+            let output = aes.encrypt(block ^ serial.select(*x, mask.reverse_bytes()));
+            *x = serial.select(output, output ^ *x);
+            *mask = serial.select(*mask, Plain::double(*mask));
+        },
+    );
+    let last = last(group, |job| job.aad);
+    let doubled = Plain::double(mask);
+    let even = last.whole().select(Plain::double(doubled), doubled);
+    let last_mask = serial.select(even, even ^ mask).reverse_bytes();
+    aes.encrypt(x ^ last.padded() ^ last_mask) & last.present()
+}
+
+/// The associated data that [`ParallelAad`] takes.
+#[inline(always)]
+fn parallel_bulk<'a>(job: &Job<'a>) -> Bytes<'a> {
+    let bulk = bulk::<1>(leading(job.aad));
+    if bulk.is_empty() || job.key.blocks()[IS_SERIAL].to_le() == 0 { bulk } else { Bytes::EMPTY }
+}
+
+struct ParallelAad;
+
+impl Along<2> for ParallelAad {
+    #[inline(always)]
+    fn applies(job: &Job<'_>) -> bool {
+        !parallel_bulk(job).is_empty()
+    }
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        aes: &RoundKeys<R, 1>,
+        state: [&mut Block; 2],
+    ) {
+        masked_sum::<R, N>(token, aes, parallel_bulk(job), state);
+    }
+}
