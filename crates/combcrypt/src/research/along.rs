@@ -3,6 +3,7 @@
 use super::field::Doublings;
 use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys};
 use crate::engine::{CHUNK, Group};
+use crate::gf;
 
 /// Whether a group would leave so many lanes idle that its messages are better taken one
 /// by one. Full groups are faster combed.
@@ -53,19 +54,7 @@ pub(super) fn previous<R: Register, const N: usize>(
     carry: &mut Block,
     blocks: Blocks<R, N>,
 ) -> Blocks<R, N> {
-    let mut moved = blocks;
-    for lane in moved.as_blocks_mut() {
-        std::mem::swap(lane, carry);
-    }
-    moved.reload()
-}
-
-/// The sum of all lanes.
-#[inline(always)]
-pub(super) fn sum_lanes<R: Register, const N: usize>(blocks: Blocks<R, N>) -> Block {
-    let mut sum = Block::ZERO;
-    blocks.for_each(|_, block| sum ^= block);
-    sum
+    blocks.shift_lanes(std::mem::replace(carry, blocks.as_blocks()[Blocks::<R, N>::LANES - 1]))
 }
 
 /// Adds `E(block ^ mask)` to `sum` for each block of some [`bulk`], doubling the element
@@ -82,6 +71,6 @@ pub(super) fn masked_sum<R: Register, const N: usize>(
     for at in (0..bulk.len()).step_by(Blocks::<R, N>::BYTES) {
         sums ^= aes.encrypt_wide(Blocks::load(token, bulk, at) ^ masks.step().reverse_bytes());
     }
-    *sum ^= sum_lanes(sums);
+    *sum ^= gf::sum(sums);
     *mask = masks.first();
 }

@@ -11,14 +11,14 @@
 //! of its values goes through a Feistel network of two AES calls, whose outputs add up to
 //! the checksum. The networks are independent, so a long message can fill the lanes alone.
 
-use super::along::{bulk, is_sparse, load_pairs, previous, store_pairs, sum_lanes};
+use super::along::{bulk, is_sparse, load_pairs, previous, store_pairs};
 use super::ends::absorb_if_any;
 use super::field::{Doublings, Multiplier, times};
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
-use crate::gf::{Order, Plain};
+use crate::gf::{self, Order, Plain};
 use crate::job::Job;
 use crate::key::KeySpec;
 
@@ -91,6 +91,8 @@ impl<const OPEN: bool> Cobra<OPEN> {
 }
 
 impl<const OPEN: bool> Mode for Cobra<OPEN> {
+    const HEAVY: bool = true;
+
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         let len = job.nonce.len();
@@ -421,7 +423,7 @@ impl<const OPEN: bool> Along<3> for Cobra<OPEN> {
             }
             store_pairs(pairs, output, at);
         }
-        *sum ^= sum_lanes(sums);
+        *sum ^= gf::sum(sums);
         *mask = masks.first();
     }
 }

@@ -16,7 +16,7 @@
 //! A sealed message is the blocks of ciphertext, the tag, and a byte that is 1 if the last
 //! block was padded and otherwise 0.
 
-use super::along::{bulk, is_sparse, masked_sum, previous, sum_lanes};
+use super::along::{bulk, is_sparse, masked_sum, previous};
 use super::ends::{absorb_if_any, last, leading, rotate_up};
 use super::field::{Doublings, times};
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
@@ -24,7 +24,7 @@ use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
-use crate::gf::{Order, Plain, double};
+use crate::gf::{self, Order, Plain, double};
 use crate::job::Job;
 use crate::key::KeySpec;
 use crate::modes::{INVERSE, expand_both_ways};
@@ -59,6 +59,8 @@ impl<const OPEN: bool> Copa<OPEN> {
 }
 
 impl<const OPEN: bool> Mode for Copa<OPEN> {
+    const HEAVY: bool = true;
+
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         let (nonce, len, room) = (job.nonce.len(), job.input.len(), job.output.len());
@@ -219,7 +221,7 @@ impl<const OPEN: bool> Along<3> for Copa<OPEN> {
             }
         }
         (*s, *mask) = (chain, masks.first());
-        *sum ^= sum_lanes(sums);
+        *sum ^= gf::sum(sums);
     }
 }
 

@@ -1,7 +1,7 @@
 //! What these modes need of GF(2^128) beyond [`crate::gf`]. Functions take *elements*, as there.
 
 use crate::arch::{Block, Blocks, Register};
-use crate::gf::{Order, Plain, Reflected, swap_halves};
+use crate::gf::{Order, Plain};
 
 /// x^128, in [`Plain`] order.
 const OVERFLOW: u128 = 0x87;
@@ -21,7 +21,9 @@ impl<R: Register, const N: usize> Multiplier<R, N> {
 
     #[inline(always)]
     pub fn times(&self, element: Blocks<R, N>) -> Blocks<R, N> {
-        let [low, high] = narrow_product(element, self.0);
+        let [for_low, for_high] = self.0;
+        let low = element.clmul(false, for_low, false) ^ element.clmul(true, for_high, false);
+        let high = element.clmul(false, for_low, true) ^ element.clmul(true, for_high, true);
         low ^ Self::times_x64(high)
     }
 
@@ -29,41 +31,6 @@ impl<R: Register, const N: usize> Multiplier<R, N> {
     fn times_x64(element: Blocks<R, N>) -> Blocks<R, N> {
         element.shift_bytes::<8>() ^ element.clmul(true, element.constant(OVERFLOW), false)
     }
-}
-
-/// Like [`Multiplier`], in [`Reflected`] order, where reduction clears the low end.
-pub(super) struct ReflectedMultiplier<R, const N: usize>([Blocks<R, N>; 2]);
-
-impl<R: Register, const N: usize> ReflectedMultiplier<R, N> {
-    #[inline(always)]
-    pub fn new(element: Blocks<R, N>) -> Self {
-        let factor = Reflected::factor(element);
-        Self([Self::times_x64(factor), factor])
-    }
-
-    #[inline(always)]
-    pub fn times(&self, element: Blocks<R, N>) -> Blocks<R, N> {
-        let [low, high] = narrow_product(element, self.0);
-        high ^ Self::times_x64(low)
-    }
-
-    #[inline(always)]
-    fn times_x64(element: Blocks<R, N>) -> Blocks<R, N> {
-        swap_halves(element) ^ element.clmul(false, element.constant(0xc2 << 56), false)
-    }
-}
-
-/// The low half of `element` times `factors[0]`, plus its high half times `factors[1]`,
-/// as two parts that lie 64 bits apart.
-#[inline(always)]
-fn narrow_product<R: Register, const N: usize>(
-    element: Blocks<R, N>,
-    [for_low, for_high]: [Blocks<R, N>; 2],
-) -> [Blocks<R, N>; 2] {
-    [
-        element.clmul(false, for_low, false) ^ element.clmul(true, for_high, false),
-        element.clmul(false, for_low, true) ^ element.clmul(true, for_high, true),
-    ]
 }
 
 /// Multiplies a [`Plain`] element by a small constant, whose bits are its coefficients.
@@ -90,21 +57,19 @@ impl<R: Register, const N: usize> Doublings<R, N> {
     pub fn new(token: R::Token, first: Block) -> Self {
         let first = Blocks::<R, N>::splat(token, first);
         let powers = Blocks::from_fn(token, |lane| Block::from_le(1 << lane));
-        let high = first.clmul(true, powers, false);
-        Self(first.clmul(false, powers, false) ^ Multiplier::times_x64(high))
+        Self(Plain::scale(first, powers))
     }
 
     /// Returns the masks, and moves on by as many blocks as there are lanes.
     #[inline(always)]
     pub fn step(&mut self) -> Blocks<R, N> {
-        let (masks, lanes) = (self.0, Blocks::<R, N>::LANES as u32);
-        self.0 = masks.shl64(lanes) ^ Multiplier::times_x64(masks.shr64(64 - lanes));
-        masks
+        let next = Plain::shift(self.0, Blocks::<R, N>::LANES as u32);
+        std::mem::replace(&mut self.0, next)
     }
 
     /// The mask of the next block.
     #[inline(always)]
     pub fn first(self) -> Block {
-        self.0.as_blocks()[0]
+        self.0.first()
     }
 }

@@ -16,7 +16,7 @@
 //!
 //! A job's output is exactly as long as the sealed message, and both passes work in it.
 
-use super::along::{bulk, is_sparse, sum_lanes};
+use super::along::{bulk, is_sparse};
 use super::ends::{absorb_if_any, last_len};
 use super::field::Multiplier;
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
@@ -24,7 +24,7 @@ use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Kernel, MAX_LANES, Register, RoundKeys, SCHEDULE, Span};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
-use crate::gf::{Order, Plain, Product};
+use crate::gf::{self, Order, Plain, Product};
 use crate::job::Job;
 use crate::key::KeySpec;
 use crate::modes::{INVERSE, expand_both_ways};
@@ -77,6 +77,7 @@ fn body<'a>(job: &Job<'a>) -> Bytes<'a> {
 pub(super) struct Julius<const OPEN: bool>;
 
 impl<const OPEN: bool> Mode for Julius<OPEN> {
+    const HEAVY: bool = true;
     const SCHEDULE: usize = if OPEN { INVERSE } else { 0 };
 
     #[inline(always)]
@@ -238,7 +239,7 @@ impl Along<1> for Hash {
             sums = Plain::reduce(product) ^ blocks[N - 1];
         }
         *hash =
-            sum_lanes(Plain::multiply(sums, Blocks::from_fn(token, |lane| powers[last - lane])));
+            gf::sum(Plain::multiply(sums, Blocks::from_fn(token, |lane| powers[last - lane])));
     }
 }
 

@@ -12,12 +12,12 @@
 //! messages are combed.
 
 use super::ends::absorb_if_any;
-use super::field::ReflectedMultiplier;
 use super::split_tag::SplitTag;
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
 use crate::engine::{Group, Mode, Setup};
 use crate::error::require;
+use crate::gf::{Order, Reflected};
 use crate::job::Job;
 use crate::key::KeySpec;
 use crate::modes::{INVERSE, expand_both_ways};
@@ -64,7 +64,8 @@ impl<const OPEN: bool> Mode for McoeG<OPEN> {
                 ]
             },
         );
-        let h = ReflectedMultiplier::new(h.reverse_bytes());
+        let h = Reflected::factor(h.reverse_bytes());
+        let h = [h, Reflected::fold(h)];
         let forwards = Tweaked::<R, N, false> { aes, h: &h };
         let mut inverse = RoundKeys::new();
         if OPEN {
@@ -105,13 +106,14 @@ impl<const OPEN: bool> Mode for McoeG<OPEN> {
 /// The tweaked cipher, or with an inverse schedule its inverse.
 struct Tweaked<'k, R, const N: usize, const INVERT: bool> {
     aes: &'k RoundKeys<R, N>,
-    h: &'k ReflectedMultiplier<R, N>,
+    /// The hash key as a factor, and folded.
+    h: &'k [Blocks<R, N>; 2],
 }
 
 impl<R: Register, const N: usize, const INVERT: bool> Tweaked<'_, R, N, INVERT> {
     #[inline(always)]
     fn apply(&self, tweak: Blocks<R, N>, block: Blocks<R, N>) -> Blocks<R, N> {
-        let mask = self.h.times(tweak.reverse_bytes()).reverse_bytes();
+        let mask = Reflected::multiply_folded(tweak.reverse_bytes(), self.h[0], self.h[1]).reverse_bytes();
         mask ^ if INVERT { self.aes.decrypt(block ^ mask) } else { self.aes.encrypt(block ^ mask) }
     }
 

@@ -12,14 +12,14 @@
 //! Masks are kept as field elements. The variant is a flag in the key, so that both share
 //! their code and can share a group.
 
-use super::along::{bulk, is_sparse, load_pairs, masked_sum, store_pairs, sum_lanes};
+use super::along::{bulk, is_sparse, load_pairs, masked_sum, store_pairs};
 use super::ends::{absorb_if_any, last, last_len, leading};
 use super::field::{Doublings, times};
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
-use crate::gf::{Order, Plain};
+use crate::gf::{self, Order, Plain};
 use crate::job::Job;
 use crate::key::KeySpec;
 
@@ -55,6 +55,8 @@ fn ends_long(job: &Job<'_>) -> bool {
 }
 
 impl<const OPEN: bool> Mode for Otr<OPEN> {
+    const HEAVY: bool = true;
+
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         let len = job.nonce.len();
@@ -189,7 +191,7 @@ impl<const OPEN: bool> Along<2> for Otr<OPEN> {
             );
             store_pairs(pairs, output, at);
         }
-        *sum ^= sum_lanes(sums);
+        *sum ^= gf::sum(sums);
         *mask = masks.first();
     }
 }
