@@ -15,7 +15,7 @@ use super::along::{bulk, is_sparse, load_pairs, previous, store_pairs};
 use super::ends::absorb_if_any;
 use super::field::{Doublings, Multiplier, times};
 use crate::Error;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, walk};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
 use crate::gf::{self, Order, Plain};
@@ -206,6 +206,9 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
         state: State<R, N>,
         span: impl Fn(&Job<'a>) -> Span<'a>,
     ) -> State<R, N> {
+        if !OPEN {
+            return self.seal_pairs(state, span);
+        }
         self.group.transform_spans(
             span,
             state,
@@ -213,6 +216,41 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
             |[v, sum, next], input| {
                 let mask = std::mem::replace(next, Plain::double(*next));
                 self.pair::<OPEN>(v, sum, [mask, mask ^ self.l], input)
+            },
+        )
+    }
+
+    /// Like [`pair`](Self::pair) on each pair, but with the chain running one pair ahead,
+    /// so that its multiplications hide in the AES calls.
+    #[inline(always)]
+    fn seal_pairs(&self, state: State<R, N>, span: impl Fn(&Job<'a>) -> Span<'a>) -> State<R, N> {
+        let Self { group, aes, l, by_l, .. } = self;
+        walk::<R, N, 3, 2, true>(
+            group.token,
+            group.jobs.len(),
+            |lane| span(group.jobs[lane]),
+            state,
+            #[inline(always)]
+            |[v, sum, mask], mut step| {
+                let [x1, x2] = step.load();
+                let mut p1 = by_l.times(*v) ^ x1.reverse_bytes();
+                let mut p2 = by_l.times(p1) ^ x2.reverse_bytes();
+                loop {
+                    *v = p2;
+                    let rho = by_l.times_beside(&mut p2, aes, (*v ^ *mask).reverse_bytes());
+                    let y1 = p1.reverse_bytes() ^ rho;
+                    *sum ^= rho;
+                    p1 = p2 ^ step.ahead().load()[0].reverse_bytes();
+                    p2 = p1;
+                    let sigma = by_l.times_beside(&mut p2, aes, y1 ^ (*mask ^ *l).reverse_bytes());
+                    p2 ^= step.ahead().load()[1].reverse_bytes();
+                    *sum ^= sigma;
+                    *mask = Plain::double(*mask);
+                    step.store([y1, v.reverse_bytes() ^ sigma]);
+                    if !step.advance() {
+                        break;
+                    }
+                }
             },
         )
     }

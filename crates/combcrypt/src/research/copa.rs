@@ -19,6 +19,7 @@
 use super::along::{bulk, is_sparse, masked_sum, previous};
 use super::ends::{absorb_if_any, last, leading, rotate_up};
 use super::field::{Doublings, times};
+use super::staggered::Staggered;
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
@@ -75,7 +76,7 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
     }
 
     #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+    fn run<'a, R: Register, const N: usize>(group: Group<'_, 'a, R, N>, aes: &RoundKeys<R, N>) {
         let mut inverse = RoundKeys::new();
         if OPEN {
             group.load_keys(&mut inverse, INVERSE);
@@ -88,18 +89,11 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
         if sparse {
             state = group.along::<Self, 3>(state);
         }
-        let [mut s, mut sum, mask] = group.transform_spans(
-            |job| {
-                let done = if sparse { bulk::<1>(Self::body(job)).len() } else { 0 };
-                Span { input: Self::body(job).skip(done), output: job.output.skip(done) }
-            },
-            state,
-            #[inline(always)]
-            |[s, sum, mask], [block]| {
-                let before = std::mem::replace(mask, Plain::double(*mask));
-                [step::<R, N, OPEN>(cipher, s, sum, [before ^ *mask, *mask], block)]
-            },
-        );
+        let rest = |job: &Job<'a>| {
+            let done = if sparse { bulk::<1>(Self::body(job)).len() } else { 0 };
+            Span { input: Self::body(job).skip(done), output: job.output.skip(done) }
+        };
+        state = Self::comb(group, cipher, rest, state);
 
         let (input, padded) = if OPEN {
             let input = group.gather(|job| job.input.block(Self::body(job).len()));
@@ -108,12 +102,23 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
             let last = last(group, |job| job.input);
             (last.padded(), last.whole() ^ l.constant(u128::MAX))
         };
-        let beta = Plain::double(mask);
-        let alpha = padded.select(times::<7, R, N>(mask ^ beta), mask ^ beta);
-        let output = step::<R, N, OPEN>(cipher, &mut s, &mut sum, [alpha, beta], input);
+        // A padded block has 7 times the usual α, so it takes 6 α along on its way through.
+        let alpha = times::<3, R, N>(state[2]);
+        let extra = times::<6, R, N>(alpha) & padded;
+        let offset = extra.reverse_bytes();
+        let [mut output] = Self::step(
+            #[inline(always)]
+            |block| if OPEN { cipher.decrypt(block) } else { cipher.encrypt(block) },
+            &mut state,
+            [if OPEN { input } else { input ^ offset }],
+        );
+        if OPEN {
+            output ^= offset;
+        }
         group.scatter(output, |job, &block| job.output.set_block(Self::body(job).len(), block));
 
-        let sum = aes.encrypt(sum ^ times::<3, R, N>(alpha).reverse_bytes());
+        let [s, sum, beta] = state;
+        let sum = aes.encrypt(sum ^ offset ^ times::<3, R, N>(alpha ^ extra).reverse_bytes());
         let tag = aes.encrypt(s ^ sum) ^ times::<7, R, N>(beta).reverse_bytes();
         if OPEN {
             verify(group, tag, output, padded);
@@ -128,26 +133,37 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
     }
 }
 
-/// One block through both layers, under two masks that are field elements. Adds the
-/// plaintext to `sum`.
-#[inline(always)]
-fn step<R: Register, const N: usize, const OPEN: bool>(
-    cipher: &RoundKeys<R, N>,
-    s: &mut Blocks<R, N>,
-    sum: &mut Blocks<R, N>,
-    [alpha, beta]: [Blocks<R, N>; 2],
-    input: Blocks<R, N>,
-) -> Blocks<R, N> {
-    let (alpha, beta) = (alpha.reverse_bytes(), beta.reverse_bytes());
-    if OPEN {
-        let before = std::mem::replace(s, cipher.decrypt(input ^ beta));
-        let plaintext = cipher.decrypt(before ^ *s) ^ alpha;
-        *sum ^= plaintext;
-        plaintext
-    } else {
-        *sum ^= input;
-        *s ^= cipher.encrypt(input ^ alpha);
-        cipher.encrypt(*s) ^ beta
+/// The two layers. The state is S, the sum of the plaintext, and the element 2^(i-1) L.
+/// Three times that is the plaintext's mask α, and twice that the ciphertext's mask β.
+impl<R: Register, const N: usize, const OPEN: bool> Staggered<R, N, 3, 1> for Copa<OPEN> {
+    const INVERSE: bool = OPEN;
+
+    #[inline(always)]
+    fn first(&[.., mask]: &[Blocks<R, N>; 3], [input]: [Blocks<R, N>; 1]) -> Blocks<R, N> {
+        input ^ if OPEN { Plain::double(mask) } else { times::<3, R, N>(mask) }.reverse_bytes()
+    }
+
+    #[inline(always)]
+    fn second(
+        [s, sum, beta]: &mut [Blocks<R, N>; 3],
+        [input]: [Blocks<R, N>; 1],
+        first: Blocks<R, N>,
+    ) -> (Blocks<R, N>, [Blocks<R, N>; 1]) {
+        let before = std::mem::replace(beta, Plain::double(*beta));
+        if OPEN {
+            (std::mem::replace(s, first) ^ first, [(before ^ *beta).reverse_bytes()])
+        } else {
+            *sum ^= input;
+            *s ^= first;
+            (*s, [beta.reverse_bytes()])
+        }
+    }
+
+    #[inline(always)]
+    fn end([_, sum, _]: &mut [Blocks<R, N>; 3], output: Blocks<R, N>) {
+        if OPEN {
+            *sum ^= output;
+        }
     }
 }
 

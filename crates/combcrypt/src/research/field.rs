@@ -1,6 +1,6 @@
 //! What these modes need of GF(2^128) beyond [`crate::gf`]. Functions take *elements*, as there.
 
-use crate::arch::{Block, Blocks, Register};
+use crate::arch::{Block, Blocks, Register, RoundKeys};
 use crate::gf::{Order, Plain};
 
 /// x^128, in [`Plain`] order.
@@ -25,6 +25,28 @@ impl<R: Register, const N: usize> Multiplier<R, N> {
         let low = element.clmul(false, for_low, false) ^ element.clmul(true, for_high, false);
         let high = element.clmul(false, for_low, true) ^ element.clmul(true, for_high, true);
         low ^ Self::times_x64(high)
+    }
+
+    /// Encrypts `blocks` and, woven into the rounds, multiplies `element` in place.
+    #[inline(always)]
+    pub fn times_beside(
+        &self,
+        element: &mut Blocks<R, N>,
+        aes: &RoundKeys<R, N>,
+        blocks: Blocks<R, N>,
+    ) -> Blocks<R, N> {
+        assert!(N <= 4);
+        aes.encrypt_beside(
+            [blocks],
+            #[inline(always)]
+            |round| {
+                let n = round / 2;
+                if round % 2 == 0 && n < N {
+                    let part = Multiplier([self.0[0].split()[n], self.0[1].split()[n]]);
+                    element.set_part(n, part.times(element.split()[n]).pin());
+                }
+            },
+        )[0]
     }
 
     #[inline(always)]

@@ -199,9 +199,10 @@ fn hash<'a, R: Register, const N: usize>(
     let hash = tail.present().select(delta.times(hash) ^ tail.bytes.reverse_bytes(), hash);
     let hash = delta.times(hash);
     let hash = has_second.select(delta.times(hash) ^ second.reverse_bytes(), hash);
+    let sparse = is_sparse(group);
     let [hash] = group.absorb(
-        |job| body(job).skip(bulk::<1>(body(job)).len()),
-        group.along::<Hash, 1>([hash]),
+        |job| body(job).skip(if sparse { bulk::<1>(body(job)).len() } else { 0 }),
+        if sparse { group.along::<Hash, 1>([hash]) } else { [hash] },
         #[inline(always)]
         |[hash], block| *hash = delta.times(*hash) ^ block.reverse_bytes(),
     );
@@ -277,8 +278,13 @@ fn mask_body<R: Register, const N: usize, const OPEN: bool>(
         state,
         #[inline(always)]
         |[element], [block]| {
-            let mask = std::mem::replace(element, delta.times(*element)).reverse_bytes();
-            [if OPEN { cipher.decrypt(block) ^ mask } else { cipher.encrypt(block ^ mask) }]
+            let mask = element.reverse_bytes();
+            if OPEN {
+                *element = delta.times(*element);
+                [cipher.decrypt(block) ^ mask]
+            } else {
+                [delta.times_beside(element, cipher, block ^ mask)]
+            }
         },
     );
     mu_delta.reverse_bytes() ^ (mu & odd)

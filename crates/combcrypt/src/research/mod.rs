@@ -47,6 +47,7 @@ mod along;
 mod ends;
 mod field;
 mod split_tag;
+mod staggered;
 mod verdict;
 
 use self::{

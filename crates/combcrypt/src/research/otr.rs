@@ -15,6 +15,7 @@
 use super::along::{bulk, is_sparse, load_pairs, masked_sum, store_pairs};
 use super::ends::{absorb_if_any, last, last_len, leading};
 use super::field::{Doublings, times};
+use super::staggered::Staggered;
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
 use crate::engine::{Along, Group, Mode, Setup};
@@ -65,7 +66,7 @@ impl<const OPEN: bool> Mode for Otr<OPEN> {
     }
 
     #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+    fn run<'a, R: Register, const N: usize>(group: Group<'_, 'a, R, N>, aes: &RoundKeys<R, N>) {
         let [nonce, q, serial] = group.gather_all(
             #[inline(always)]
             |job| {
@@ -84,42 +85,44 @@ impl<const OPEN: bool> Mode for Otr<OPEN> {
         if sparse {
             state = group.along::<Self, 2>(state);
         }
-        let [sum, mask] = group.transform_spans(
-            |job| {
-                let done = if sparse { bulk::<2>(pairs(job)).len() } else { 0 };
-                Span { input: pairs(job).skip(done), output: job.output.skip(done) }
-            },
-            state,
-            #[inline(always)]
-            |[sum, mask], pair| {
-                let l = std::mem::replace(mask, Plain::double(*mask));
-                feistel::<R, N, OPEN>(
-                    #[inline(always)]
-                    |block| aes.encrypt(block),
-                    [l, l ^ *mask],
-                    pair,
-                    sum,
-                )
-            },
-        );
+        let rest = |job: &Job<'a>| {
+            let done = if sparse { bulk::<2>(pairs(job)).len() } else { 0 };
+            Span { input: pairs(job).skip(done), output: job.output.skip(done) }
+        };
+        let [sum, mask] = Self::comb(group, aes, rest, state);
         let tag = aes.encrypt(sum ^ finish::<R, N, OPEN>(group, aes, mask));
         group.deliver_tags(serial.select(tag, tag ^ digest));
     }
 }
 
-/// Encrypts or decrypts a pair, and adds its second block of plaintext to `sum`.
-#[inline(always)]
-fn feistel<R: Register, const N: usize, const OPEN: bool>(
-    encrypt: impl Fn(Blocks<R, N>) -> Blocks<R, N>,
-    [l, r]: [Blocks<R, N>; 2],
-    input: [Blocks<R, N>; 2],
-    sum: &mut Blocks<R, N>,
-) -> [Blocks<R, N>; 2] {
-    let masks = if OPEN { [r, l] } else { [l, r] };
-    let first = encrypt(input[0] ^ masks[0].reverse_bytes()) ^ input[1];
-    let second = encrypt(first ^ masks[1].reverse_bytes()) ^ input[0];
-    *sum ^= if OPEN { second } else { input[1] };
-    [first, second]
+/// The Feistel network. The state is the sum of each pair's second block of plaintext, and
+/// the mask L. Sealing uses L and then 3 L, and opening the reverse.
+impl<R: Register, const N: usize, const OPEN: bool> Staggered<R, N, 2, 2> for Otr<OPEN> {
+    #[inline(always)]
+    fn first(&[_, l]: &[Blocks<R, N>; 2], [left, _]: [Blocks<R, N>; 2]) -> Blocks<R, N> {
+        left ^ if OPEN { times::<3, R, N>(l) } else { l }.reverse_bytes()
+    }
+
+    #[inline(always)]
+    fn second(
+        [sum, next]: &mut [Blocks<R, N>; 2],
+        [left, right]: [Blocks<R, N>; 2],
+        first: Blocks<R, N>,
+    ) -> (Blocks<R, N>, [Blocks<R, N>; 2]) {
+        let l = std::mem::replace(next, Plain::double(*next));
+        if !OPEN {
+            *sum ^= right;
+        }
+        let mask = if OPEN { l } else { l ^ *next };
+        (first ^ right ^ mask.reverse_bytes(), [first ^ right, left])
+    }
+
+    #[inline(always)]
+    fn end([sum, _]: &mut [Blocks<R, N>; 2], last: Blocks<R, N>) {
+        if OPEN {
+            *sum ^= last;
+        }
+    }
 }
 
 /// Writes what follows the pairs. Returns its share of the checksum, with the tag's mask.
@@ -181,14 +184,14 @@ impl<const OPEN: bool> Along<2> for Otr<OPEN> {
         let mut masks = Doublings::<R, N>::new(token, *mask);
         let mut sums = Blocks::splat(token, Block::ZERO);
         for at in (0..input.len()).step_by(2 * Blocks::<R, N>::BYTES) {
-            let l = masks.step();
-            let pairs = feistel::<R, N, OPEN>(
+            let mut state = [sums, masks.step()];
+            let pairs = Self::step(
                 #[inline(always)]
                 |blocks| aes.encrypt_wide(blocks),
-                [l, times::<3, R, N>(l)],
+                &mut state,
                 load_pairs(token, input, at),
-                &mut sums,
             );
+            sums = state[0];
             store_pairs(pairs, output, at);
         }
         *sum ^= gf::sum(sums);
