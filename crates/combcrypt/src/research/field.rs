@@ -21,9 +21,7 @@ impl<R: Register, const N: usize> Multiplier<R, N> {
 
     #[inline(always)]
     pub fn times(&self, element: Blocks<R, N>) -> Blocks<R, N> {
-        let [for_low, for_high] = self.0;
-        let low = element.clmul(false, for_low, false) ^ element.clmul(true, for_high, false);
-        let high = element.clmul(false, for_low, true) ^ element.clmul(true, for_high, true);
+        let [low, high] = narrow_product(element, self.0);
         low ^ Self::times_x64(high)
     }
 
@@ -53,6 +51,19 @@ impl<R: Register, const N: usize> Multiplier<R, N> {
     fn times_x64(element: Blocks<R, N>) -> Blocks<R, N> {
         element.shift_bytes::<8>() ^ element.clmul(true, element.constant(OVERFLOW), false)
     }
+}
+
+/// The low half of `element` times one factor, plus its high half times another, as two
+/// parts that lie 64 bits apart.
+#[inline(always)]
+pub(super) fn narrow_product<R: Register, const N: usize>(
+    element: Blocks<R, N>,
+    [for_low, for_high]: [Blocks<R, N>; 2],
+) -> [Blocks<R, N>; 2] {
+    [
+        element.clmul(false, for_low, false) ^ element.clmul(true, for_high, false),
+        element.clmul(false, for_low, true) ^ element.clmul(true, for_high, true),
+    ]
 }
 
 /// Multiplies a [`Plain`] element by a small constant, whose bits are its coefficients.

@@ -36,6 +36,8 @@ type State<R, const N: usize> = [Blocks<R, N>; 2];
 pub(super) struct Jambu<const OPEN: bool>;
 
 impl<const OPEN: bool> Mode for Jambu<OPEN> {
+    const WIDE_ONLY: bool = true;
+
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         let len = job.nonce.len();

@@ -239,8 +239,7 @@ impl Along<1> for Hash {
             }
             sums = Plain::reduce(product) ^ blocks[N - 1];
         }
-        *hash =
-            gf::sum(Plain::multiply(sums, Blocks::from_fn(token, |lane| powers[last - lane])));
+        *hash = gf::sum(Plain::multiply(sums, Blocks::from_fn(token, |lane| powers[last - lane])));
     }
 }
 

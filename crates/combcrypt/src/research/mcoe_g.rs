@@ -12,12 +12,13 @@
 //! messages are combed.
 
 use super::ends::absorb_if_any;
+use super::field::narrow_product;
 use super::split_tag::SplitTag;
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
 use crate::engine::{Group, Mode, Setup};
 use crate::error::require;
-use crate::gf::{Order, Reflected};
+use crate::gf::{Order, Reflected, swap_halves};
 use crate::job::Job;
 use crate::key::KeySpec;
 use crate::modes::{INVERSE, expand_both_ways};
@@ -41,6 +42,8 @@ fn expand(setup: &mut Setup<'_, '_>) {
 pub(super) struct McoeG<const OPEN: bool>;
 
 impl<const OPEN: bool> Mode for McoeG<OPEN> {
+    const WIDE_ONLY: bool = true;
+
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         let (nonce, aad) = (job.nonce.len(), job.aad.len());
@@ -64,8 +67,7 @@ impl<const OPEN: bool> Mode for McoeG<OPEN> {
                 ]
             },
         );
-        let h = Reflected::factor(h.reverse_bytes());
-        let h = [h, Reflected::fold(h)];
+        let h = HashKey::new(h);
         let forwards = Tweaked::<R, N, false> { aes, h: &h };
         let mut inverse = RoundKeys::new();
         if OPEN {
@@ -103,17 +105,39 @@ impl<const OPEN: bool> Mode for McoeG<OPEN> {
     }
 }
 
+/// H, kept like a [`Multiplier`](super::field::Multiplier), but in GCM's bit order, where
+/// reduction clears the low end.
+struct HashKey<R, const N: usize>([Blocks<R, N>; 2]);
+
+impl<R: Register, const N: usize> HashKey<R, N> {
+    #[inline(always)]
+    fn new(block: Blocks<R, N>) -> Self {
+        let factor = Reflected::factor(block.reverse_bytes());
+        Self([Self::times_x64(factor), factor])
+    }
+
+    #[inline(always)]
+    fn times(&self, block: Blocks<R, N>) -> Blocks<R, N> {
+        let [low, high] = narrow_product(block.reverse_bytes(), self.0);
+        (high ^ Self::times_x64(low)).reverse_bytes()
+    }
+
+    #[inline(always)]
+    fn times_x64(element: Blocks<R, N>) -> Blocks<R, N> {
+        swap_halves(element) ^ element.clmul(false, element.constant(0xc2 << 56), false)
+    }
+}
+
 /// The tweaked cipher, or with an inverse schedule its inverse.
 struct Tweaked<'k, R, const N: usize, const INVERT: bool> {
     aes: &'k RoundKeys<R, N>,
-    /// The hash key as a factor, and folded.
-    h: &'k [Blocks<R, N>; 2],
+    h: &'k HashKey<R, N>,
 }
 
 impl<R: Register, const N: usize, const INVERT: bool> Tweaked<'_, R, N, INVERT> {
     #[inline(always)]
     fn apply(&self, tweak: Blocks<R, N>, block: Blocks<R, N>) -> Blocks<R, N> {
-        let mask = Reflected::multiply_folded(tweak.reverse_bytes(), self.h[0], self.h[1]).reverse_bytes();
+        let mask = self.h.times(tweak);
         mask ^ if INVERT { self.aes.decrypt(block ^ mask) } else { self.aes.encrypt(block ^ mask) }
     }
 

@@ -54,9 +54,9 @@ use self::{
     cloc::Cloc, cobra::Cobra, jambu::Jambu, mcoe_g::McoeG, otr::Otr, poet::Poet, silc::Silc,
 };
 use crate::aead;
-pub use crate::stream::rc4::RC4;
 use crate::engine::{Mode, operation};
 use crate::key::KeySpec;
+pub use crate::stream::rc4::RC4;
 
 const fn mode<Seal: Mode, Open: Mode>(
     name: &'static str,

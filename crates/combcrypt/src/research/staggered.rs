@@ -58,8 +58,11 @@ pub(super) trait Staggered<R: Register, const N: usize, const S: usize, const B:
                 loop {
                     let (second, mut output) = Self::second(state, step.load(), first);
                     let inputs = [second, Self::first(state, step.ahead().load())];
-                    let results =
-                        if Self::INVERSE { aes.decrypt_all(inputs) } else { aes.encrypt_all(inputs) };
+                    let results = if Self::INVERSE {
+                        aes.decrypt_all(inputs)
+                    } else {
+                        aes.encrypt_all(inputs)
+                    };
                     output[B - 1] ^= results[0];
                     first = results[1];
                     Self::end(state, output[B - 1]);

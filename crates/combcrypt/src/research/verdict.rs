@@ -6,6 +6,7 @@
 use crate::Error;
 use crate::arch::{Blocks, Register, declassify};
 use crate::engine::Group;
+use crate::gf::swap_halves;
 use crate::job::Job;
 
 /// What a lane holds while no length has passed.
@@ -14,7 +15,7 @@ pub(super) const NO_LENGTH: u128 = 0;
 /// All ones in the lanes that are zero.
 #[inline(always)]
 pub(super) fn is_zero<R: Register, const N: usize>(blocks: Blocks<R, N>) -> Blocks<R, N> {
-    (blocks | blocks.shift_bytes::<8>() | blocks.shift_bytes::<-8>()).eq64(blocks.constant(0))
+    (blocks | swap_halves(blocks)).eq64(blocks.constant(0))
 }
 
 /// Records `len` in the lanes where it `passes`.
