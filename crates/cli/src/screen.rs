@@ -13,10 +13,9 @@ pub fn warn(message: impl Display) {
 
 /// A path for a message, quoted and escaped if it could confuse a reader or a terminal.
 pub fn shown(path: &Path) -> String {
-    match path.to_str() {
-        Some(text) if !text.is_empty() && !text.contains(char::is_control) => text.to_owned(),
-        _ => format!("{path:?}"),
-    }
+    let plain =
+        |text: &&str| !text.is_empty() && text.trim() == *text && !text.contains(char::is_control);
+    path.to_str().filter(plain).map_or_else(|| format!("{path:?}"), str::to_owned)
 }
 
 /// A display of bytes read, which draws only on a terminal and clears itself on drop.

@@ -7,6 +7,7 @@ mod pool;
 mod printer;
 mod walk;
 
+use std::io::{self, IsTerminal};
 use std::num::NonZero;
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ use anyhow::bail;
 use clap::builder::TypedValueParser;
 use combcrypt::hash;
 use combcrypt_catalog::{Algorithm, Kind};
+use indicatif::ProgressBar;
 
 pub use self::line::Parser;
 use self::line::Style;
@@ -95,17 +97,23 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     let cpus = || std::thread::available_parallelism().map_or(1, NonZero::get);
     let threads = args.threads.map_or_else(|| cpus().min(MAX_DEFAULT_THREADS), NonZero::get);
 
-    let files_are_known = !args.check && !args.recursive && !args.files.iter().any(|f| is_stdin(f));
-    let bar = match args.checking.status {
-        true => indicatif::ProgressBar::hidden(),
-        false => screen::progress(files_are_known.then_some(&args.files)),
-    };
+    let bar = progress(args);
     let (pool, mut printer) = (Pool::new(algorithm, threads, &bar), Printer::new(&bar));
     let failed = match args.check {
         true => check::run(algorithm, &args.files, &args.checking, pool, &mut printer)?,
         false => print_digests(algorithm, args, pool, &mut printer)?,
     };
     Ok(Outcome::from_failures(failed))
+}
+
+fn progress(args: &Args) -> ProgressBar {
+    let reads_stdin = args.files.iter().any(|path| is_stdin(path));
+    // A display would draw over what the user types.
+    if args.checking.status || (reads_stdin && io::stdin().is_terminal()) {
+        return ProgressBar::hidden();
+    }
+    let files_are_known = !(args.check || args.recursive || reads_stdin);
+    screen::progress(files_are_known.then_some(&args.files))
 }
 
 /// Returns whether anything could not be read.

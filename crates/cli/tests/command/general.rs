@@ -37,7 +37,8 @@ fn a_wrong_call_has_status_2() {
     sandbox.combcrypt("batch missing.jsonl").run().fails(2, "missing.jsonl");
 }
 
-const PRINTING_CALLS: [&str; 4] = ["cpu", "completions bash", "batch", "sum"];
+const PRINTING_CALLS: [&str; 5] =
+    ["cpu", "completions bash", "batch", "sum", "speed aes-128-ctr --seconds 0"];
 
 #[test]
 fn a_closed_pipe_ends_each_command_quietly() {
@@ -57,4 +58,14 @@ fn a_full_disk_under_standard_output_is_reported() {
         let status = if call.starts_with("sum") { 1 } else { 2 };
         ran.fails(status, "No space left");
     }
+}
+
+#[test]
+fn speed_prints_a_json_row_for_each_algorithm() {
+    let output = Sandbox::new().combcrypt("speed aes-128-cbc sha256 --json --seconds 0").run().ok();
+    let rows = output.lines().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap());
+    assert_eq!(
+        rows.map(|row| row["algorithm"].clone()).collect::<Vec<_>>(),
+        ["aes-128-cbc", "sha256"]
+    );
 }
