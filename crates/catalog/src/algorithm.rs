@@ -3,6 +3,7 @@
 use std::fmt;
 
 use combcrypt::hazmat::cbc_hmac;
+use combcrypt::research::{self, expanding};
 use combcrypt::{Family, aead, hash, hazmat, mac};
 
 /// Any algorithm. Each variant holds the library's own constant.
@@ -19,6 +20,8 @@ pub enum Algorithm {
     Hash(&'static hash::Algorithm),
     /// AES-CBC, then HMAC.
     CbcHmac(&'static cbc_hmac::Algorithm),
+    /// An authenticated cipher whose output is longer than its message.
+    Expanding(&'static expanding::Algorithm),
 }
 
 /// The variants of [`Algorithm`], without their contents.
@@ -46,6 +49,9 @@ impl Algorithm {
             .chain(mac::Algorithm::all().map(Self::Mac))
             .chain(hash::Algorithm::all().map(Self::Hash))
             .chain(cbc_hmac::Algorithm::all().map(Self::CbcHmac))
+            .chain(research::aeads().map(Self::Aead))
+            .chain(expanding::Algorithm::all().map(Self::Expanding))
+            .chain([Self::Cipher(&research::RC4)])
     }
 
     /// Finds an algorithm by its name, in any letter case.
@@ -61,6 +67,7 @@ impl Algorithm {
             Self::Mac(algorithm) => algorithm.name(),
             Self::Hash(algorithm) => algorithm.name(),
             Self::CbcHmac(algorithm) => algorithm.name(),
+            Self::Expanding(algorithm) => algorithm.name(),
         }
     }
 
@@ -72,6 +79,7 @@ impl Algorithm {
             Self::Mac(_) => Kind::Mac,
             Self::Hash(_) => Kind::Hash,
             Self::CbcHmac(_) => Kind::CbcHmac,
+            Self::Expanding(_) => Kind::Expanding,
         }
     }
 
@@ -113,6 +121,7 @@ impl Algorithm {
             Self::Mac(algorithm) => algorithm.key_len(),
             Self::Hash(_) => 0,
             Self::CbcHmac(algorithm) => algorithm.key_len(),
+            Self::Expanding(algorithm) => algorithm.key_len(),
         }
     }
 
@@ -128,13 +137,14 @@ impl Algorithm {
             Self::Aead(algorithm) => algorithm.nonce_len(),
             Self::Mac(_) | Self::Hash(_) => 0,
             Self::CbcHmac(_) => 16,
+            Self::Expanding(algorithm) => algorithm.nonce_len(),
         }
     }
 
     /// The full length of a separate tag or digest, or 0 if it has none.
     pub fn tag_len(self) -> usize {
         match self {
-            Self::Cipher(_) => 0,
+            Self::Cipher(_) | Self::Expanding(_) => 0,
             Self::Aead(algorithm) => algorithm.tag_len(),
             Self::Mac(algorithm) => algorithm.tag_len(),
             Self::Hash(algorithm) => algorithm.digest_len(),
@@ -154,7 +164,11 @@ impl Algorithm {
     /// The length of the output for a message of `len` bytes: 0 for MACs and hashes, more
     /// than `len` for [`Kind::Expanding`], and otherwise `len`.
     pub fn output_len(self, len: usize) -> usize {
-        if self.encrypts() { len } else { 0 }
+        match self {
+            Self::Expanding(algorithm) => algorithm.sealed_len(len),
+            _ if self.encrypts() => len,
+            _ => 0,
+        }
     }
 
     /// How many bytes at the end of the output the designers' vectors list as the tag:

@@ -3,6 +3,7 @@
 use std::ptr;
 
 use combcrypt::hazmat::cbc_hmac;
+use combcrypt::research::expanding;
 use combcrypt::{Config, Error, Job, aead, hash, hazmat, mac};
 
 use crate::Direction::{Decrypt, Encrypt};
@@ -22,6 +23,8 @@ pub enum Key {
     Hash(&'static hash::Algorithm),
     /// For [`Algorithm::CbcHmac`].
     CbcHmac(cbc_hmac::Key),
+    /// For [`Algorithm::Expanding`].
+    Expanding(expanding::Key),
 }
 
 impl Key {
@@ -33,6 +36,7 @@ impl Key {
             Algorithm::Mac(algorithm) => mac::Key::new(algorithm, key).map(Self::Mac),
             Algorithm::Hash(algorithm) => Ok(Self::Hash(algorithm)),
             Algorithm::CbcHmac(a) => cbc_hmac::Key::new(a, key, mac_key).map(Self::CbcHmac),
+            Algorithm::Expanding(a) => expanding::Key::new(a, key).map(Self::Expanding),
         }
     }
 
@@ -50,6 +54,9 @@ impl Key {
             Algorithm::Cipher(a) => wrap(hazmat::Key::new_batch(a, &keys, config), Self::Cipher),
             Algorithm::Aead(a) => wrap(aead::Key::new_batch(a, &keys, config), Self::Aead),
             Algorithm::Mac(a) => wrap(mac::Key::new_batch(a, &keys, config), Self::Mac),
+            Algorithm::Expanding(a) => {
+                wrap(expanding::Key::new_batch(a, &keys, config), Self::Expanding)
+            }
             _ => pairs.iter().map(|(key, mac_key)| Self::new(algorithm, key, mac_key)).collect(),
         }
     }
@@ -83,6 +90,7 @@ impl Key {
             Self::Mac(key) => Algorithm::Mac(key.algorithm()),
             Self::Hash(algorithm) => Algorithm::Hash(algorithm),
             Self::CbcHmac(key) => Algorithm::CbcHmac(key.algorithm()),
+            Self::Expanding(key) => Algorithm::Expanding(key.algorithm()),
         }
     }
 
@@ -114,6 +122,8 @@ impl Key {
             (Self::Hash(algorithm), _) => algorithm.digest_job(data.input(), tag),
             (Self::CbcHmac(key), Encrypt) => key.seal_job(nonce, aad, data.buffer(), &[], tag),
             (Self::CbcHmac(key), Decrypt) => key.open_job(nonce, aad, data.buffer(), &[], tag),
+            (Self::Expanding(key), Encrypt) => key.seal_job(nonce, aad, data.buffer()),
+            (Self::Expanding(key), Decrypt) => key.open_job(nonce, aad, data.buffer()),
         }
     }
 }
