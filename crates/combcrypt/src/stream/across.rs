@@ -6,7 +6,6 @@ use super::{BLOCK, Cipher, State};
 use crate::Job;
 use crate::arch::words::{CipherWords, MAX_LANES, WordKernel, WordToken, Words};
 use crate::arch::{Block, Bytes};
-use crate::comb::Windows;
 
 pub(super) struct Across;
 
@@ -18,71 +17,73 @@ impl<C: Cipher> WordKernel<(C, &[&[&Job<'_>]])> for Across {
         }
         let mut state = State::filled(T::U32::splat(token, 0));
         let mut keystream = Keystream::EMPTY;
-        let mut packets = [Packet::EMPTY; MAX_LANES];
+        // How much of each piece the previous block of its stream has covered.
+        let mut covered = [0; MAX_LANES];
         for group in groups {
-            let packets = &mut packets[..group.len()];
-            start::<C, T::U32>(cipher, group, &mut state, packets);
-            encrypt::<C, T::U32>(cipher, group, &mut state, packets, &mut keystream);
+            start::<C, T::U32>(cipher, group, &mut state, &mut covered);
+            encrypt::<C, T::U32>(cipher, group, &mut state, &covered, &mut keystream);
         }
     }
 }
 
-/// Sets the state and the packets. The jobs are all whole messages or all pieces, and
-/// idle lanes repeat the last of them.
+/// Sets the state. The jobs are all whole messages or all pieces, and idle lanes repeat
+/// the first of them.
 #[inline(always)]
-fn start<'a, C: Cipher, V: CipherWords>(
+fn start<C: Cipher, V: CipherWords>(
     cipher: C,
-    group: &[&Job<'a>],
+    group: &[&Job<'_>],
     state: &mut C::State<V>,
-    packets: &mut [Packet<'a>],
+    covered: &mut [usize; MAX_LANES],
 ) {
     let mut jobs = [group[0]; MAX_LANES];
     for lane in 0..V::LANES {
-        jobs[lane] = group[lane.min(group.len() - 1)];
-    }
-    for (packet, job) in packets.iter_mut().zip(group) {
-        *packet = Packet { input: job.input, output: job.output };
+        jobs[lane] = group.get(lane).unwrap_or(&group[0]);
     }
     if C::MIXES_POSITIONS
         && let Some(first) = Saved::of(group[0])
     {
-        let saved = jobs.map(|job| Saved::of(job).unwrap_or(first));
-        for (packet, saved) in packets.iter_mut().zip(saved) {
-            *packet = saved.use_up(*packet);
+        let mut streams = [first; MAX_LANES];
+        for (lane, job) in group.iter().enumerate() {
+            streams[lane] = Saved::of(job).unwrap_or(first);
+            covered[lane] = streams[lane].use_up(Packet::of(job));
         }
-        Saved::load(&saved, state.as_mut());
+        Saved::load(&streams, state.as_mut());
     } else {
         let key = |lane: usize| Bytes::from(Block::flatten(jobs[lane].key.blocks()));
         cipher.start(state, key, |lane| jobs[lane].nonce);
     }
 }
 
+/// Runs a group to its end. A step is long enough for a test per lane to cost less than
+/// setting up [windows](crate::comb::Windows).
 #[inline(always)]
 fn encrypt<C: Cipher, V: CipherWords>(
     cipher: C,
     group: &[&Job<'_>],
     state: &mut C::State<V>,
-    packets: &[Packet<'_>],
+    covered: &[usize; MAX_LANES],
     keystream: &mut Keystream,
 ) {
     let token = state.as_mut()[0].token();
-    let mut windows = Windows::<MAX_LANES>::new(packets.len(), |lane| packets[lane].blocks());
-    while windows.retire().is_some() {}
-    let mut at = 0;
-    while !windows.finished() {
+    let (mut done, mut busy) = (0, true);
+    while busy {
         V::store_lanes(cipher.next(state), &mut keystream.0);
-        windows.advance(1);
-        while let Some(lane) = windows.retire() {
-            packets[lane].skip(at).xor_part(keystream.row(lane));
-            if C::MIXES_POSITIONS
-                && let Some(saved) = Saved::of(group[lane])
-            {
-                saved.store(state.as_mut(), lane, keystream.row(lane));
+        busy = false;
+        for (lane, job) in group.iter().enumerate().take(V::LANES) {
+            let (packet, block) = (Packet::of(job), keystream.row(lane));
+            let (at, len) = (covered[lane] + done, packet.input.len());
+            if len > at + BLOCK {
+                packet.xor_block::<V>(token, at, block);
+                busy = true;
+            } else if len > at {
+                packet.xor_part(at, block);
+                if C::MIXES_POSITIONS
+                    && let Some(saved) = Saved::of(job)
+                {
+                    saved.store(state.as_mut(), lane, block);
+                }
             }
         }
-        for lane in windows.busy() {
-            packets[lane].xor_block::<V>(token, at, keystream.row(lane));
-        }
-        at += BLOCK;
+        done += BLOCK;
     }
 }

@@ -15,10 +15,10 @@ impl<C: Cipher> WordKernel<(C, &[&Job<'_>])> for Alone {
         let mut state: C::State<_> = State::filled(Scalar(0));
         let mut keystream = Keystream::EMPTY;
         for job in jobs {
-            let mut packet = Packet { input: job.input, output: job.output };
+            let mut packet = Packet::of(job);
             let saved = Saved::of(job);
             if let Some(saved) = saved {
-                packet = saved.use_up(packet);
+                packet = packet.skip(saved.use_up(packet));
             }
             if packet.input.is_empty() {
                 continue;
@@ -57,7 +57,7 @@ fn encrypt<T: WordToken, C: Cipher>(
         }
         packet = packet.skip(whole * BLOCK);
         if whole < blocks {
-            packet.xor_part(keystream.row(whole));
+            packet.xor_part(0, keystream.row(whole));
         }
         if whole < blocks || packet.input.is_empty() {
             return blocks - 1;

@@ -38,17 +38,28 @@ fn run<C: Cipher>(
         return;
     }
 
+    run_many(cipher, jobs, unit, config.lane_cap(), check);
+}
+
+#[inline(never)]
+fn run_many<C: Cipher>(
+    cipher: C,
+    jobs: &[Job<'_>],
+    unit: WordUnit,
+    cap: usize,
+    check: impl Fn(&Job<'_>) -> Result<(), Error>,
+) {
     let waiting = jobs[0].operation.get();
-    let (mut admitted, mut ranks, mut count) = ([&jobs[0]; HORIZON], [0; HORIZON], 0);
-    for job in jobs {
+    let (mut admitted, mut ranks, mut first) = ([&jobs[0]; HORIZON], [0; HORIZON], HORIZON);
+    // Backwards, because the last jobs are still in the cache and the first are needed next.
+    for job in jobs.iter().rev() {
         if job.awaits(waiting) && job.admit(check(job)) {
-            (admitted[count], ranks[count]) = (job, comb::rank(blocks(job)));
-            count += 1;
+            first -= 1;
+            (admitted[first], ranks[first]) = (job, comb::rank(blocks(job)));
         }
     }
     let mut spare = [&jobs[0]; HORIZON];
-    let sorted = comb::sorted(&admitted[..count], &ranks[..count], &mut spare);
-    share_out(cipher, sorted, unit, config.lane_cap());
+    share_out(cipher, comb::sorted(&admitted[first..], &ranks[first..], &mut spare), unit, cap);
 }
 
 /// Forms groups from the longest job down. A job that would leave too much of its group
@@ -58,8 +69,7 @@ fn share_out<C: Cipher>(cipher: C, mut jobs: &[&Job<'_>], unit: WordUnit, cap: u
     let (mut groups, mut lone) = (ArrayVec::<_, HORIZON>::new(), ArrayVec::<_, HORIZON>::new());
     while let [longest, others @ ..] = jobs {
         let (group, rest) = jobs.split_at(jobs.len().min(width).min(cap));
-        let apart: usize = group.iter().map(|job| cipher.cost_alone(blocks(job), width)).sum();
-        if group.len() > 1 && cipher.cost_across(blocks(longest)) <= apart {
+        if lanes_pay(cipher, group, width) {
             groups.push(group);
             jobs = rest;
         } else {
@@ -73,6 +83,15 @@ fn share_out<C: Cipher>(cipher: C, mut jobs: &[&Job<'_>], unit: WordUnit, cap: u
     if !lone.is_empty() {
         unit.run::<Alone, _>((cipher, &lone[..]));
     }
+}
+
+/// Whether a sorted group is done sooner in lanes than one job after another.
+#[inline(always)]
+fn lanes_pay<C: Cipher>(cipher: C, group: &[&Job<'_>], width: usize) -> bool {
+    let [longest, .., shortest] = group else { return false };
+    let across = cipher.cost_across(blocks(longest));
+    let alone = |job: &&Job<'_>| cipher.cost_alone(blocks(job), width);
+    across <= group.len() * alone(shortest) || across <= group.iter().map(alone).sum()
 }
 
 /// A job's length in blocks, cut to where sums of costs cannot overflow.

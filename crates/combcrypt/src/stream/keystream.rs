@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::{BLOCK, Cipher};
 use crate::arch::words::{CipherWords, MAX_LANES, Scalar, Words};
-use crate::arch::{Block, Bytes, Output};
+use crate::Job;
+use crate::arch::{Bytes, Output};
 
 /// One block for each lane, or consecutive blocks of one keystream.
 #[repr(align(64))]
@@ -45,8 +46,11 @@ pub(super) struct Packet<'a> {
     pub output: Output<'a>,
 }
 
-impl Packet<'_> {
-    pub const EMPTY: Self = Self { input: Bytes::EMPTY, output: Output::EMPTY };
+impl<'a> Packet<'a> {
+    #[inline(always)]
+    pub fn of(job: &Job<'a>) -> Self {
+        Self { input: job.input, output: job.output.slice(0, job.input.len()) }
+    }
 
     #[inline(always)]
     pub fn blocks(self) -> usize {
@@ -70,19 +74,21 @@ impl Packet<'_> {
         }
     }
 
-    /// Encrypts as many bytes as both the packet and `keystream` have, at most a block.
+    /// Encrypts from byte `at` until either the packet or `keystream` ends, which must
+    /// be within a block.
     #[inline(always)]
-    pub fn xor_part(self, keystream: Bytes<'_>) {
-        let input = self.input.take(keystream.len().min(BLOCK));
-        let output = self.output.slice(0, input.len());
-        let Some(last_at) = input.len().checked_sub(16) else {
-            let sum = Block::from_le(input.padded_le()) ^ keystream.padded_block();
-            return output.fill_from(&sum.bytes());
+    pub fn xor_part(self, at: usize, keystream: Bytes<'_>) {
+        let len = (self.input.len() - at).min(keystream.len());
+        let (input, output) = (self.input.slice(at, len), self.output.slice(at, len));
+        let keystream = keystream.slice(0, len);
+        let Some(last_at) = len.checked_sub(16) else {
+            let sum = input.padded_le() ^ keystream.padded_le();
+            return output.fill_from(&sum.to_le_bytes());
         };
         // The last 16 bytes may overlap others, so they are read before any is written.
         let last = input.block(last_at) ^ keystream.block(last_at);
         for at in [0, 16, 32] {
-            if at < last_at {
+            if at + 16 < len {
                 output.set_block(at, input.block(at) ^ keystream.block(at));
             }
         }

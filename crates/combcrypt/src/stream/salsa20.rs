@@ -3,11 +3,13 @@
 //! Every block depends on its number alone, so a single message fills the lanes with
 //! consecutive blocks. The state is the starting grid of the next block, row by row.
 
+use std::cell::Cell;
+
 use super::saved::Saved;
 use super::{BLOCK, Cipher, Keystream, keys, short_nonce, unrolled};
 use crate::Error;
 use crate::arch::words::{CipherWords, Scalar, WordToken, Words};
-use crate::arch::{Block, Bytes};
+use crate::arch::{Block, Bytes, wipe};
 use crate::engine::Setup;
 use crate::error::require;
 use crate::key::KeySpec;
@@ -43,10 +45,12 @@ impl Salsa20 {
     #[inline(always)]
     fn block<V: CipherWords>(self, grid: &[V; 16]) -> [V; 16] {
         let mut x = *grid;
+        let thirds = [Cell::new(x[8]), Cell::new(x[13]), Cell::new(x[2]), Cell::new(x[7])];
         for _ in 0..self.rounds / 2 {
-            mix(&mut x, [[0, 4, 8, 12], [5, 9, 13, 1], [10, 14, 2, 6], [15, 3, 7, 11]]);
-            mix(&mut x, [[0, 1, 2, 3], [5, 6, 7, 4], [10, 11, 8, 9], [15, 12, 13, 14]]);
+            mix(&mut x, &thirds, [[0, 4, 8, 12], [5, 9, 13, 1], [10, 14, 2, 6], [15, 3, 7, 11]]);
+            mix(&mut x, &thirds, [[0, 1, 2, 3], [5, 6, 7, 4], [10, 11, 8, 9], [15, 12, 13, 14]]);
         }
+        [x[8], x[13], x[2], x[7]] = thirds.map(Cell::into_inner);
         for i in 0..16 {
             x[i] = x[i] + grid[i];
         }
@@ -64,15 +68,28 @@ fn expand(setup: &mut Setup<'_, '_>) {
 }
 
 /// One round: mixes four lines, each given by the places of its cells.
+///
+/// The third cell of a line is in `thirds`, by its column. It has the longest rest
+/// between rounds, so where registers are few it is the one to keep in memory. The
+/// compiler's own choice puts a store and a load on the critical path.
 #[inline(always)]
-fn mix<V: CipherWords>(x: &mut [V; 16], lines: [[usize; 4]; 4]) {
-    unrolled!(line in 0..4 {
-        let [a, b, c, d] = lines[line];
-        x[b] = x[b] ^ (x[a] + x[d]).rotate_left(7);
-        x[c] = x[c] ^ (x[b] + x[a]).rotate_left(9);
-        x[d] = x[d] ^ (x[c] + x[b]).rotate_left(13);
-        x[a] = x[a] ^ (x[d] + x[c]).rotate_left(18);
-    });
+fn mix<V: CipherWords>(x: &mut [V; 16], thirds: &[Cell<V>; 4], lines: [[usize; 4]; 4]) {
+    let thirds = if V::FEW_REGISTERS { wipe::opaque(thirds) } else { thirds };
+    for pair in lines.as_chunks::<2>().0 {
+        for &[a, b, _, d] in pair {
+            x[b] = x[b] ^ (x[a] + x[d]).rotate_left(7);
+        }
+        for &[a, b, c, _] in pair {
+            x[c] = thirds[c % 4].get() ^ (x[b] + x[a]).rotate_left(9);
+            thirds[c % 4].set(x[c]);
+        }
+        for &[_, b, c, d] in pair {
+            x[d] = x[d] ^ (x[c] + x[b]).rotate_left(13);
+        }
+        for &[a, _, c, d] in pair {
+            x[a] = x[a] ^ (x[d] + x[c]).rotate_left(18);
+        }
+    }
 }
 
 /// Adds to each lane's 64-bit block number.

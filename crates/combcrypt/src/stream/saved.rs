@@ -59,17 +59,18 @@ impl<'a> Saved<'a> {
         require!(fits, MessageLength, "Salsa20's keystream ends after 2^70 bytes")
     }
 
-    /// Counts a piece, spends what is left of the latest block on it, and returns the rest.
+    /// Counts a piece, spends on it what was left of the latest block, and returns how
+    /// many bytes that was.
     #[inline(always)]
-    pub fn use_up(self, packet: Packet<'_>) -> Packet<'_> {
+    pub fn use_up(self, packet: Packet<'_>) -> usize {
         let left = self.0.done.get().wrapping_neg() as usize % BLOCK;
         self.set_position(self.position() + packet.input.len() as u128);
         let mut latest = [Block::ZERO; 4];
         for i in 0..4 {
             latest[i] = self.0.chain[i].get();
         }
-        packet.xor_part(Bytes::from(Block::flatten(&latest)).skip(BLOCK - left));
-        packet.skip(left)
+        packet.xor_part(0, Bytes::from(Block::flatten(&latest)).skip(BLOCK - left));
+        left
     }
 
     /// Loads one stream into each lane.

@@ -113,6 +113,7 @@ impl Tiled<2> for U64x4 {
 }
 
 impl CipherWords for U32x8 {
+    const FEW_REGISTERS: bool = true;
     const INDEX_BITS: usize = 2;
 
     bytes_in_memory!();

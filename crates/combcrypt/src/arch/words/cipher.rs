@@ -6,6 +6,8 @@ use crate::arch::{Bytes, Output};
 /// Further operations on 32-bit words. All but [`gather`](Self::gather) take the same
 /// time for all values.
 pub(crate) trait CipherWords: Words<Word = u32> {
+    /// Whether there are only 16 such vectors in registers, and a spill is slow.
+    const FEW_REGISTERS: bool = false;
     /// How many bits of an index [`select`](Self::select) reads, from 1 to 4.
     const INDEX_BITS: usize;
 
