@@ -165,43 +165,52 @@ impl Cipher for Rabbit {
     }
 }
 
-/// Makes one keystream in the first four lanes, with the counter in 64-bit words.
+/// Makes one keystream in the first four lanes, with the counter as two scalar numbers.
 #[inline(always)]
 fn even_and_odd<V: CipherWords>(token: V::Token, state: &mut [Scalar<u32>; 17], out: &mut [u8]) {
-    let join = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
-    let (mut x, mut counter, mut carry) = ([0; 4], [0; 4], state[CARRY].0 & 1 == 1);
-    for i in 0..4 {
-        x[i] = join(state[2 * i].0, state[2 * i + 1].0);
-        counter[i] = join(state[COUNTER + 2 * i].0, state[COUNTER + 2 * i + 1].0);
-    }
-    let [mut even, mut odd] = halves::<V>(token, x);
+    let [mut even, mut odd] = deal::<V>(token, join(|j| state[j].0));
+    let (mut counter, mut carry) = (join(|j| state[COUNTER + j].0), state[CARRY].0 & 1 == 1);
     for out in out.as_chunks_mut::<16>().0 {
-        for i in 0..4 {
-            let increment = join(INCREMENT[2 * i], INCREMENT[2 * i + 1]);
-            (counter[i], carry) = counter[i].carrying_add(increment, carry);
+        for half in 0..2 {
+            let increment = join(|j| INCREMENT[j])[half] + u128::from(carry);
+            (counter[half], carry) = counter[half].overflowing_add(increment);
         }
-        let [even_counter, odd_counter] = halves::<V>(token, counter);
+        let [even_counter, odd_counter] = deal::<V>(token, counter);
         let (c, d) = ((even + even_counter).folded_square(), (odd + odd_counter).folded_square());
-        [even, odd] = couple([c.turn().turn().turn(), d.turn().turn().turn(), c, d]);
+        [even, odd] = couple([c.slide(c, 3), d.slide(d, 3), c, d]);
         let mut bytes = [0; 4 * MAX_LANES];
-        (even ^ straddle(odd.turn(), odd.turn().turn())).store_bytes((&mut bytes[..]).into());
+        let keystream = even ^ straddle(odd.slide(odd, 1), odd.slide(odd, 2));
+        keystream.store_bytes((&mut bytes[..]).into());
         out.copy_from_slice(&bytes[..16]);
     }
-    let (even, odd) = (even.to_array(), odd.to_array());
-    for i in 0..4 {
-        (state[2 * i].0, state[2 * i + 1].0) = (even[i], odd[i]);
-        state[COUNTER + 2 * i].0 = counter[i] as u32;
-        state[COUNTER + 2 * i + 1].0 = (counter[i] >> 32) as u32;
+    let x = [even.to_array(), odd.to_array()];
+    for j in 0..8 {
+        (state[j].0, state[COUNTER + j].0) = (x[j % 2][j / 2], word(counter, j));
     }
     state[CARRY].0 = u32::from(carry).wrapping_neg();
 }
 
-/// The low halves of four words, and the high halves, in the first four lanes.
+/// Eight words as two numbers, least significant first.
 #[inline(always)]
-fn halves<V: CipherWords>(token: V::Token, words: [u64; 4]) -> [V; 2] {
-    let (mut low, mut high) = ([0; MAX_LANES], [0; MAX_LANES]);
-    for i in 0..4 {
-        (low[i], high[i]) = (words[i] as u32, (words[i] >> 32) as u32);
+fn join(word: impl Fn(usize) -> u32) -> [u128; 2] {
+    let mut halves = [0; 2];
+    for j in 0..8 {
+        halves[j / 4] |= u128::from(word(j)) << (j % 4 * 32);
     }
-    [V::load(token, &low), V::load(token, &high)]
+    halves
+}
+
+#[inline(always)]
+fn word(halves: [u128; 2], j: usize) -> u32 {
+    (halves[j / 4] >> (j % 4 * 32)) as u32
+}
+
+/// The even words and the odd ones, in the first four lanes.
+#[inline(always)]
+fn deal<V: CipherWords>(token: V::Token, halves: [u128; 2]) -> [V; 2] {
+    let mut words = [[0; MAX_LANES]; 2];
+    for j in 0..8 {
+        words[j % 2][j / 2] = word(halves, j);
+    }
+    [V::load(token, &words[0]), V::load(token, &words[1])]
 }

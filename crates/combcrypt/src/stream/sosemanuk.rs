@@ -6,9 +6,9 @@
 
 use super::keys::{self, Schedule};
 use super::serpent::{mix, substitute};
-use super::{Cipher, unrolled};
+use super::{Cipher, Keystream, unrolled};
 use crate::Error;
-use crate::arch::words::{CipherWords, MAX_LANES};
+use crate::arch::words::{CipherWords, MAX_LANES, Scalar, WordToken, Words};
 use crate::arch::{Block, Bytes, Output};
 use crate::engine::Setup;
 use crate::error::require;
@@ -96,24 +96,55 @@ fn odd<V: CipherWords>(word: V) -> V {
     word.select(&[0, !0, 0, !0, 0, !0, 0, !0, 0, !0, 0, !0, 0, !0, 0, !0])
 }
 
-/// Four steps, and their four words of keystream.
+/// The part of s(t+10) that does not come from s(t+9), given s(t) and s(t+3).
 #[inline(always)]
-fn quad<V: CipherWords>(state: &mut [V; 12]) -> [V; 4] {
-    let (mut r1, mut r2) = (state[R1], state[R2]);
-    let (mut s, mut f) = ([r1; 14], [r1; 4]);
-    s[..10].copy_from_slice(&state[..10]);
+fn feedback<V: CipherWords>(oldest: V, fourth: V) -> V {
+    let times_alpha = oldest.shl(8) ^ scaled::<V, 0xe19fcf13>(oldest, 24);
+    times_alpha.xor3(fourth.shr(8), scaled::<V, 0x180f40cd>(fourth, 0))
+}
+
+/// Takes R1 and R2 four steps on, and returns four words of keystream. `s` is the shift
+/// register's sequence from the first of these steps.
+#[inline(always)]
+fn output<V: CipherWords>([r1, r2]: &mut [V; 2], s: impl Fn(usize) -> V) -> [V; 4] {
+    let mut f = [*r1; 4];
     unrolled!(t in 0..4 {
         let product = r1.wrapping_mul(V::splat(r1.token(), 0x54655307));
-        r1 = r2 + (s[t + 1] ^ (s[t + 8] & odd(r1)));
-        r2 = product.rotate_left(7);
-        f[t] = (s[t + 9] + r1) ^ r2;
-        let times_alpha = s[t].shl(8) ^ scaled::<V, 0xe19fcf13>(s[t], 24);
-        let over_alpha = s[t + 3].shr(8) ^ scaled::<V, 0x180f40cd>(s[t + 3], 0);
-        s[t + 10] = times_alpha.xor3(over_alpha, s[t + 9]);
+        *r1 = *r2 + (s(t + 1) ^ (s(t + 8) & odd(*r1)));
+        *r2 = product.rotate_left(7);
+        f[t] = (s(t + 9) + *r1) ^ *r2;
     });
-    state[..10].copy_from_slice(&s[4..]);
-    (state[R1], state[R2]) = (r1, r2);
-    xor(substitute(2, f), [s[0], s[1], s[2], s[3]])
+    xor(substitute(2, f), [s(0), s(1), s(2), s(3)])
+}
+
+/// Makes one keystream. The shift register runs ahead in the first four lanes, four steps
+/// at a time, and the rest is scalar.
+#[inline(always)]
+fn run_ahead<V: CipherWords>(token: V::Token, state: &mut [Scalar<u32>; 12], out: &mut [u8]) {
+    // The sequence from s(-2), so that s(10) starts a group of four, with room to store
+    // whole vectors.
+    let mut s = [0; 12 + 17 * MAX_LANES];
+    for t in 0..10 {
+        s[2 + t] = state[t].0;
+    }
+    let (zero, mut r) = (V::splat(token, 0), [state[R1], state[R2]]);
+    let mut old = [V::load(token, &s), V::load(token, &s[4..]), V::load(token, &s[8..])];
+    let steps = out.len() / 4;
+    for (quad, out) in out.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+        let ([a, b, c], s) = (old, &mut s[4 * quad..][..12 + MAX_LANES]);
+        // Each new word includes the one before it, which makes them a running sum.
+        let mut new = feedback(a.slide(b, 2), b.slide(c, 1)) ^ c.slide(zero, 3);
+        new = new ^ zero.slide(new, 3);
+        new = new ^ zero.slide(new, 2);
+        new.store(&mut s[12..]);
+        old = [b, c, new];
+        let out = Output::from(&mut out[..]);
+        Scalar::store_rows(output(&mut r, |t| Scalar(s[2 + t])), |_| out);
+    }
+    for t in 0..10 {
+        state[t].0 = s[2 + steps + t];
+    }
+    [state[R1], state[R2]] = r;
 }
 
 #[inline(always)]
@@ -156,11 +187,33 @@ impl Cipher for Sosemanuk {
 
     #[inline(always)]
     fn next<V: CipherWords>(self, state: &mut [V; 12]) -> [V; 16] {
-        let mut block = [state[0]; 16];
+        let (mut block, mut r) = ([state[0]; 16], [state[R1], state[R2]]);
         for words in block.as_chunks_mut().0 {
-            *words = quad(state);
+            let mut s = [state[0]; 14];
+            s[..10].copy_from_slice(&state[..10]);
+            unrolled!(t in 0..4 {
+                s[t + 10] = feedback(s[t], s[t + 3]) ^ s[t + 9];
+            });
+            state[..10].copy_from_slice(&s[4..]);
+            *words = output(&mut r, |t| s[t]);
         }
+        [state[R1], state[R2]] = r;
         block
+    }
+
+    #[inline(always)]
+    fn next_alone<T: WordToken>(
+        self,
+        token: T,
+        state: &mut [Scalar<u32>; 12],
+        keystream: &mut Keystream,
+        blocks: usize,
+    ) {
+        if const { T::U32::LANES == 1 } {
+            keystream.fill_by_words(self, state, 0..blocks);
+        } else {
+            run_ahead::<T::U32>(token, state, keystream.0[..blocks].as_flattened_mut());
+        }
     }
 
     #[inline(always)]

@@ -145,8 +145,12 @@ impl CipherWords for U32x8 {
             Self(_mm256_castps_si256(_mm256_permutevar_ps(table, self.0)))
         }
 
-        fn turn(self) -> Self {
-            Self(_mm256_shuffle_epi32::<0b00_11_10_01>(self.0))
+        fn slide(self, next: Self, count: usize) -> Self {
+            Self(match count {
+                1 => _mm256_alignr_epi8::<4>(next.0, self.0),
+                2 => _mm256_alignr_epi8::<8>(next.0, self.0),
+                _ => _mm256_alignr_epi8::<12>(next.0, self.0),
+            })
         }
     }
 

@@ -162,8 +162,12 @@ impl CipherWords for U32x16 {
             Self(_mm512_permutexvar_epi32(self.0, Self::load(self.token(), table).0))
         }
 
-        fn turn(self) -> Self {
-            Self(_mm512_shuffle_epi32::<0b00_11_10_01>(self.0))
+        fn slide(self, next: Self, count: usize) -> Self {
+            Self(match count {
+                1 => _mm512_alignr_epi8::<4>(next.0, self.0),
+                2 => _mm512_alignr_epi8::<8>(next.0, self.0),
+                _ => _mm512_alignr_epi8::<12>(next.0, self.0),
+            })
         }
     }
 

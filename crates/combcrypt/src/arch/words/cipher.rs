@@ -37,9 +37,9 @@ pub(crate) trait CipherWords: Words<Word = u32> {
         )
     }
 
-    /// Within each four lanes, gives every lane the word of the next, and the last that
-    /// of the first. A single lane stays as it is.
-    fn turn(self) -> Self;
+    /// Within each four lanes, drops the first `count` words, from 1 to 3, and appends as
+    /// many from the start of `next`. This is for vectors of at least four lanes.
+    fn slide(self, next: Self, count: usize) -> Self;
 
     /// Loads lane `i` from the `i`th little-endian word of `bytes`, which must exist.
     fn load_bytes(token: Self::Token, bytes: Bytes<'_>) -> Self;

@@ -146,8 +146,12 @@ impl CipherWords for U32x4 {
             Self(vreinterpretq_u32_u8(vqtbl4q_u8(table, bytes.block(0).0)))
         }
 
-        fn turn(self) -> Self {
-            Self(vextq_u32::<1>(self.0, self.0))
+        fn slide(self, next: Self, count: usize) -> Self {
+            Self(match count {
+                1 => vextq_u32::<1>(self.0, next.0),
+                2 => vextq_u32::<2>(self.0, next.0),
+                _ => vextq_u32::<3>(self.0, next.0),
+            })
         }
     }
 }

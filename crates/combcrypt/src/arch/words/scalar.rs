@@ -154,8 +154,8 @@ impl CipherWords for Scalar<u32> {
     }
 
     #[inline(always)]
-    fn turn(self) -> Self {
-        self
+    fn slide(self, _: Self, _: usize) -> Self {
+        unreachable!("a single lane cannot slide")
     }
 
     #[inline(always)]

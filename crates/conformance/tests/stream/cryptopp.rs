@@ -1,0 +1,79 @@
+//! eSTREAM's vectors as Crypto++ ships them, in Debian's `libcrypto++-utils`.
+
+use std::collections::HashMap;
+
+use combcrypt::Buffer;
+use combcrypt::hazmat::{Algorithm, Key, Stream};
+use combcrypt_conformance::{announce, is_set};
+
+use crate::{Case, check_batch, ways};
+
+type Fields = HashMap<String, String>;
+
+/// The fields in force at each plain encryption test of a file, if it is installed.
+fn tests(file: &str) -> Option<Vec<Fields>> {
+    let path = format!("/usr/share/crypto++/TestVectors/{file}.txt");
+    let Ok(text) = std::fs::read_to_string(&path) else {
+        assert!(!is_set("CI"), "{path} is missing, and CI needs it");
+        announce(&format!("SKIPPED: {path} is missing"));
+        return None;
+    };
+    let (mut fields, mut tests) = (Fields::new(), Vec::new());
+    for line in text.replace('\r', "").replace("\\\n", "").lines() {
+        match line.split_once(':').map(|(name, value)| (name, value.trim())) {
+            Some(("AlgorithmType", _)) => fields.clear(),
+            Some(("Test", "Encrypt")) => tests.push(fields.clone()),
+            Some((name, value)) => _ = fields.insert(name.replace("64", ""), value.into()),
+            None => {}
+        }
+    }
+    Some(tests)
+}
+
+/// Hex digits, which `rN` in front repeats.
+fn bytes(fields: &Fields, name: &str) -> Vec<u8> {
+    let value = fields.get(name).map_or("", String::as_str);
+    let repeated = value.strip_prefix('r').and_then(|rest| rest.split_once(' '));
+    let (count, digits) = repeated.unwrap_or(("1", value));
+    hex::decode(digits.replace(' ', "")).unwrap().repeat(count.parse().unwrap())
+}
+
+fn case(name: &str, fields: &Fields) -> Case {
+    Case {
+        key: Key::new(Algorithm::by_name(name).unwrap(), &bytes(fields, "Key")).unwrap(),
+        nonce: bytes(fields, "IV"),
+        message: bytes(fields, "Plaintext"),
+        ciphertext: bytes(fields, "Ciphertext"),
+    }
+}
+
+#[test]
+fn hc_128_and_rabbit_agree_with_cryptopp() {
+    for (file, name, count) in [("hc128", "hc-128", 80), ("rabbit", "rabbit", 260)] {
+        let Some(tests) = tests(file) else { continue };
+        assert!(tests.len() >= count);
+        check_batch(&tests.iter().map(|fields| case(name, fields)).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn salsa20_agrees_with_cryptopp_after_seeking() {
+    let Some(mut tests) = tests("salsa") else { return };
+    tests.retain(|fields| fields["Name"] == "Salsa20");
+    assert!(tests.len() >= 13);
+    for fields in tests {
+        let rounds = fields.get("Rounds").map_or("20", String::as_str);
+        let case = case(format!("salsa20-{rounds}").trim_end_matches("-20"), &fields);
+        let position = match fields["Seek"].strip_prefix("0x") {
+            Some(digits) => u128::from_str_radix(digits, 16),
+            None => fields["Seek"].parse(),
+        };
+        for way in ways() {
+            let mut stream = Stream::encrypting(&case.key, &case.nonce).unwrap();
+            stream.seek(position.clone().unwrap()).unwrap();
+            let mut text = case.message.clone();
+            way.config.run(&mut [stream.update_job(Buffer::in_place(&mut text))]).unwrap();
+            assert!(text == case.ciphertext, "{:?} from {position:?}, on {way}", case.key);
+        }
+    }
+}
