@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{BLOCK, Cipher};
-use crate::arch::words::{CipherWords, MAX_LANES, Scalar, Words};
 use crate::Job;
+use crate::arch::words::{CipherWords, MAX_LANES, Scalar, Words};
 use crate::arch::{Bytes, Output};
 
 /// One block for each lane, or consecutive blocks of one keystream.

@@ -13,7 +13,9 @@ const END: u128 = 1 << 70;
 
 /// Seeks one stream to each position, and takes `len` bytes from all in one batch, twice.
 fn check_from(positions: &[u128], len: usize) {
-    for (algorithm, rounds) in [(&hazmat::SALSA20, 20), (&hazmat::SALSA20_12, 12), (&hazmat::SALSA20_8, 8)] {
+    for (algorithm, rounds) in
+        [(&hazmat::SALSA20, 20), (&hazmat::SALSA20_12, 12), (&hazmat::SALSA20_8, 8)]
+    {
         let key = Key::new(algorithm, &KEY).unwrap();
         let model = |&position| keystream(rounds, &KEY, &NONCE, position).take(2 * len).collect();
         let expected: Vec<Vec<u8>> = positions.iter().map(model).collect();
@@ -61,7 +63,9 @@ fn the_keystream_ends_instead_of_repeating() {
     let mut stream = Stream::encrypting(&key, &NONCE).unwrap();
     stream.seek(END - 10).unwrap();
     let mut data = [0; 11];
-    for refusal in [stream.seek(END + 1), stream.seek(u128::MAX), stream.update(Buffer::in_place(&mut data))] {
+    for refusal in
+        [stream.seek(END + 1), stream.seek(u128::MAX), stream.update(Buffer::in_place(&mut data))]
+    {
         assert_eq!(refusal.unwrap_err().kind(), ErrorKind::MessageLength);
     }
     assert_eq!(data, [0; 11]);

@@ -30,13 +30,10 @@ fn cases(file: &str, config: &combcrypt::Config) -> Vec<Case> {
     let fields = fields(file);
     let keys: Vec<&[u8]> = fields.iter().map(|[key, ..]| &key[..]).collect();
     let keys = Key::new_batch(algorithm(file), &keys, config);
-    let case = |(key, [_, nonce, message, ciphertext]): (Result<_, _>, _)| Case {
-        key: key.unwrap(),
-        nonce,
-        message,
-        ciphertext,
-    };
-    keys.into_iter().zip(fields).map(case).collect()
+    let cases = keys.into_iter().map(Result::unwrap).zip(fields);
+    cases
+        .map(|(key, [_, nonce, message, ciphertext])| Case { key, nonce, message, ciphertext })
+        .collect()
 }
 
 fn streamable(file: &str) -> Vec<Case> {
@@ -77,7 +74,8 @@ fn check_pieces(case: &Case, cuts: &[Vec<usize>]) {
         let mut streams: Vec<_> = cuts.iter().map(begin).collect();
         let mut texts = vec![case.message.clone(); cuts.len()];
         for piece in 1..cuts[0].len() {
-            let pieces = texts.iter_mut().zip(cuts).map(|(text, at)| &mut text[at[piece - 1]..at[piece]]);
+            let pieces =
+                texts.iter_mut().zip(cuts).map(|(text, at)| &mut text[at[piece - 1]..at[piece]]);
             update_all(way.config, &mut streams, pieces);
         }
         for (text, cuts) in texts.iter().zip(cuts) {
@@ -88,9 +86,11 @@ fn check_pieces(case: &Case, cuts: &[Vec<usize>]) {
 
 #[test]
 fn a_message_can_be_cut_at_every_offset() {
-    for file in FILES {
-        for case in streamable(file) {
-            let len = case.message.len();
+    for case in FILES.into_iter().flat_map(streamable) {
+        let len = case.message.len();
+        check_pieces(&case, &[(0..=len).collect()]);
+        // One cut at a time takes time in the square of the length.
+        if len <= 600 {
             check_pieces(&case, &(0..=len).map(|at| vec![0, at, len]).collect::<Vec<_>>());
         }
     }

@@ -178,17 +178,17 @@ impl CipherWords for Scalar<u32> {
 /// Hides from the compiler that a word is a mask, lest it branch on it.
 #[inline(always)]
 fn hidden(mut mask: u32) -> Scalar<u32> {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(memory_sanitizer)))]
     // SAFETY: the template is empty.
     unsafe {
         std::arch::asm!("/* {0:e} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags));
     }
-    #[cfg(target_arch = "aarch64")]
+    #[cfg(all(target_arch = "aarch64", not(memory_sanitizer)))]
     // SAFETY: the template is empty.
     unsafe {
         std::arch::asm!("/* {0:w} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags));
     }
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    #[cfg(any(memory_sanitizer, not(any(target_arch = "x86_64", target_arch = "aarch64"))))]
     std::hint::black_box(&mut mask);
     Scalar(mask)
 }
