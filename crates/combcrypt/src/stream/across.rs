@@ -17,27 +17,27 @@ impl<C: Cipher> WordKernel<(C, &[&[&Job<'_>]])> for Across {
         }
         let mut state = State::filled(T::U32::splat(token, 0));
         let mut keystream = Keystream::EMPTY;
-        // How much of each piece the previous block of its stream has covered.
-        let mut covered = [0; MAX_LANES];
+        let mut packets = [Packet::EMPTY; MAX_LANES];
         for group in groups {
-            start::<C, T::U32>(cipher, group, &mut state, &mut covered);
-            encrypt::<C, T::U32>(cipher, group, &mut state, &covered, &mut keystream);
+            start::<C, T::U32>(cipher, group, &mut state, &mut packets);
+            encrypt::<C, T::U32>(cipher, group, &mut state, &packets, &mut keystream);
         }
     }
 }
 
-/// Sets the state. The jobs are all whole messages or all pieces, and idle lanes repeat
+/// Sets the state and the packets. The jobs are all whole messages or all pieces, and idle lanes repeat
 /// the first of them.
 #[inline(always)]
-fn start<C: Cipher, V: CipherWords>(
+fn start<'a, C: Cipher, V: CipherWords>(
     cipher: C,
-    group: &[&Job<'_>],
+    group: &[&Job<'a>],
     state: &mut C::State<V>,
-    covered: &mut [usize; MAX_LANES],
+    packets: &mut [Packet<'a>; MAX_LANES],
 ) {
     let mut jobs = [group[0]; MAX_LANES];
     for lane in 0..V::LANES {
         jobs[lane] = group.get(lane).unwrap_or(&group[0]);
+        packets[lane] = Packet::of(jobs[lane]);
     }
     if C::MIXES_POSITIONS
         && let Some(first) = Saved::of(group[0])
@@ -45,7 +45,7 @@ fn start<C: Cipher, V: CipherWords>(
         let mut streams = [first; MAX_LANES];
         for (lane, job) in group.iter().enumerate() {
             streams[lane] = Saved::of(job).unwrap_or(first);
-            covered[lane] = streams[lane].use_up(Packet::of(job));
+            packets[lane] = streams[lane].use_up(packets[lane]);
         }
         Saved::load(&streams, state.as_mut());
     } else {
@@ -61,29 +61,29 @@ fn encrypt<C: Cipher, V: CipherWords>(
     cipher: C,
     group: &[&Job<'_>],
     state: &mut C::State<V>,
-    covered: &[usize; MAX_LANES],
+    packets: &[Packet<'_>; MAX_LANES],
     keystream: &mut Keystream,
 ) {
     let token = state.as_mut()[0].token();
-    let (mut done, mut busy) = (0, true);
+    let (mut at, mut busy) = (0, true);
     while busy {
         V::store_lanes(cipher.next(state), &mut keystream.0);
         busy = false;
-        for (lane, job) in group.iter().enumerate().take(V::LANES) {
-            let (packet, block) = (Packet::of(job), keystream.row(lane));
-            let (at, len) = (covered[lane] + done, packet.input.len());
+        for lane in 0..group.len().min(V::LANES) {
+            let (packet, block) = (packets[lane], keystream.row(lane));
+            let len = packet.input.len();
             if len > at + BLOCK {
                 packet.xor_block::<V>(token, at, block);
                 busy = true;
             } else if len > at {
                 packet.xor_part(at, block);
                 if C::MIXES_POSITIONS
-                    && let Some(saved) = Saved::of(job)
+                    && let Some(saved) = Saved::of(group[lane])
                 {
                     saved.store(state.as_mut(), lane, block);
                 }
             }
         }
-        done += BLOCK;
+        at += BLOCK;
     }
 }

@@ -18,17 +18,18 @@ impl<C: Cipher> WordKernel<(C, &[&Job<'_>])> for Alone {
             let mut packet = Packet::of(job);
             let saved = Saved::of(job);
             if let Some(saved) = saved {
-                packet = packet.skip(saved.use_up(packet));
+                packet = saved.use_up(packet);
             }
             if packet.input.is_empty() {
                 continue;
             }
             match saved {
                 Some(saved) => Saved::load(&[saved], state.as_mut()),
-                None => cipher.start(
+                None => cipher.start_alone(
+                    token,
                     &mut state,
-                    |_| Block::flatten(job.key.blocks()).into(),
-                    |_| job.nonce,
+                    Block::flatten(job.key.blocks()).into(),
+                    job.nonce,
                 ),
             }
             let last = encrypt(token, cipher, &mut state, packet, &mut keystream);

@@ -10,7 +10,7 @@ use std::cell::Cell;
 use super::{Cipher, keys, unrolled};
 use crate::Error;
 use crate::arch::Bytes;
-use crate::arch::words::CipherWords;
+use crate::arch::words::{CipherWords, Scalar, WordToken, Words};
 use crate::error::require;
 use crate::key::KeySpec;
 
@@ -39,6 +39,16 @@ fn rows<V>(entries: &mut [V]) -> &[Row<V>] {
     Cell::from_mut(entries).as_slice_of_cells().as_chunks().0
 }
 
+#[inline(always)]
+fn f1<V: CipherWords>(x: V) -> V {
+    x.rotate_right(7).xor3(x.rotate_right(18), x.shr(3))
+}
+
+#[inline(always)]
+fn f2<V: CipherWords>(x: V) -> V {
+    x.rotate_right(17).xor3(x.rotate_right(19), x.shr(10))
+}
+
 /// Fills both tables with words 256 to 1279 of the sequence W.
 #[inline(always)]
 fn fill<V: CipherWords>(tables: &mut [V], key: [V; 4], nonce: [V; 4]) {
@@ -52,14 +62,37 @@ fn fill<V: CipherWords>(tables: &mut [V], key: [V; 4], nonce: [V; 4]) {
     for at in 1..80 {
         let both = [row(at - 1), row(at)];
         unrolled!(i in 0..16 {
-            let (a, b) = (back(both, i, 15), latest[i % 2]);
-            let a = a.rotate_right(7).xor3(a.rotate_right(18), a.shr(3));
-            let b = b.rotate_right(17).xor3(b.rotate_right(19), b.shr(10));
-            latest[i % 2] = index + back(both, i, 16) + a + back(both, i, 7) + b;
+            let older = index + back(both, i, 16) + f1(back(both, i, 15)) + back(both, i, 7);
+            latest[i % 2] = older + f2(latest[i % 2]);
             both[1][i].set(latest[i % 2]);
             index = index + V::splat(token, 1);
         });
     }
+}
+
+/// Like [`fill`] for one keystream, four steps at a time in the first four lanes.
+#[inline(always)]
+fn fill_by_fours<V: CipherWords>(tables: &mut [Scalar<u32>], key: V, nonce: V) {
+    let (fours, token) = (tables[..2 * TABLE].as_chunks_mut::<4>().0, key.token());
+    let (zero, mut index) = (V::splat(token, 0), V::from_fn(token, |lane| 16 + lane as u32));
+    let [mut a, mut b, mut c, mut d] = [key, key, nonce, nonce];
+    for at in 4..320 {
+        // The last two words depend on the first two, and `f2` leaves zeros alone.
+        let early = index + a + f1(a.slide(b, 1)) + c.slide(d, 1) + f2(d.slide(zero, 2));
+        [a, b, c, d] = [b, c, d, early + f2(zero.slide(early, 2))];
+        let words = d.to_array();
+        fours[(at + 192) % 256] = [words[0], words[1], words[2], words[3]].map(Scalar);
+        index = index + V::splat(token, 4);
+    }
+}
+
+/// The rest of the set-up, once the tables are filled.
+#[inline(always)]
+fn stir<V: CipherWords>(state: &mut [V]) {
+    for row in 0..2 * TABLE / 16 {
+        visit::<V, true>(state, 16 * row);
+    }
+    state[NEXT] = V::splat(state[0].token(), 0);
 }
 
 /// The entry that lies `distance` before entry `i` of the second row.
@@ -124,10 +157,24 @@ impl Cipher for Hc128 {
     ) {
         let token = state[0].token();
         fill(state, V::load_rows(token, key), V::load_rows(token, nonce));
-        for row in 0..2 * TABLE / 16 {
-            visit::<V, true>(state, 16 * row);
+        stir(state);
+    }
+
+    #[inline(always)]
+    fn start_alone<T: WordToken>(
+        self,
+        token: T,
+        state: &mut Self::State<Scalar<u32>>,
+        key: Bytes<'_>,
+        nonce: Bytes<'_>,
+    ) {
+        if const { T::U32::LANES == 1 } {
+            return self.start(state, |_| key, |_| nonce);
         }
-        state[NEXT] = V::splat(token, 0);
+        let word = |bytes: Bytes<'_>, lane: usize| u32::from_le_bytes(bytes.array(lane % 4 * 4));
+        let key = T::U32::from_fn(token, |lane| word(key, lane));
+        fill_by_fours(state, key, T::U32::from_fn(token, |lane| word(nonce, lane)));
+        stir(state);
     }
 
     #[inline(always)]

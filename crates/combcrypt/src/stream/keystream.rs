@@ -47,9 +47,11 @@ pub(super) struct Packet<'a> {
 }
 
 impl<'a> Packet<'a> {
+    pub const EMPTY: Self = Self { input: Bytes::EMPTY, output: Output::EMPTY };
+
     #[inline(always)]
     pub fn of(job: &Job<'a>) -> Self {
-        Self { input: job.input, output: job.output.slice(0, job.input.len()) }
+        Self { input: job.input, output: job.output }
     }
 
     #[inline(always)]

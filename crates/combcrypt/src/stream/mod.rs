@@ -55,6 +55,18 @@ pub(crate) trait Cipher: Copy {
         nonce: impl Fn(usize) -> Bytes<'a> + Copy,
     );
 
+    /// Sets the state of a single keystream.
+    #[inline(always)]
+    fn start_alone<T: WordToken>(
+        self,
+        _: T,
+        state: &mut Self::State<Scalar<u32>>,
+        key: Bytes<'_>,
+        nonce: Bytes<'_>,
+    ) {
+        self.start(state, |_| key, |_| nonce);
+    }
+
     /// The next block of each lane's keystream.
     fn next<V: CipherWords>(self, state: &mut Self::State<V>) -> [V; 16];
 

@@ -165,27 +165,41 @@ impl Cipher for Rabbit {
     }
 }
 
-/// Makes one keystream in the first four lanes, with the counter as two scalar numbers.
+/// Makes one keystream in the first four lanes.
+///
+/// The counter is scalar, because of its carries. It runs ahead, so that its words have
+/// reached memory by the time that they are loaded as vectors.
 #[inline(always)]
 fn even_and_odd<V: CipherWords>(token: V::Token, state: &mut [Scalar<u32>; 17], out: &mut [u8]) {
-    let [mut even, mut odd] = deal::<V>(token, join(|j| state[j].0));
+    const LEAD: usize = 4;
+    let (out, mut ring) = (out.as_chunks_mut::<16>().0, [[0; 32]; 2 * LEAD]);
+    let mut even = V::from_fn(token, |lane| state[lane % 4 * 2].0);
+    let mut odd = V::from_fn(token, |lane| state[lane % 4 * 2 + 1].0);
     let (mut counter, mut carry) = (join(|j| state[COUNTER + j].0), state[CARRY].0 & 1 == 1);
-    for out in out.as_chunks_mut::<16>().0 {
-        for half in 0..2 {
-            let increment = join(|j| INCREMENT[j])[half] + u128::from(carry);
-            (counter[half], carry) = counter[half].overflowing_add(increment);
+    for ahead in 0..out.len() + LEAD {
+        if ahead < out.len() {
+            for half in 0..2 {
+                let increment = join(|j| INCREMENT[j])[half] + u128::from(carry);
+                (counter[half], carry) = counter[half].overflowing_add(increment);
+                ring[ahead % (2 * LEAD)][16 * half..][..16]
+                    .copy_from_slice(&counter[half].to_le_bytes());
+            }
         }
-        let [even_counter, odd_counter] = deal::<V>(token, counter);
-        let (c, d) = ((even + even_counter).folded_square(), (odd + odd_counter).folded_square());
+        let Some(step) = ahead.checked_sub(LEAD) else { continue };
+        let words = Bytes::from(&ring[step % (2 * LEAD)][..]);
+        let word = |j: usize| if j < 8 { u32::from_le_bytes(words.array(4 * j)) } else { 0 };
+        let c = (even + V::from_fn(token, |lane| word(2 * lane))).folded_square();
+        let d = (odd + V::from_fn(token, |lane| word(2 * lane + 1))).folded_square();
         [even, odd] = couple([c.slide(c, 3), d.slide(d, 3), c, d]);
         let mut bytes = [0; 4 * MAX_LANES];
         let keystream = even ^ straddle(odd.slide(odd, 1), odd.slide(odd, 2));
         keystream.store_bytes((&mut bytes[..]).into());
-        out.copy_from_slice(&bytes[..16]);
+        out[step].copy_from_slice(&bytes[..16]);
     }
     let x = [even.to_array(), odd.to_array()];
     for j in 0..8 {
-        (state[j].0, state[COUNTER + j].0) = (x[j % 2][j / 2], word(counter, j));
+        (state[j].0, state[COUNTER + j].0) =
+            (x[j % 2][j / 2], (counter[j / 4] >> (j % 4 * 32)) as u32);
     }
     state[CARRY].0 = u32::from(carry).wrapping_neg();
 }
@@ -198,19 +212,4 @@ fn join(word: impl Fn(usize) -> u32) -> [u128; 2] {
         halves[j / 4] |= u128::from(word(j)) << (j % 4 * 32);
     }
     halves
-}
-
-#[inline(always)]
-fn word(halves: [u128; 2], j: usize) -> u32 {
-    (halves[j / 4] >> (j % 4 * 32)) as u32
-}
-
-/// The even words and the odd ones, in the first four lanes.
-#[inline(always)]
-fn deal<V: CipherWords>(token: V::Token, halves: [u128; 2]) -> [V; 2] {
-    let mut words = [[0; MAX_LANES]; 2];
-    for j in 0..8 {
-        words[j % 2][j / 2] = word(halves, j);
-    }
-    [V::load(token, &words[0]), V::load(token, &words[1])]
 }

@@ -59,10 +59,9 @@ impl<'a> Saved<'a> {
         require!(fits, MessageLength, "Salsa20's keystream ends after 2^70 bytes")
     }
 
-    /// Counts a piece, spends on it what was left of the latest block, and returns how
-    /// many bytes that was.
+    /// Counts a piece, spends on it what was left of the latest block, and returns the rest.
     #[inline(always)]
-    pub fn use_up(self, packet: Packet<'_>) -> usize {
+    pub fn use_up(self, packet: Packet<'a>) -> Packet<'a> {
         let left = self.0.done.get().wrapping_neg() as usize % BLOCK;
         self.set_position(self.position() + packet.input.len() as u128);
         let mut latest = [Block::ZERO; 4];
@@ -70,7 +69,7 @@ impl<'a> Saved<'a> {
             latest[i] = self.0.chain[i].get();
         }
         packet.xor_part(0, Bytes::from(Block::flatten(&latest)).skip(BLOCK - left));
-        left
+        packet.skip(left)
     }
 
     /// Loads one stream into each lane.
