@@ -1,8 +1,9 @@
 //! The vector that modes compute with: one block per lane, at any width.
 
+use std::mem::MaybeUninit;
 use std::ops::{BitAnd, BitOr, BitXor, BitXorAssign};
 
-use super::{Block, Bytes, MAX_LANES, Output, Register};
+use super::{Block, Bytes, MAX_LANES, Output, Register, wipe};
 
 /// `N` registers of blocks. [`Register`] describes the lane-wise operations.
 #[derive(Clone, Copy)]
@@ -52,6 +53,51 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         all
     }
 
+    /// `K` vectors with `blocks(item)` in each lane, and zeros in the lanes left over.
+    #[inline(always)]
+    pub fn gather<T, const K: usize>(
+        token: R::Token,
+        items: &[T],
+        mut blocks: impl FnMut(&T) -> [Block; K],
+    ) -> [Self; K] {
+        assert!(items.len() <= Self::LANES);
+        let mut vectors = [Self::splat(token, Block::ZERO); K];
+        if const { Self::LANES == 1 } {
+            if let Some(item) = items.first() {
+                let blocks = blocks(item);
+                for k in 0..K {
+                    vectors[k] = Self::splat(token, blocks[k]);
+                }
+            }
+            return vectors;
+        }
+
+        let mut lanes = MaybeUninit::<[Self; K]>::uninit();
+        let start = lanes.as_mut_ptr().cast::<Block>();
+        let set = |lane: usize, blocks: [Block; K]| {
+            for k in 0..K {
+                // SAFETY: the vectors are `K` rows of `LANES` blocks, and `lane` is below that.
+                unsafe { start.add(k * Self::LANES + lane).write(blocks[k]) }
+            }
+        };
+        // With their bounds hidden, these loops stay small.
+        let items = *wipe::opaque(&items);
+        for (lane, item) in items.iter().enumerate() {
+            set(lane, blocks(item));
+            wipe::forget_memory();
+        }
+        for lane in items.len()..Self::LANES {
+            set(lane, [Block::ZERO; K]);
+            wipe::forget_memory();
+        }
+        // SAFETY: the two loops wrote every lane.
+        let lanes = unsafe { lanes.assume_init_ref() };
+        for k in 0..K {
+            vectors[k] = lanes[k].reload();
+        }
+        vectors
+    }
+
     /// Calls `each(lane, block)` for every lane. The call is unrolled too.
     #[inline(always)]
     pub fn for_each(self, mut each: impl FnMut(usize, Block)) {
@@ -99,7 +145,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         let (mut all, token) = (*self, self.token());
         if R::BLOCKS > 1 {
             // Two views, so that the compiler cannot merge neighbouring loads.
-            let views = [self.as_blocks(), super::wipe::opaque(self).as_blocks()];
+            let views = [self.as_blocks(), wipe::opaque(self).as_blocks()];
             all = Self::from_fn(token, |lane| views[lane % 2][lane]);
         }
         all

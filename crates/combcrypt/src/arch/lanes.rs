@@ -6,7 +6,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register, Step};
+use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register, Step, wipe};
 use crate::comb::Windows;
 
 /// How far the lanes advance, in bytes, before their pointers are moved up. Idle lanes
@@ -80,16 +80,17 @@ pub(crate) fn walk<
 
     // The final states of the lanes that finish before the longest.
     let mut early = state;
+    let mut state = state;
+    wipe::escape(&mut state);
     let mut any_early = false;
     let (mut stretch, mut at) = (0, 0);
     while !windows.finished() {
         if let Some(mut lane) = windows.retire() {
-            let now = state;
             any_early = true;
             loop {
                 pointers[lane] = idle.start;
                 for s in 0..S {
-                    early[s].as_blocks_mut()[lane] = now[s].as_blocks()[lane];
+                    early[s].as_blocks_mut()[lane] = state[s].as_blocks()[lane];
                 }
                 let Some(next) = windows.retire() else { break };
                 lane = next;
@@ -115,18 +116,24 @@ pub(crate) fn walk<
             unsafe { idle.initialise(end) }
         }
         assert!(at < end);
+        wipe::forget_memory();
         let pointers = pointers;
         // SAFETY: a busy lane has whole steps up to `end`, since no window outlasts one, and
         // with `WRITE` it points at cells. An idle lane has a stretch, initialised up to `end`.
-        window(&mut state, unsafe { Step::new(token, &pointers, &pointers, at, end - 16 * B) });
+        let step = unsafe { Step::new(token, &pointers, &pointers, at, end - 16 * B) };
+        // The state rests in memory between windows. Kept in registers throughout, it gets
+        // spilled inside the loop as well.
+        let mut registers = state;
+        window(&mut registers, step);
+        state = registers;
+        wipe::forget_memory();
         at = end;
     }
 
     if any_early {
-        let now = state;
         for s in 0..S {
             for lane in windows.busy() {
-                early[s].as_blocks_mut()[lane] = now[s].as_blocks()[lane];
+                early[s].as_blocks_mut()[lane] = state[s].as_blocks()[lane];
             }
             state[s] = early[s].reload();
         }
@@ -155,7 +162,7 @@ impl Idle {
             unsafe { self.start.add(self.readable).write_bytes(0, LINE) }
             self.readable += LINE;
             // Keeps this from becoming a call, which would spill the state.
-            super::wipe::forget_memory();
+            wipe::forget_memory();
         }
     }
 }

@@ -178,11 +178,13 @@ pub(super) fn middle_rounds<const SKIP: usize>(
     mut between: impl FnMut(usize),
 ) {
     if rounds > 10 {
-        for slot in (LAST_SLOT + 1).saturating_sub(rounds)..5 {
-            round(slot);
-            // Keeps the compiler from unrolling a loop that runs four times at most.
-            super::wipe::forget_memory();
+        // Not a loop: the register allocator would take that for the hottest code.
+        if rounds > 12 {
+            round(1);
+            round(2);
         }
+        round(3);
+        round(4);
     }
     macro_rules! unrolled {
         ($($slot:literal)+) => {$(

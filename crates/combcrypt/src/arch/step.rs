@@ -1,6 +1,6 @@
 //! The memory that one step of a walk may touch.
 
-use super::{Block, Blocks, MAX_LANES, Register};
+use super::{Block, Blocks, MAX_LANES, Register, wipe};
 
 /// A place in a window: `B` blocks in each lane.
 pub(crate) struct Step<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> {
@@ -25,7 +25,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         at: usize,
         last: usize,
     ) -> Self {
-        Self { token, from, to, at, last }
+        Self { token, from, to, at: wipe::hide(at), last }
     }
 
     /// Moves to the next step, unless the window ends here.
@@ -33,7 +33,8 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
     pub fn advance(&mut self) -> bool {
         let more = self.at != self.last;
         if more {
-            self.at += 16 * B;
+            // Seen as a counter, it would be added to every pointer, doubling their number.
+            self.at = wipe::hide(self.at + 16 * B);
         }
         more
     }
@@ -59,7 +60,9 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         let mut blocks = [Blocks::splat(self.token, Block::ZERO); B];
         for b in 0..B {
             unroll!(n < N => {
-                blocks[b].set_part(n, self.load_part(b, n));
+                // Unpinned, an XOR between this load and a store would be split by lane.
+                let part = self.load_part(b, n);
+                blocks[b].set_part(n, if WRITE { part.pin() } else { part });
             });
         }
         blocks
@@ -70,10 +73,8 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
     pub fn store(&self, blocks: [Blocks<R, N>; B]) {
         if WRITE {
             for b in 0..B {
-                // Unpinned, the compiler splits the last XOR into one per lane.
-                let blocks = blocks[b].pin();
                 // SAFETY: the block lies within a step, in one of the lanes.
-                blocks.for_each(|lane, block| unsafe {
+                blocks[b].for_each(|lane, block| unsafe {
                     self.to[lane].add(self.at + 16 * b).cast::<Block>().write_unaligned(block);
                 });
             }

@@ -40,7 +40,7 @@ impl Floor {
     }
 }
 
-pub(crate) use target::{escape, forget_memory, keep, opaque, stack_floor};
+pub(crate) use target::{escape, forget_memory, hide, keep, opaque, stack_floor};
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod target {
@@ -69,6 +69,14 @@ mod target {
     pub(crate) fn forget_memory() {
         // SAFETY: the template is empty.
         unsafe { asm!("", options(nostack, preserves_flags)) }
+    }
+
+    /// The same number, about which the compiler knows nothing.
+    #[inline(always)]
+    pub(crate) fn hide(mut number: usize) -> usize {
+        // SAFETY: the template is empty.
+        unsafe { asm!("/* {0} */", inout(reg) number, options(nostack, nomem, preserves_flags)) }
+        number
     }
 
     /// Hides where a reference points, so that loads through it stay where they are
@@ -102,7 +110,7 @@ mod target {
         Floor(pointer - RED_ZONE)
     }
 
-    /// Clears the vector registers, then zeroes the stack downwards in lines of 64 bytes.
+    /// Clears the scratch registers, and zeroes the stack downwards in lines of 64 bytes.
     /// The stack pointer moves ahead of the stores, which suits guard pages and signals.
     #[cfg(target_arch = "x86_64")]
     macro_rules! erase {
@@ -120,6 +128,7 @@ mod target {
                 "cmp rsp, rcx",
                 "ja 2b",
                 "mov rsp, rax",
+                ".irp r,edx,esi,edi,r8d,r9d,r10d,r11d\n xor \\r, \\r\n .endr",
                 in("rcx") $floor,
                 out("rax") _,
                 clobber_abi("sysv64"),
@@ -197,6 +206,9 @@ mod target {
                     "cmp sp, x0",
                     "b.hi 2b",
                     "mov sp, x1",
+                    ".irp n,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17",
+                    "mov x\\n, xzr",
+                    ".endr",
                     in("x0") self.0,
                     out("x1") _,
                     clobber_abi("C"),
@@ -220,6 +232,10 @@ mod target {
     pub(crate) fn escape<T>(_: &mut T) {}
 
     pub(crate) fn forget_memory() {}
+
+    pub(crate) fn hide(number: usize) -> usize {
+        number
+    }
 
     pub(crate) fn opaque<T>(reference: &T) -> &T {
         reference

@@ -8,9 +8,10 @@ use super::Group;
 use crate::arch::{Blocks, Register, RoundKeys, Span, Step, walk};
 use crate::job::Job;
 
-/// How many registers are loaded among the rounds. More would not fit beside the state,
-/// a round key and a temporary.
+/// How many of eight registers are loaded among the rounds. With more, the compiler spills
+/// the chain, and it does so sooner in a loop with no stores.
 const WOVEN: usize = 6;
+const WOVEN_READING: usize = 4;
 
 impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     /// `chain = E(chain ^ block)` for each whole block of `span(job)`. With `WRITE`, each
@@ -29,21 +30,18 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
             span,
             [chain],
             #[inline(always)]
-            |[chain], mut step| {
+            |[chain], step| {
                 if const { N < 8 } {
-                    cbc_woven::<R, N, false, WRITE>(aes, chain, step);
+                    cbc_window::<R, N, N, false, WRITE>(aes, chain, step);
                 } else if aes.is_shared() {
-                    cbc_woven::<R, N, true, WRITE>(aes, chain, step);
+                    if const { WRITE } {
+                        cbc_window::<R, N, WOVEN, true, WRITE>(aes, chain, step);
+                    } else {
+                        cbc_window::<R, N, WOVEN_READING, true, WRITE>(aes, chain, step);
+                    }
                 } else {
                     // A key per lane needs so many loads that weaving more in gains nothing.
-                    loop {
-                        let input = *chain ^ aes.whiten(step.load()[0]);
-                        [*chain] = aes.cipher::<false, true, false, 1>([input], |_| {});
-                        step.store([*chain]);
-                        if !step.advance() {
-                            break;
-                        }
-                    }
+                    cbc_window::<R, N, 0, false, WRITE>(aes, chain, step);
                 }
             },
         )[0]
@@ -72,9 +70,9 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
                     },
                 );
                 for n in WOVEN..N {
-                    input.set_part(n, step.load_part(0, n));
+                    input.set_part(n, step.load_part(0, n).pin());
                 }
-                let output = (input ^ keystream).pin();
+                let output = input ^ keystream;
                 step.store([output]);
                 *chain = feedback(keystream, output);
             },
@@ -84,21 +82,32 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     }
 }
 
+/// Loads the first `EARLY` registers of each block during the step before.
 #[inline(always)]
-fn cbc_woven<R: Register, const N: usize, const SHARED: bool, const WRITE: bool>(
+fn cbc_window<
+    R: Register,
+    const N: usize,
+    const EARLY: usize,
+    const SHARED: bool,
+    const WRITE: bool,
+>(
     aes: &RoundKeys<R, N>,
     chain: &mut Blocks<R, N>,
     mut step: Step<'_, R, N, 1, WRITE>,
 ) {
-    let mut next = aes.whiten(step.load()[0]);
+    // One register at a time, here and below, since two whole vectors would not fit.
+    let mut input = chain.split();
+    for n in 0..N {
+        input[n] = (input[n] ^ aes.whiten_part(n, step.load_part(0, n))).pin();
+    }
     loop {
-        let ahead = step.ahead();
+        let (ahead, mut next) = (step.ahead(), input);
         [*chain] = aes.cipher::<false, true, SHARED, 1>(
-            [*chain ^ next],
+            [Blocks::join(input)],
             #[inline(always)]
             |round| {
-                if let Some(n) = woven::<N>(round) {
-                    next.set_part(n, aes.whiten_part(n, ahead.load_part(0, n)));
+                if let Some(n) = woven::<EARLY>(round) {
+                    next[n] = aes.whiten_part(n, ahead.load_part(0, n));
                 }
             },
         );
@@ -106,14 +115,18 @@ fn cbc_woven<R: Register, const N: usize, const SHARED: bool, const WRITE: bool>
         if !step.advance() {
             break;
         }
-        for n in WOVEN..N {
-            next.set_part(n, aes.whiten_part(n, step.load_part(0, n)));
+        input = chain.split();
+        for n in 0..N {
+            if n >= EARLY {
+                next[n] = aes.whiten_part(n, step.load_part(0, n));
+            }
+            input[n] = (input[n] ^ next[n]).pin();
         }
     }
 }
 
-/// The register to load after a round.
+/// The register to load after a round, so that the last of `N` is loaded near the end.
 #[inline(always)]
 fn woven<const N: usize>(round: usize) -> Option<usize> {
-    round.checked_sub(3).filter(|&n| n < N.min(WOVEN))
+    round.checked_sub(if N < WOVEN { 4 } else { 3 }).filter(|&n| n < N.min(WOVEN))
 }

@@ -52,18 +52,12 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
         self,
         mut blocks: impl FnMut(&Job<'a>) -> [Block; K],
     ) -> [Blocks<R, N>; K] {
-        let mut lanes = [self.splat(Block::ZERO); K];
-        for (lane, job) in self.jobs.iter().enumerate() {
-            let blocks = blocks(job);
-            for k in 0..K {
-                lanes[k].as_blocks_mut()[lane] = blocks[k];
-            }
-        }
-        let mut vectors = [self.splat(Block::ZERO); K];
-        for k in 0..K {
-            vectors[k] = lanes[k].reload();
-        }
-        vectors
+        Blocks::gather(
+            self.token,
+            self.jobs,
+            #[inline(always)]
+            |job| blocks(job),
+        )
     }
 
     /// One block from each job.

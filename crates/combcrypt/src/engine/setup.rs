@@ -112,11 +112,7 @@ impl<'k, R: Register, const N: usize> Lanes<'_, 'k, R, N> {
 
     #[inline(always)]
     fn gather(&self, block: impl Fn(&Entry<'k>) -> Block) -> Blocks<R, N> {
-        let mut lanes = Blocks::<R, N>::splat(self.token, Block::ZERO);
-        for (lane, key) in lanes.as_blocks_mut().iter_mut().zip(&*self.keys) {
-            *lane = block(key);
-        }
-        lanes.reload()
+        Blocks::gather(self.token, self.keys, |key| [block(key)])[0]
     }
 
     /// Writes each lane to byte `at` of its key's blocks.

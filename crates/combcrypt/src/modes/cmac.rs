@@ -74,12 +74,13 @@ impl Mode for Cmac {
             last = last_block(group, Joined::message);
         } else {
             // The same for bare messages, where most of the above folds away.
-            last = last_block(group, |job| Joined([Bytes::EMPTY, job.input, Bytes::EMPTY]));
+
             let leading = |job: &Job<'a>| Span {
                 input: job.input.take(leading_len(job.input.len())),
                 ..job.span()
             };
             mac = group.cbc_chain::<false>(aes, leading, group.splat(Block::ZERO));
+            last = last_block(group, |job| Joined([Bytes::EMPTY, job.input, Bytes::EMPTY]));
         }
         group.deliver_tags(aes.encrypt(last ^ mac));
     }
