@@ -10,7 +10,11 @@ enum calls { TYPED_BURST, BURST, JOBS, DIRECT, CALL_KINDS };
 static const char *const INTERFACES[] = {
     "widest manager, typed bursts", "widest manager, bursts", "widest manager, jobs", "widest manager, direct",
     "SSE manager, typed bursts",    "SSE manager, bursts",    "SSE manager, jobs",    "SSE manager, direct",
+    "both managers, typed bursts",
 };
+
+/* CBC on the widest manager, and then HMAC on the SSE one. */
+enum { BOTH_MANAGERS = 2 * CALL_KINDS };
 
 static const struct mode {
     const char *name;
@@ -40,7 +44,7 @@ struct key {
 };
 
 struct state {
-    IMB_MGR *manager;
+    IMB_MGR *manager, *hash_manager;
     const struct setup *setup;
     struct mode mode;
     enum calls calls;
@@ -65,7 +69,7 @@ static bool offers(struct mode mode, enum calls calls) {
         return mode.cipher == IMB_CIPHER_GCM || is_sha(mode.hash);
     if (calls == TYPED_BURST && mode.hash == IMB_AUTH_NULL)
         return mode.cipher != IMB_CIPHER_ECB;
-    return calls != TYPED_BURST || (mode.cipher == IMB_CIPHER_NULL && is_hmac(mode.hash));
+    return calls != TYPED_BURST || is_hmac(mode.hash);
 }
 
 static void expand(struct state *s, size_t index) {
@@ -89,6 +93,15 @@ static void expand(struct state *s, size_t index) {
     }
 }
 
+static IMB_MGR *new_manager(bool widest) {
+    IMB_MGR *manager = alloc_mb_mgr(0);
+    if (widest)
+        init_mb_mgr_auto(manager, NULL);
+    else
+        init_mb_mgr_sse(manager);
+    return manager;
+}
+
 static void *create(const struct setup *setup, size_t interface) {
     const struct mode *mode = MODES;
     while (mode < MODES + COUNT(MODES) && !is_mode(setup, mode->name))
@@ -97,12 +110,11 @@ static void *create(const struct setup *setup, size_t interface) {
         return NULL;
     if (setup->aes_bits == 192 || (setup->aes_bits == 256 && mode->hash == IMB_AUTH_AES_CMAC))
         return NULL;
+    if (interface == BOTH_MANAGERS && !setup->mac_key_len)
+        return NULL;
     struct state *s = calloc(1, sizeof *s);
-    s->manager = alloc_mb_mgr(0);
-    if (interface < CALL_KINDS)
-        init_mb_mgr_auto(s->manager, NULL);
-    else
-        init_mb_mgr_sse(s->manager);
+    s->manager = new_manager(interface < CALL_KINDS || interface == BOTH_MANAGERS);
+    s->hash_manager = new_manager(interface < CALL_KINDS);
     s->setup = setup;
     s->mode = *mode;
     s->calls = interface % CALL_KINDS;
@@ -136,7 +148,7 @@ static inline __attribute__((always_inline)) void fill(const struct state *s, IM
         job->dst = data;
         job->cipher_start_src_offset_in_bytes = header;
         job->msg_len_to_cipher_in_bytes = len;
-        job->iv = batch->nonces[i];
+        job->iv = iv_of(setup, batch, i);
         job->iv_len_in_bytes = setup->nonce_len;
     }
     if (s->mode.hash == IMB_AUTH_NULL)
@@ -170,12 +182,13 @@ static size_t run_typed_bursts(struct state *s, bool decrypt, const struct batch
         size_t n = batch->count - first < COUNT(s->jobs) ? batch->count - first : COUNT(s->jobs);
         for (size_t i = 0; i < n; i++)
             fill(s, &s->jobs[i], decrypt, batch, first + i);
-        if (s->mode.cipher == IMB_CIPHER_NULL)
-            done += IMB_SUBMIT_HASH_BURST_NOCHECK(s->manager, s->jobs, n, s->mode.hash);
-        else
-            done += IMB_SUBMIT_CIPHER_BURST_NOCHECK(s->manager, s->jobs, n, s->mode.cipher,
-                                                    decrypt ? IMB_DIR_DECRYPT : IMB_DIR_ENCRYPT,
-                                                    s->setup->aes_bits / 8);
+        if (s->mode.cipher != IMB_CIPHER_NULL)
+            n = IMB_SUBMIT_CIPHER_BURST_NOCHECK(s->manager, s->jobs, n, s->mode.cipher,
+                                                decrypt ? IMB_DIR_DECRYPT : IMB_DIR_ENCRYPT,
+                                                s->setup->aes_bits / 8);
+        if (s->mode.hash != IMB_AUTH_NULL)
+            n = IMB_SUBMIT_HASH_BURST_NOCHECK(s->hash_manager, s->jobs, n, s->mode.hash);
+        done += n;
     }
     return done;
 }
@@ -249,6 +262,7 @@ static bool run(void *state, bool decrypt, const struct batch *batch) {
 static void destroy(void *state) {
     struct state *s = state;
     free_mb_mgr(s->manager);
+    free_mb_mgr(s->hash_manager);
     free(s->keys);
     free(s->gcm_keys);
     free(s->computed);

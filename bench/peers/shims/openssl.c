@@ -139,7 +139,7 @@ static bool run_cipher(struct state *s, bool decrypt, const struct batch *batch,
     if (cipher == SIV)
         ok &= EVP_CipherInit_ex2(context, NULL, key_bytes(setup, key_of(setup, i)), NULL, -1, NULL);
     else if (setup->nonce_len)
-        ok &= EVP_CipherInit_ex2(context, NULL, NULL, batch->nonces[i], -1, NULL);
+        ok &= EVP_CipherInit_ex2(context, NULL, NULL, iv_of(setup, batch, i), -1, NULL);
     /* This call neither buffers nor pads. */
     if (cipher == PLAIN)
         return ok && EVP_Cipher(context, data, data, len) > 0;

@@ -59,6 +59,11 @@ static inline size_t len_of(const struct batch *batch, size_t message) {
     return batch->spans[message][1];
 }
 
+/* In CBC+HMAC the IV is the end of the associated data, as in an ESP packet. */
+static inline const uint8_t *iv_of(const struct setup *setup, const struct batch *batch, size_t message) {
+    return setup->mac_key_len ? data_of(batch, message) - setup->nonce_len : batch->nonces[message];
+}
+
 /* The first block of HMAC's inner (0x36) or outer (0x5c) hash. The key fits in a block. */
 static inline void hmac_pad(const struct setup *setup, size_t key, uint8_t pad, uint8_t block[128]) {
     size_t skip = setup->mac_key_len ? setup->key_len : 0;

@@ -76,7 +76,11 @@ impl Combcrypt {
                 key_index += key_step;
                 assert!(is_family(key));
                 let aad = &header[header.len() - sizes.aad..];
-                key.job(direction, &nonce[..sizes.nonce], aad, data, &mut tag[..sizes.tag])
+                let (aad, nonce) = match key {
+                    Key::CbcHmac(_) => aad.split_at(sizes.aad - sizes.nonce),
+                    _ => (aad, &nonce[..sizes.nonce]),
+                };
+                key.job(direction, nonce, aad, data, &mut tag[..sizes.tag])
             },
         );
         if self.calls == Calls::Sequential {
@@ -100,7 +104,7 @@ impl Combcrypt {
                 }
             };
         }
-        by_family!(Cipher Aead Mac)
+        by_family!(Cipher Aead Mac Hash CbcHmac)
     }
 }
 

@@ -36,7 +36,8 @@ impl fmt::Display for Keys {
 pub struct Sizes {
     /// Of a nonce, IV or tweak.
     pub nonce: usize,
-    /// Of the associated data, which lies just before its message.
+    /// Of the associated data, which lies just before its message. In CBC+HMAC it ends with
+    /// the IV, as in an ESP packet.
     pub aad: usize,
     /// Of a tag or digest.
     pub tag: usize,
