@@ -1,0 +1,96 @@
+//! Time per message and memory, from 100,000 to 10 million jobs in one call.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use anyhow::Context;
+use combcrypt_catalog::{Algorithm, Data, Direction, Key};
+
+use crate::table::Table;
+
+const COUNTS: [usize; 3] = [100_000, 1_000_000, 10_000_000];
+const GIANT: usize = 1 << 20;
+const STACK: usize = 128 << 10;
+
+static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATED.fetch_add(layout.size(), Relaxed);
+        // SAFETY: the caller's promises are the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: `alloc` got this pointer from the system's allocator.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+type Arrange = fn(&mut [u32]);
+
+const ORDERS: [(&str, Arrange); 4] = [
+    ("random", |_| {}),
+    ("longest first", |lengths| lengths.sort_unstable_by(|a, b| b.cmp(a))),
+    ("shortest first", <[u32]>::sort_unstable),
+    ("one giant", |lengths| lengths[lengths.len() / 2] = GIANT as u32),
+];
+
+pub fn study() -> anyhow::Result<Table> {
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(table)?;
+    thread.join().ok().context("the study panicked")?
+}
+
+fn table() -> anyhow::Result<Table> {
+    let headings = ["Nanoseconds per message", "100,000", "1 million", "10 million", "Bytes allocated"];
+    let mut table = Table::new(&headings);
+    let mut memory = Vec::new();
+    for name in ["aes-128-cbc", "aes-128-gcm", "sha256"] {
+        let algorithm = Algorithm::by_name(name).context(name)?;
+        let key = Key::new(algorithm, &[7; 16], &[])?;
+        // This first call also reads the environment, which may allocate.
+        let giant_alone = run(&key, &[GIANT as u32], &mut memory)?.0;
+        for (order, arrange) in ORDERS {
+            let (mut cells, mut allocated) = (Vec::new(), 0);
+            for count in COUNTS {
+                let mut rng = fastrand::Rng::with_seed(9);
+                let mut lengths: Vec<u32> = (0..count).map(|_| 16 * rng.u32(1..=6)).collect();
+                arrange(&mut lengths);
+                let (seconds, bytes) = run(&key, &lengths, &mut memory)?;
+                let giant = if lengths.contains(&(GIANT as u32)) { giant_alone } else { 0.0 };
+                cells.push(format!("{:.1}", (seconds - giant) * 1e9 / count as f64));
+                allocated += bytes;
+            }
+            table.push(format!("{name}, {order}"), cells.into_iter().chain([allocated.to_string()]));
+        }
+    }
+    Ok(table)
+}
+
+/// The seconds of the fastest of a few calls, and the bytes that all of them allocated.
+fn run(key: &Key, lengths: &[u32], memory: &mut Vec<u8>) -> anyhow::Result<(f64, usize)> {
+    let (nonce, tag_len) = (vec![1; key.algorithm().nonce_len()], key.tag_len());
+    memory.resize(lengths.iter().map(|&len| len as usize + tag_len).sum(), 1);
+    let (mut fastest, mut allocated) = (f64::INFINITY, 0);
+    for _ in 0..(2_000_000 / lengths.len()).clamp(2, 20) {
+        let mut rest = &mut memory[..];
+        let jobs = lengths.iter().map(|&len| {
+            let slot = rest.split_off_mut(..len as usize + tag_len).expect("memory fits them all");
+            let (message, tag) = slot.split_at_mut(len as usize);
+            key.job(Direction::Encrypt, &nonce, &[], Data::InPlace(message), tag)
+        });
+        let mut jobs: Vec<_> = jobs.collect();
+        let (before, start) = (ALLOCATED.load(Relaxed), Instant::now());
+        combcrypt::run(&mut jobs)?;
+        fastest = fastest.min(start.elapsed().as_secs_f64());
+        allocated += ALLOCATED.load(Relaxed) - before;
+    }
+    Ok((fastest, allocated))
+}
