@@ -49,7 +49,8 @@ pub fn study() -> anyhow::Result<Table> {
 }
 
 fn table() -> anyhow::Result<Table> {
-    let headings = ["Nanoseconds per message", "100,000", "1 million", "10 million", "Bytes allocated"];
+    let headings =
+        ["Nanoseconds per message", "100,000", "1 million", "10 million", "Bytes allocated"];
     let mut table = Table::new(&headings);
     let mut memory = Vec::new();
     for name in ["aes-128-cbc", "aes-128-gcm", "sha256"] {
@@ -68,7 +69,8 @@ fn table() -> anyhow::Result<Table> {
                 cells.push(format!("{:.1}", (seconds - giant) * 1e9 / count as f64));
                 allocated += bytes;
             }
-            table.push(format!("{name}, {order}"), cells.into_iter().chain([allocated.to_string()]));
+            table
+                .push(format!("{name}, {order}"), cells.into_iter().chain([allocated.to_string()]));
         }
     }
     Ok(table)

@@ -11,7 +11,10 @@ pub struct Table {
 
 impl Table {
     pub fn new(headings: &[&str]) -> Self {
-        Self { headings: headings.iter().map(|&heading| heading.into()).collect(), rows: Vec::new() }
+        Self {
+            headings: headings.iter().map(|&heading| heading.into()).collect(),
+            rows: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, name: impl Into<String>, cells: impl IntoIterator<Item = String>) {

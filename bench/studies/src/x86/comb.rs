@@ -93,7 +93,8 @@ impl Engine for StrictComb {
         self.order.chunks_mut(sorted_together).for_each(|part| part.sort_unstable_by_key(|m| m.0));
         let arena = batch.arena.as_mut_ptr();
         for members in self.order.chunks(LANES) {
-            let mut group = Group { messages: [arena.cast(); LANES], chains: [cast(0_u128); LANES] };
+            let mut group =
+                Group { messages: [arena.cast(); LANES], chains: [cast(0_u128); LANES] };
             for (lane, &(_, index)) in members.iter().enumerate() {
                 let [start, len] = batch.spans[index as usize];
                 ensure!(start.saturating_add(len) <= batch.arena.len(), "a span leaves the arena");
@@ -105,7 +106,9 @@ impl Engine for StrictComb {
                 if blocks as usize > done {
                     // SAFETY: the lanes up to this one are in the arena and at least this long,
                     // and the round keys show that the CPU has the features.
-                    unsafe { WINDOWS[last_lane](&mut group, &self.round_keys, [done, blocks as usize]) };
+                    unsafe {
+                        WINDOWS[last_lane](&mut group, &self.round_keys, [done, blocks as usize])
+                    };
                     done = blocks as usize;
                 }
             }
@@ -133,7 +136,12 @@ pub fn study() -> anyhow::Result<Table> {
             rows[row].1.push(Box::new(Runner::checked(&traffic, comb, Direction::Encrypt)?));
         }
         for (row, config) in [(2, Config::new().disable(Feature::Vaes)), (3, Config::new())] {
-            rows[row].1.push(Runner::combcrypt(&traffic, config, Calls::Batched, Direction::Encrypt)?);
+            rows[row].1.push(Runner::combcrypt(
+                &traffic,
+                config,
+                Calls::Batched,
+                Direction::Encrypt,
+            )?);
         }
     }
     Ok(timed(&["Cycles per byte", "Mix, 8", "Mix, 32", "Mix, 256", "2048 bytes, 128"], rows))

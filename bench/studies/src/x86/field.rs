@@ -36,7 +36,8 @@ fn reduce<const KARATSUBA: bool, const SHIFTS: bool>(parts: [__m128i; 3]) -> __m
     let [low, middle, high] = parts;
     let middle = if KARATSUBA { xor(middle, xor(low, high)) } else { middle };
     if SHIFTS {
-        let (low, high) = (xor(low, _mm_slli_si128(middle, 8)), xor(high, _mm_srli_si128(middle, 8)));
+        let (low, high) =
+            (xor(low, _mm_slli_si128(middle, 8)), xor(high, _mm_srli_si128(middle, 8)));
         let carry = xor(_mm_srli_epi64(high, 63), _mm_srli_epi64(high, 62));
         let carry = xor(carry, _mm_srli_epi64(high, 57));
         let high = xor(high, _mm_srli_si128(carry, 8));

@@ -50,7 +50,11 @@ impl<const ALTERED: bool> State<ALTERED> {
         Self::scalar_half::<SET_UP, false>(q, p, &mut data[1]);
     }
 
-    fn scalar_half<const SET_UP: bool, const IS_P: bool>(own: &mut Words, other: &Words, data: &mut Words) {
+    fn scalar_half<const SET_UP: bool, const IS_P: bool>(
+        own: &mut Words,
+        other: &Words,
+        data: &mut Words,
+    ) {
         let [x, y, z] = Self::rotations(IS_P);
         for j in 0..512_usize {
             let back = |steps: usize| own[j.wrapping_sub(steps) % 512];
@@ -115,6 +119,9 @@ fn row<const ALTERED: bool>(name: &'static str) -> anyhow::Result<Row> {
 
 #[target_feature(enable = "avx2")]
 pub fn study() -> anyhow::Result<Table> {
-    let rows = [row::<false>("HC-128")?, row::<true>("Altered: rotations 8, 24, 8; feedback from 4 back")?];
+    let rows = [
+        row::<false>("HC-128")?,
+        row::<true>("Altered: rotations 8, 24, 8; feedback from 4 back")?,
+    ];
     Ok(timed(&["Cycles per byte", "Scalar", "Four steps at once"], rows))
 }

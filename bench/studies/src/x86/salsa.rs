@@ -32,7 +32,8 @@ fn first_state() -> [u32; 16] {
 fn scalar<const ALTERED: bool>(mut state: [u32; 16], data: &mut [u32; WORDS]) {
     let quarter = |x: &mut [u32; 16], at: [usize; 4]| {
         for (step, bits) in rotations(ALTERED).into_iter().enumerate() {
-            x[at[(step + 1) % 4]] ^= x[at[step]].wrapping_add(x[at[(step + 3) % 4]]).rotate_left(bits);
+            x[at[(step + 1) % 4]] ^=
+                x[at[step]].wrapping_add(x[at[(step + 3) % 4]]).rotate_left(bits);
         }
     };
     for block in data.as_chunks_mut::<16>().0 {
@@ -65,7 +66,11 @@ fn vector<const ALTERED: bool>(state: [u32; 16], data: &mut [u32; WORDS]) {
             d = _mm_xor_si128(d, rotate(_mm_add_epi32(c, b), bits[2]));
             a = _mm_xor_si128(a, rotate(_mm_add_epi32(d, c), bits[3]));
             // Transposes the state, so that columns and rows take turns.
-            (b, c, d) = (_mm_shuffle_epi32(d, 0x39), _mm_shuffle_epi32(c, 0x4e), _mm_shuffle_epi32(b, 0x93));
+            (b, c, d) = (
+                _mm_shuffle_epi32(d, 0x39),
+                _mm_shuffle_epi32(c, 0x4e),
+                _mm_shuffle_epi32(b, 0x93),
+            );
         }
         let add = |vector, index: usize| _mm_add_epi32(vector, state[index]);
         let sums = [add(a, 0), add(b, 1), add(c, 2), add(d, 3)];
