@@ -153,7 +153,7 @@ macro_rules! each_register {
                 let $x = $sets[m][n];
                 $sets[m][n] = $new;
             });
-        });
+        })
     };
 }
 
