@@ -65,21 +65,20 @@ fn encrypt<C: Cipher, V: CipherWords>(
     keystream: &mut Keystream,
 ) {
     let token = state.as_mut()[0].token();
+    let pieces = C::MIXES_POSITIONS && Saved::of(group[0]).is_some();
     let (mut at, mut busy) = (0, true);
     while busy {
         V::store_lanes(cipher.next(state), &mut keystream.0);
         busy = false;
         for lane in 0..group.len().min(V::LANES) {
             let (packet, block) = (packets[lane], keystream.row(lane));
-            let len = packet.input.len();
-            if len > at + BLOCK {
+            let left = packet.input.len().saturating_sub(at);
+            if left > BLOCK {
                 packet.xor_block::<V>(token, at, block);
                 busy = true;
-            } else if len > at {
-                packet.xor_part(at, block);
-                if C::MIXES_POSITIONS
-                    && let Some(saved) = Saved::of(group[lane])
-                {
+            } else if left > 0 {
+                packet.xor_part(at, left, block);
+                if pieces && let Some(saved) = Saved::of(group[lane]) {
                     saved.store(state.as_mut(), lane, block);
                 }
             }

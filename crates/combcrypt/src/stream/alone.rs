@@ -58,7 +58,7 @@ fn encrypt<T: WordToken, C: Cipher>(
         }
         packet = packet.skip(whole * BLOCK);
         if whole < blocks {
-            packet.xor_part(0, keystream.row(whole));
+            packet.xor_part(0, packet.input.len(), keystream.row(whole));
         }
         if whole < blocks || packet.input.is_empty() {
             return blocks - 1;

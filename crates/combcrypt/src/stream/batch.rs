@@ -97,5 +97,5 @@ fn lanes_pay<C: Cipher>(cipher: C, group: &[&Job<'_>], width: usize) -> bool {
 /// A job's length in blocks, cut to where sums of costs cannot overflow.
 #[inline(always)]
 fn blocks(job: &Job<'_>) -> usize {
-    job.input.len().div_ceil(BLOCK).min(1 << 16)
+    job.input.len().min(1 << 22).div_ceil(BLOCK)
 }

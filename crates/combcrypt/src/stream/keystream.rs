@@ -76,24 +76,30 @@ impl<'a> Packet<'a> {
         }
     }
 
-    /// Encrypts from byte `at` until either the packet or `keystream` ends, which must
-    /// be within a block.
+    /// Encrypts `len` bytes from byte `at`, at most a block.
     #[inline(always)]
-    pub fn xor_part(self, at: usize, keystream: Bytes<'_>) {
-        let len = (self.input.len() - at).min(keystream.len());
+    pub fn xor_part(self, at: usize, len: usize, keystream: Bytes<'_>) {
         let (input, output) = (self.input.slice(at, len), self.output.slice(at, len));
         let keystream = keystream.slice(0, len);
-        let Some(last_at) = len.checked_sub(16) else {
+        if len < 8 {
             let sum = input.padded_le() ^ keystream.padded_le();
             return output.fill_from(&sum.to_le_bytes());
-        };
-        // The last 16 bytes may overlap others, so they are read before any is written.
-        let last = input.block(last_at) ^ keystream.block(last_at);
-        for at in [0, 16, 32] {
-            if at + 16 < len {
-                output.set_block(at, input.block(at) ^ keystream.block(at));
-            }
         }
-        output.set_block(last_at, last);
+        let word = |at| {
+            let sum = u64::from_ne_bytes(input.array(at)) ^ u64::from_ne_bytes(keystream.array(at));
+            sum.to_ne_bytes()
+        };
+        // Two words finish the whole 16-byte blocks. They may overlap those and each
+        // other, so they are read before anything is written.
+        let ends = [(len / 16 * 16).min(len - 8), len - 8];
+        let words = [word(ends[0]), word(ends[1])];
+        for at in [0, 16, 32, 48] {
+            if at + 16 > len {
+                break;
+            }
+            output.set_block(at, input.block(at) ^ keystream.block(at));
+        }
+        output.set_array(ends[0], words[0]);
+        output.set_array(ends[1], words[1]);
     }
 }

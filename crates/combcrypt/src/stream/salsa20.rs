@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use super::saved::Saved;
-use super::{BLOCK, Cipher, Keystream, keys, short_nonce, unrolled};
+use super::{BLOCK, Cipher, Keystream, keys, short_nonce};
 use crate::Error;
 use crate::arch::words::{CipherWords, Scalar, WordToken, Words};
 use crate::arch::{Block, Bytes, wipe};

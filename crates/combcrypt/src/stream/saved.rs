@@ -68,7 +68,11 @@ impl<'a> Saved<'a> {
         for i in 0..4 {
             latest[i] = self.0.chain[i].get();
         }
-        packet.xor_part(0, Bytes::from(Block::flatten(&latest)).skip(BLOCK - left));
+        packet.xor_part(
+            0,
+            left.min(packet.input.len()),
+            Bytes::from(Block::flatten(&latest)).skip(BLOCK - left),
+        );
         packet.skip(left)
     }
 
