@@ -50,16 +50,15 @@ fn run_many<C: Cipher>(
     check: impl Fn(&Job<'_>) -> Result<(), Error>,
 ) {
     let waiting = jobs[0].operation.get();
-    let (mut admitted, mut ranks, mut first) = ([&jobs[0]; HORIZON], [0; HORIZON], HORIZON);
-    // Backwards, because the last jobs are still in the cache and the first are needed next.
-    for job in jobs.iter().rev() {
+    let (mut admitted, mut ranks) = (ArrayVec::<_, HORIZON>::new(), [0; HORIZON]);
+    for job in jobs {
         if job.awaits(waiting) && job.admit(check(job)) {
-            first -= 1;
-            (admitted[first], ranks[first]) = (job, comb::rank(blocks(job)));
+            ranks[admitted.len()] = comb::rank(blocks(job));
+            admitted.push(job);
         }
     }
-    let mut spare = [&jobs[0]; HORIZON];
-    share_out(cipher, comb::sorted(&admitted[first..], &ranks[first..], &mut spare), unit, cap);
+    let mut spare = ArrayVec::<_, HORIZON>::try_from(&admitted[..]).expect("the same capacity");
+    share_out(cipher, comb::sorted(&admitted, &ranks[..admitted.len()], &mut spare), unit, cap);
 }
 
 /// Forms groups from the longest job down. A job that would leave too much of its group

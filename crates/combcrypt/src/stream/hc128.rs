@@ -186,11 +186,11 @@ impl Cipher for Hc128 {
 
     #[inline(always)]
     fn cost_across(self, blocks: usize) -> usize {
-        40_000 + 450 * blocks
+        33_000 + 420 * blocks
     }
 
     #[inline(always)]
     fn cost_alone(self, blocks: usize, _: usize) -> usize {
-        10_000 + 80 * blocks
+        9_500 + 75 * blocks
     }
 }

@@ -156,12 +156,12 @@ impl Cipher for Rabbit {
 
     #[inline(always)]
     fn cost_across(self, blocks: usize) -> usize {
-        250 * (blocks + 1)
+        330 * (blocks + 1)
     }
 
     #[inline(always)]
     fn cost_alone(self, blocks: usize, _: usize) -> usize {
-        200 + 55 * blocks
+        260 + 70 * blocks
     }
 }
 

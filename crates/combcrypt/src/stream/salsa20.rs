@@ -19,6 +19,10 @@ use crate::pieces::Progress;
 const LOW: usize = 8;
 const HIGH: usize = 9;
 
+/// The lines that a round mixes, each from its cell on the diagonal.
+const COLUMNS: [[usize; 4]; 4] = [[0, 4, 8, 12], [5, 9, 13, 1], [10, 14, 2, 6], [15, 3, 7, 11]];
+const ROWS: [[usize; 4]; 4] = [[0, 1, 2, 3], [5, 6, 7, 4], [10, 11, 8, 9], [15, 12, 13, 14]];
+
 #[derive(Clone, Copy)]
 pub(crate) struct Salsa20 {
     pub rounds: usize,
@@ -46,10 +50,14 @@ impl Salsa20 {
     fn block<V: CipherWords>(self, grid: &[V; 16]) -> [V; 16] {
         let mut x = *grid;
         let thirds = [Cell::new(x[8]), Cell::new(x[13]), Cell::new(x[2]), Cell::new(x[7])];
-        for _ in 0..self.rounds / 2 {
-            mix(&mut x, &thirds, [[0, 4, 8, 12], [5, 9, 13, 1], [10, 14, 2, 6], [15, 3, 7, 11]]);
-            mix(&mut x, &thirds, [[0, 1, 2, 3], [5, 6, 7, 4], [10, 11, 8, 9], [15, 12, 13, 14]]);
+        // Much of the first round is the same for every block. Outside the loop, the
+        // compiler can do that part once.
+        mix(&mut x, &thirds, COLUMNS);
+        for _ in 1..self.rounds / 2 {
+            mix(&mut x, pinned(&thirds), ROWS);
+            mix(&mut x, pinned(&thirds), COLUMNS);
         }
+        mix(&mut x, &thirds, ROWS);
         [x[8], x[13], x[2], x[7]] = thirds.map(Cell::into_inner);
         for i in 0..16 {
             x[i] = x[i] + grid[i];
@@ -67,29 +75,32 @@ fn expand(setup: &mut Setup<'_, '_>) {
     });
 }
 
-/// One round: mixes four lines, each given by the places of its cells.
+/// One round.
 ///
 /// The third cell of a line is in `thirds`, by its column. It has the longest rest
-/// between rounds, so where registers are few it is the one to keep in memory. The
-/// compiler's own choice puts a store and a load on the critical path.
+/// between rounds, so where registers are few it is the one to keep in memory.
 #[inline(always)]
 fn mix<V: CipherWords>(x: &mut [V; 16], thirds: &[Cell<V>; 4], lines: [[usize; 4]; 4]) {
-    let thirds = if V::FEW_REGISTERS { wipe::opaque(thirds) } else { thirds };
-    for pair in lines.as_chunks::<2>().0 {
-        for &[a, b, _, d] in pair {
-            x[b] = x[b] ^ (x[a] + x[d]).rotate_left(7);
-        }
-        for &[a, b, c, _] in pair {
-            x[c] = thirds[c % 4].get() ^ (x[b] + x[a]).rotate_left(9);
-            thirds[c % 4].set(x[c]);
-        }
-        for &[_, b, c, d] in pair {
-            x[d] = x[d] ^ (x[c] + x[b]).rotate_left(13);
-        }
-        for &[a, _, c, d] in pair {
-            x[a] = x[a] ^ (x[d] + x[c]).rotate_left(18);
-        }
+    // The lines take turns, so that the CPU finds independent work close together.
+    for [a, b, _, d] in lines {
+        x[b] = x[b].xor_rotated(x[a] + x[d], 7);
     }
+    for [a, b, c, _] in lines {
+        x[c] = thirds[c % 4].get().xor_rotated(x[b] + x[a], 9);
+        thirds[c % 4].set(x[c]);
+    }
+    for [_, b, c, d] in lines {
+        x[d] = x[d].xor_rotated(x[c] + x[b], 13);
+    }
+    for [a, _, c, d] in lines {
+        x[a] = x[a].xor_rotated(x[d] + x[c], 18);
+    }
+}
+
+/// Keeps cells in memory, if registers are few.
+#[inline(always)]
+fn pinned<V: CipherWords>(cells: &[Cell<V>; 4]) -> &[Cell<V>; 4] {
+    if V::FEW_REGISTERS { wipe::opaque(cells) } else { cells }
 }
 
 /// Adds to each lane's 64-bit block number.

@@ -218,11 +218,11 @@ impl Cipher for Sosemanuk {
 
     #[inline(always)]
     fn cost_across(self, blocks: usize) -> usize {
-        600 + 280 * blocks
+        900 + 330 * blocks
     }
 
     #[inline(always)]
     fn cost_alone(self, blocks: usize, _: usize) -> usize {
-        400 + 250 * blocks
+        550 + 125 * blocks
     }
 }

@@ -154,6 +154,12 @@ impl CipherWords for U32x8 {
         }
     }
 
+    /// Where one shift has to wait for its unit, only one XOR then follows it.
+    #[inline(always)]
+    fn xor_rotated(self, other: Self, bits: u32) -> Self {
+        self ^ other.shr(32 - bits) ^ other.shl(bits)
+    }
+
     #[inline(always)]
     fn gather(self, table: &[Self; 256]) -> Self {
         let token = self.token();

@@ -6,7 +6,7 @@ use crate::arch::{Bytes, Output};
 /// Further operations on 32-bit words. All but [`gather`](Self::gather) take the same
 /// time for all values.
 pub(crate) trait CipherWords: Words<Word = u32> {
-    /// Whether there are only 16 such vectors in registers, and a spill is slow.
+    /// Whether the registers hold only 16 such vectors.
     const FEW_REGISTERS: bool = false;
     /// How many bits of an index [`select`](Self::select) reads, from 1 to 4.
     const INDEX_BITS: usize;
@@ -17,6 +17,12 @@ pub(crate) trait CipherWords: Words<Word = u32> {
     fn folded_square(self) -> Self;
     /// All ones where `self` is less than `other`, and zero elsewhere.
     fn below(self, other: Self) -> Self;
+
+    /// XORs in `other`, rotated left.
+    #[inline(always)]
+    fn xor_rotated(self, other: Self, bits: u32) -> Self {
+        self ^ other.rotate_left(bits)
+    }
 
     /// The entry of `table` that each word's low [`INDEX_BITS`](Self::INDEX_BITS) bits
     /// name. The index decides no address.
