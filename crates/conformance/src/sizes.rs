@@ -1,6 +1,4 @@
 //! The sizes that each algorithm's standard allows, written down apart from the library.
-//!
-//! The research modes are listed with their usual sizes alone.
 
 use combcrypt_catalog::{Algorithm, Kind};
 use combcrypt_reference::aes_mode;
@@ -15,6 +13,7 @@ pub fn takes_key(algorithm: Algorithm, len: usize) -> bool {
     match mode(algorithm) {
         name if name.starts_with("hmac-") => true,
         name if name.starts_with("salsa20") => len == 16 || len == 32,
+        "rc4" => (1..=256).contains(&len),
         "sosemanuk" => (16..=32).contains(&len),
         _ => len == algorithm.key_len(),
     }
@@ -27,6 +26,8 @@ pub fn takes_nonce(algorithm: Algorithm, len: usize) -> bool {
         "gcm" => len >= 1,
         "ocb" => (6..=15).contains(&len),
         "siv" => true,
+        "otr" | "otr-serial" => (1..=15).contains(&len),
+        "cloc" | "silc" => len == 8 || len == 12,
         "rabbit" => len == 0 || len == 8,
         _ => len == algorithm.nonce_len(),
     }
@@ -38,7 +39,7 @@ pub fn takes_tag(algorithm: Algorithm, len: usize) -> bool {
         "ccm" => (4..=16).contains(&len) && len.is_multiple_of(2),
         "gcm" => matches!(len, 4 | 8 | 12..=16),
         "ocb" => (8..=16).contains(&len),
-        "cmac" | "pmac" => (4..=16).contains(&len),
+        "cmac" | "pmac" | "otr" | "otr-serial" => (4..=16).contains(&len),
         name if name.contains("hmac-") => (10..=algorithm.tag_len()).contains(&len),
         _ => len == algorithm.tag_len(),
     }

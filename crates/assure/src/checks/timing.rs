@@ -18,9 +18,10 @@ const EXCEPTIONS: [&str; 2] = ["hc-128", "rc4"];
 
 /// The algorithms that claim constant time, and that the tool can follow.
 ///
-/// MemorySanitizer does not know the instruction `sha1rnds4`, and objects to any secret in it.
+/// MemorySanitizer objects to any secret in `sha1rnds4`, and in the selector of a shuffle
+/// within a register, which Sosemanuk uses. Neither is a branch or an address.
 pub fn promised() -> Vec<Algorithm> {
-    let too_hard = |name: &str| cfg!(memory_sanitizer) && name.ends_with("sha1");
+    let too_hard = |name: &str| cfg!(memory_sanitizer) && (name.ends_with("sha1") || name == "sosemanuk");
     Algorithm::all().filter(|it| !EXCEPTIONS.contains(&it.name()) && !too_hard(it.name())).collect()
 }
 

@@ -85,8 +85,7 @@ fn a_wrong_argument_fails_alone_and_leaves_its_buffers_untouched() {
         let failing = |kind| Case { failure: Some(kind), ..sound.clone() };
         let mut cases = Vec::new();
         if algorithm.encrypts() {
-            let lens = if algorithm.is_research() { 40..41 } else { 0..34 };
-            for len in lens.filter(|&len| !takes_nonce(algorithm, len)) {
+            for len in (0..34).filter(|&len| !takes_nonce(algorithm, len)) {
                 cases.push(Case { nonce: vec![1; len], ..failing(ErrorKind::NonceLength) });
             }
             for len in (0..34).filter(|&len| !takes_message(algorithm, len)) {

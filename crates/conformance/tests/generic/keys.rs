@@ -17,7 +17,7 @@ fn keyed() -> impl Iterator<Item = Algorithm> {
 
 #[test]
 fn exactly_the_key_and_tag_lengths_of_the_standards_are_accepted() {
-    for algorithm in keyed().filter(|algorithm| !algorithm.is_research()) {
+    for algorithm in keyed() {
         let bytes = Vec::from_iter(0..70);
         let given = Vec::from_iter((0..70).map(|len| (&bytes[..len], &bytes[..])));
         let sound = Key::new(algorithm, &bytes[..algorithm.key_len()], &bytes).unwrap();
