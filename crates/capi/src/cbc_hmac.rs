@@ -1,0 +1,141 @@
+//! CBC encryption followed by HMAC, as one job.
+
+use std::ffi::c_char;
+
+use combcrypt::hazmat::cbc_hmac;
+
+use crate::batch::{self, descriptor};
+use crate::key;
+use crate::span::{Span, Spans, handle};
+use crate::status::*;
+
+/// The two expanded keys for CBC encryption followed by HMAC.
+///
+/// The tag covers `aad`, the IV, the ciphertext and `trailer`, but not their lengths, so the
+/// protocol must fix those of `aad` and `trailer`.
+pub struct combcrypt_hazmat_cbc_hmac_key(cbc_hmac::Key);
+
+/// Makes a key for "aes-N-cbc-hmac-sha1", "-sha256", "-sha384" or "-sha512".
+///
+/// The key writes and accepts only tags of `tag_len` bytes; 0 means the full length.
+/// `*out` receives the key, or NULL after an error.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_key_new(
+    algorithm: *const c_char,
+    key: *const u8,
+    key_len: usize,
+    mac_key: *const u8,
+    mac_key_len: usize,
+    tag_len: usize,
+    out: *mut *mut combcrypt_hazmat_cbc_hmac_key,
+) -> combcrypt_status {
+    // SAFETY: the caller keeps the header's contract.
+    unsafe {
+        key::create(out, || {
+            let algorithm = key::find(algorithm, cbc_hmac::Algorithm::by_name)?;
+            let (key, mac_key) = (Span(key, key_len).read()?, Span(mac_key, mac_key_len).read()?);
+            let key = cbc_hmac::Key::new(algorithm, key, mac_key);
+            key::tagged(key, tag_len, cbc_hmac::Key::with_tag_len)
+                .map(combcrypt_hazmat_cbc_hmac_key)
+        })
+    }
+}
+
+/// Wipes and frees a key that no call is using. NULL is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_key_free(
+    key: *mut combcrypt_hazmat_cbc_hmac_key,
+) {
+    // SAFETY: the caller keeps the header's contract.
+    unsafe { key::free(key) }
+}
+
+/// One message of whole blocks for combcrypt_hazmat_cbc_hmac_seal.
+#[repr(C)]
+pub struct combcrypt_hazmat_cbc_hmac_seal_job {
+    pub key: *const combcrypt_hazmat_cbc_hmac_key,
+    /// The IV, which must be unpredictable.
+    pub nonce: *const u8,
+    pub nonce_len: usize,
+    /// Authenticated before the IV.
+    pub aad: *const u8,
+    pub aad_len: usize,
+    pub input: *const u8,
+    pub input_len: usize,
+    pub output: *mut u8,
+    pub output_len: usize,
+    /// Authenticated after the ciphertext.
+    pub trailer: *const u8,
+    pub trailer_len: usize,
+    /// Of the length that the key fixes.
+    pub tag: *mut u8,
+    pub tag_len: usize,
+    pub status: combcrypt_status,
+}
+
+descriptor!(combcrypt_hazmat_cbc_hmac_seal_job, |it| {
+    let reads =
+        [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len), Span(it.trailer, it.trailer_len)];
+    let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
+    let ([nonce, aad, trailer], buffer, tag) =
+        Spans { tag: Span(it.tag, it.tag_len), ..spans }.borrow()?;
+    handle(it.key)?.0.seal_job(nonce, aad, buffer, trailer, tag)
+});
+
+/// Encrypts each job's input and writes its tag.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_seal(
+    jobs: *mut combcrypt_hazmat_cbc_hmac_seal_job,
+    count: usize,
+) -> combcrypt_status {
+    // SAFETY: the caller keeps the header's contract.
+    unsafe { batch::run(jobs, count) }
+}
+
+/// One message of whole blocks for combcrypt_hazmat_cbc_hmac_open.
+#[repr(C)]
+pub struct combcrypt_hazmat_cbc_hmac_open_job {
+    pub key: *const combcrypt_hazmat_cbc_hmac_key,
+    /// The IV, which must be unpredictable.
+    pub nonce: *const u8,
+    pub nonce_len: usize,
+    /// Authenticated before the IV.
+    pub aad: *const u8,
+    pub aad_len: usize,
+    pub input: *const u8,
+    pub input_len: usize,
+    pub output: *mut u8,
+    pub output_len: usize,
+    /// Authenticated after the ciphertext.
+    pub trailer: *const u8,
+    pub trailer_len: usize,
+    /// Of the length that the key fixes.
+    pub tag: *const u8,
+    pub tag_len: usize,
+    pub status: combcrypt_status,
+}
+
+descriptor!(combcrypt_hazmat_cbc_hmac_open_job, |it| {
+    let reads = [
+        Span(it.nonce, it.nonce_len),
+        Span(it.aad, it.aad_len),
+        Span(it.trailer, it.trailer_len),
+        Span(it.tag, it.tag_len),
+    ];
+    let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
+    let ([nonce, aad, trailer, tag], buffer, _) = spans.borrow()?;
+    handle(it.key)?.0.open_job(nonce, aad, buffer, trailer, tag)
+});
+
+/// Checks each job's tag and decrypts its input. A wrong tag zeroes that job's output.
+#[must_use]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_open(
+    jobs: *mut combcrypt_hazmat_cbc_hmac_open_job,
+    count: usize,
+) -> combcrypt_status {
+    // SAFETY: the caller keeps the header's contract.
+    unsafe { batch::run(jobs, count) }
+}
