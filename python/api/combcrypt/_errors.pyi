@@ -1,0 +1,4 @@
+class RowError(ValueError):
+    row: int
+    reason: str
+    def __init__(self, row: int, reason: str) -> None: ...

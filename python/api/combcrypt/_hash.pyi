@@ -1,0 +1,3 @@
+from combcrypt._columns import ColumnT as ColumnT, apply as apply
+
+def hash(algorithm: str, column: ColumnT, *, hex: bool = False, threads: int = 1) -> ColumnT: ...

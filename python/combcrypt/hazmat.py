@@ -1,0 +1,100 @@
+"""Ciphers for formats that require them. For anything new, use `combcrypt.Aead`."""
+
+from __future__ import annotations
+
+from combcrypt import _native
+from combcrypt._columns import Bytes, Column, ColumnT, OnError, apply, same_or_rows
+from combcrypt._keys import _checked_tag_len, _Key, _split_secret
+
+__all__ = ["CbcHmac", "Cipher"]
+
+
+class Cipher(_Key):
+    """A key for a cipher that does not detect tampering.
+
+    Anyone can change these ciphertexts unnoticed, and whoever can learn whether the padding of
+    a CBC value was wrong can decrypt it. HC-128 indexes tables by secret data, which can leak
+    through cache timing.
+
+    `algorithm` is "aes-N-ecb", "-cbc", "-cfb", "-ofb", "-ctr", "aes-128-xts", "aes-256-xts",
+    "hc-128", "rabbit", "salsa20", "salsa20-12", "salsa20-8" or "sosemanuk". `secret` is bytes,
+    or a column with a key for each row. ECB and CBC add PKCS#7 padding unless `padding` is
+    false; the others never do.
+    """
+
+    def __init__(self, algorithm: str, secret: Bytes | Column, *, padding: bool = True) -> None:
+        one, self._secrets = _split_secret("secret", secret)
+        self._native = _native.Cipher(algorithm, one, padding)
+        super().__init__(algorithm)
+
+    def encrypt(
+        self, column: ColumnT, *, nonce: Bytes | Column | None = None, threads: int = 1
+    ) -> ColumnT:
+        """Stores each row as 16 random bytes of IV, ciphertext. ECB has no IV.
+
+        `nonce` is a column of your own IVs, which are not stored. XTS, Rabbit and Salsa20 need
+        it. It can be one value for all rows, for old formats such as pgcrypto's: in CBC that
+        shows equal prefixes, and with a key stream it gives the plaintexts away.
+        """
+        nonces = same_or_rows("nonce", nonce)
+        return apply(self._native.encrypt, column, threads, secret=self._secrets, nonce=nonces)
+
+    def decrypt(
+        self,
+        column: ColumnT,
+        *,
+        nonce: Bytes | Column | None = None,
+        on_error: OnError = "raise",
+        threads: int = 1,
+    ) -> ColumnT:
+        """Reverses `encrypt`, giving bytes. A wrong key often gives garbage and no error.
+
+        The first row that fails raises `RowError`; with `on_error="null"`, each becomes null.
+        """
+        arguments = {"secret": self._secrets, "nonce": same_or_rows("nonce", nonce)}
+        return apply(self._native.decrypt, column, threads, on_error, **arguments)
+
+
+class CbcHmac(_Key):
+    """Two keys for CBC encryption followed by HMAC, combined as in RFC 7518, section 5.2.
+
+    `algorithm` is "aes-N-cbc-hmac-sha1", "-sha256", "-sha384" or "-sha512". Each secret is
+    bytes, or a column with a key for each row. Tags have `tag_len` bytes: the hash's full length
+    by default, and half of it in JSON Web Encryption.
+    """
+
+    def __init__(
+        self,
+        algorithm: str,
+        secret: Bytes | Column,
+        mac_secret: Bytes | Column,
+        *,
+        tag_len: int | None = None,
+    ) -> None:
+        one, secrets = _split_secret("secret", secret)
+        one_mac, mac_secrets = _split_secret("mac_secret", mac_secret)
+        self._secrets = {"secret": secrets, "mac_secret": mac_secrets}
+        self._native = _native.CbcHmac(algorithm, one, one_mac, _checked_tag_len(tag_len))
+        super().__init__(algorithm)
+
+    def encrypt(
+        self, column: ColumnT, *, aad: Bytes | str | Column | None = None, threads: int = 1
+    ) -> ColumnT:
+        """Seals each row as 16 random bytes of IV, padded ciphertext, tag. `aad` is not stored."""
+        rows = same_or_rows("aad", aad)
+        return apply(self._native.encrypt, column, threads, "raise", aad=rows, **self._secrets)
+
+    def decrypt(
+        self,
+        column: ColumnT,
+        *,
+        aad: Bytes | str | Column | None = None,
+        on_error: OnError = "raise",
+        threads: int = 1,
+    ) -> ColumnT:
+        """Opens what `encrypt` sealed, giving bytes. The tag is checked before the padding.
+
+        The first row that fails raises `RowError`; with `on_error="null"`, each becomes null.
+        """
+        rows = same_or_rows("aad", aad)
+        return apply(self._native.decrypt, column, threads, on_error, aad=rows, **self._secrets)

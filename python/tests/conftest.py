@@ -1,0 +1,23 @@
+import random
+
+import pytest
+
+import combcrypt
+
+
+@pytest.fixture
+def rng():
+    return random.Random(8)
+
+
+@pytest.fixture
+def messages(rng):
+    """Every short length and some long ones, over several of the extension's batches."""
+    lengths = [*range(130), *(rng.randrange(700) for _ in range(470))]
+    rng.shuffle(lengths)
+    return [rng.randbytes(length) for length in lengths]
+
+
+@pytest.fixture
+def gcm():
+    return combcrypt.Aead("aes-128-gcm", bytes(range(16)))

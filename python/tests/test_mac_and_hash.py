@@ -1,0 +1,53 @@
+"""MACs and hashes, against the standard library and pyca/cryptography."""
+
+import hashlib
+import hmac
+
+import pytest
+from cryptography.hazmat.primitives.ciphers.algorithms import AES
+from cryptography.hazmat.primitives.cmac import CMAC
+
+import combcrypt
+from combcrypt import Mac
+
+HASHES = ["sha1", "sha224", "sha256", "sha384", "sha512"]
+
+
+@pytest.mark.parametrize("name", HASHES)
+def test_digests_match_hashlib(name, messages):
+    expected = [hashlib.new(name, message) for message in messages]
+    assert combcrypt.hash(name, messages) == [state.digest() for state in expected]
+    in_hex = combcrypt.hash(name.upper(), [None, *messages], hex=True)
+    assert in_hex == [None, *(state.hexdigest() for state in expected)]
+
+
+@pytest.mark.parametrize("name", HASHES)
+def test_hmac_matches_with_one_key_or_one_per_row(name, messages):
+    assert Mac(f"hmac-{name}", b"key").sign(messages) == [
+        hmac.digest(b"key", message, name) for message in messages
+    ]
+    secrets = messages[::-1]
+    assert Mac(f"hmac-{name}", secrets, tag_len=12).sign(messages) == [
+        hmac.digest(*row, name)[:12] for row in zip(secrets, messages, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("bits", [128, 192, 256])
+def test_cmac_matches_cryptography(bits, messages, rng):
+    secret = rng.randbytes(bits // 8)
+    for message, tag in zip(messages, Mac(f"aes-{bits}-cmac", secret).sign(messages), strict=True):
+        peer = CMAC(AES(secret))
+        peer.update(message)
+        assert tag == peer.finalize()
+
+
+def test_only_the_whole_right_tag_verifies():
+    tag = hmac.digest(b"key", b"a", "sha256")
+    tags = [tag, tag[:-1] + bytes([tag[-1] ^ 1]), tag[:16], b"", tag + b"\0", None, tag]
+    verdicts = Mac("hmac-sha256", b"key").verify(["a"] * 6 + [None], tags)
+    assert verdicts == [True, False, False, False, False, None, None]
+
+
+def test_a_bad_key_is_an_error_and_not_a_verdict():
+    with pytest.raises(combcrypt.RowError, match="row 0: AES-128 takes a key"):
+        Mac("aes-128-cmac", [b"short"]).verify(["a"], [bytes(16)])

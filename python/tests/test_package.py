@@ -1,0 +1,55 @@
+"""Keys as objects, wrong options, and the examples in the documentation."""
+
+import doctest
+import pickle
+import re
+from pathlib import Path
+
+import pytest
+
+import combcrypt
+from combcrypt import Aead, Mac
+from combcrypt.hazmat import Cipher
+
+MANUAL = Path(__file__).parents[2] / "docs/python.md"
+
+
+def test_a_key_shows_only_its_algorithm_and_cannot_be_pickled():
+    key = Aead("AES-128-GCM", bytearray(b"0123456789abcdef"))
+    assert (repr(key), key.algorithm) == ("<Aead aes-128-gcm>", "aes-128-gcm")
+    with pytest.raises(TypeError, match="a key cannot be pickled"):
+        pickle.dumps(key)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [(Aead, "aes-128-otr"), (Cipher, "rc4"), (Aead, "aes-128-cbc"), (Mac, "sha1")]
+)
+def test_research_and_other_families_are_unknown_and_the_choices_are_listed(kind, name):
+    with pytest.raises(ValueError, match=r"unknown algorithm; the choices are .*aes-256-"):
+        kind(name, bytes(16))
+
+
+def test_wrong_options_are_named(gcm):
+    with pytest.raises(ValueError, match="AES-256 takes a key of 32 bytes, but this one has 16"):
+        Aead("aes-256-gcm", bytes(16))
+    with pytest.raises(TypeError, match="secret must be bytes or a column, not str"):
+        Mac("hmac-sha256", "password")
+    with pytest.raises(ValueError, match="tag"):
+        Aead("aes-128-gcm", [], tag_len=0)
+    with pytest.raises(ValueError, match="threads must be at least 1"):
+        gcm.encrypt([], threads=0)
+    with pytest.raises(ValueError, match='on_error must be "raise" or "null"'):
+        gcm.decrypt([], on_error="ignore")
+
+
+def test_the_example_in_the_docstring_holds():
+    failed, attempted = doctest.testmod(combcrypt)
+    assert attempted
+    assert not failed
+
+
+def test_the_examples_in_the_manual_hold():
+    """They build on each other. The one for Spark runs in test_spark.py."""
+    blocks = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    assert any("duckdb" in block for block in blocks)
+    exec("\n".join(block for block in blocks if "spark" not in block), {})
