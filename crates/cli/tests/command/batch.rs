@@ -188,3 +188,10 @@ fn many_lines_need_little_memory() {
         format!("300000 {CMAC_RESULT}")
     );
 }
+
+#[test]
+fn rabbit_without_a_nonce_gives_the_designers_first_keystream() {
+    let zeros = "00".repeat(16);
+    let results = run(&[json!({"algorithm": "rabbit", "key": zeros, "msg": zeros})]);
+    assert_eq!(results, [json!({"ct": "02f74a1c26456bf5ecd6a536f05457b1"})]);
+}

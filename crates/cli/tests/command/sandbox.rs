@@ -133,7 +133,7 @@ pub fn is_installed(program: &str, version_argument: &str, word: &str) -> bool {
     if !found {
         assert!(env::var_os("CI").is_none(), "CI needs {word} {program}");
         // Unlike `eprintln!`, this is not captured by the test harness.
-        writeln!(io::stderr(), "SKIPPED a comparison: {word} {program} is missing").unwrap();
+        _ = writeln!(io::stderr(), "SKIPPED a comparison: {word} {program} is missing");
     }
     found
 }
