@@ -71,7 +71,8 @@ fn run(backend: &Backend, cases: &[&Case], way: (Direction, Layout), in_pieces: 
     for staged in &staged {
         // A tool that lost the mark on the way would have nothing left to object to.
         let Case { algorithm, failure, key, message, .. } = staged.trial.case;
-        let made = if algorithm.tag_len() > 0 { &staged.tag } else { &staged.output };
+        let output = &staged.output[..staged.trial.texts().1.len().min(staged.output.len())];
+        let made = if algorithm.tag_len() > 0 { &staged.tag } else { output };
         let from_secrets = failure.is_none() && key.len() + message.len() > 0 && !made.is_empty();
         if from_secrets && !taint::is_hidden(made) {
             return Err(format!("the tool lost track of the secrets in {}", staged.trial));
