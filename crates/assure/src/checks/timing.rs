@@ -21,7 +21,8 @@ const EXCEPTIONS: [&str; 2] = ["hc-128", "rc4"];
 /// MemorySanitizer objects to any secret in `sha1rnds4`, and in the selector of a shuffle
 /// within a register, which Sosemanuk uses. Neither is a branch or an address.
 pub fn promised() -> Vec<Algorithm> {
-    let too_hard = |name: &str| cfg!(memory_sanitizer) && (name.ends_with("sha1") || name == "sosemanuk");
+    let too_hard =
+        |name: &str| cfg!(memory_sanitizer) && (name.ends_with("sha1") || name == "sosemanuk");
     Algorithm::all().filter(|it| !EXCEPTIONS.contains(&it.name()) && !too_hard(it.name())).collect()
 }
 

@@ -1,0 +1,55 @@
+//! Arbitrary batches on any back end, against the reference crate.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use combcrypt_catalog::Algorithm;
+use combcrypt_catalog::Direction::{Decrypt, Encrypt};
+use combcrypt_conformance::{
+    Backend, Case, Form, Layout, Trial, can_be_cut, check_batch, check_pieces, configs, expand_all,
+};
+use fastrand::Rng;
+use libfuzzer_sys::arbitrary::{Result, Unstructured};
+
+static ALGORITHMS: LazyLock<Vec<Algorithm>> = LazyLock::new(|| Algorithm::all().collect());
+static BACKENDS: LazyLock<Vec<Backend>> = LazyLock::new(configs);
+
+/// The fuzzer picks the shape, and a seed fills in the bytes.
+fn case(input: &mut Unstructured<'_>, algorithm: Algorithm) -> Result<Case> {
+    let rng = &mut Rng::with_seed(input.arbitrary::<u16>()?.into());
+    let len = usize::from(input.arbitrary::<u16>()?) >> input.int_in_range(4..=12)?;
+    let mut case = Case::usual(algorithm, len, rng).with_any_sizes(rng);
+    // Counters carry where a nonce ends in ones.
+    case.nonce.iter_mut().rev().skip(1).take(input.int_in_range(0..=16)?).for_each(|it| *it = !0);
+    let case = case.in_form(*input.choose(&Form::all(algorithm))?, len, rng).modelled();
+    let spoilt = input.ratio(1, 8)?.then(|| case.forged(rng.usize(..)).or(case.badly_padded()));
+    Ok(spoilt.flatten().unwrap_or(case))
+}
+
+fn check(input: &mut Unstructured<'_>) -> Result<()> {
+    let backend = input.choose(&BACKENDS)?.capped(input.int_in_range(1..=24)?);
+    let (mut cases, mut ways) = (Vec::new(), Vec::new());
+    while !input.is_empty() && cases.len() < 40 {
+        let (algorithm, direction) =
+            (*input.choose(&ALGORITHMS)?, *input.choose(&[Encrypt, Decrypt])?);
+        for _ in 0..input.int_in_range(1..=20)? {
+            cases.push(case(input, algorithm)?);
+            ways.push((direction, *input.choose(&Layout::ALL)?));
+        }
+    }
+    let keys = expand_all(&Vec::from_iter(&cases), &backend.config);
+    let trial = |((case, key), (direction, layout))| Trial::new(case, key, direction, layout);
+    let mut trials = Vec::from_iter(cases.iter().zip(&keys).zip(ways).map(trial));
+    check_batch(&backend, &trials);
+
+    trials.retain(|trial| can_be_cut(trial.case));
+    let mut rng = Rng::with_seed(trials.len() as u64);
+    check_pieces(&backend, &trials, |_, round| rng.usize(..40 << round.min(6)));
+    Ok(())
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    // An error means only that the bytes ran out.
+    let _ = check(&mut Unstructured::new(bytes));
+});
