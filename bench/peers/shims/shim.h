@@ -21,7 +21,7 @@ struct setup {
 struct batch {
     uint8_t *arena;
     /* Start and length. Associated data lies just before its message. */
-    const size_t (*spans)[2];
+    const uint32_t (*spans)[2];
     const uint8_t (*nonces)[16];
     uint8_t (*tags)[64];
     size_t count;

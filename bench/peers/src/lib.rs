@@ -24,7 +24,7 @@ pub struct Setup<'a> {
 pub struct Batch<'a> {
     pub arena: &'a mut [u8],
     /// The start and length of each message. Its associated data lies just before it.
-    pub spans: &'a [[usize; 2]],
+    pub spans: &'a [[u32; 2]],
     pub nonces: &'a [[u8; 16]],
     pub tags: &'a mut [[u8; 64]],
 }
@@ -98,6 +98,7 @@ impl<K, F: Fn(&mut K, Message<'_>) -> bool> Interface for OneByOne<K, F> {
         let key_step = usize::from(self.keys.len() > 1);
         let mut messages = batch.spans.iter().zip(batch.nonces).zip(batch.tags).enumerate();
         messages.all(|(index, ((&[start, len], nonce), tag))| {
+            let (start, len) = (start as usize, len as usize);
             let (aad, data) = batch.arena[start - aad_len..start + len].split_at_mut(aad_len);
             let (nonce, tag) = (&nonce[..nonce_len], &mut tag[..tag_len]);
             let message = Message { decrypt, nonce, aad, data, tag };

@@ -20,7 +20,7 @@ struct RawSetup {
 #[repr(C)]
 struct RawBatch {
     arena: *mut u8,
-    spans: *const [usize; 2],
+    spans: *const [u32; 2],
     nonces: *const [u8; 16],
     tags: *mut [u8; 64],
     count: usize,

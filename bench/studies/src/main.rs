@@ -25,7 +25,9 @@ const STUDIES: &[(&str, Study)] = &[
     ("salsa", || x86::checked(x86::salsa::study)),
     #[cfg(target_arch = "x86_64")]
     ("hc", || x86::checked(x86::hc::study)),
-    ("scale", scale::study),
+    ("scale-cbc", || scale::study("aes-128-cbc")),
+    ("scale-gcm", || scale::study("aes-128-gcm")),
+    ("scale-sha256", || scale::study("sha256")),
 ];
 
 fn main() -> anyhow::Result<()> {

@@ -43,35 +43,30 @@ const ORDERS: [(&str, Arrange); 4] = [
     ("one giant", |lengths| lengths[lengths.len() / 2] = GIANT as u32),
 ];
 
-pub fn study() -> anyhow::Result<Table> {
-    let thread = std::thread::Builder::new().stack_size(STACK).spawn(table)?;
+pub fn study(name: &'static str) -> anyhow::Result<Table> {
+    let thread = std::thread::Builder::new().stack_size(STACK).spawn(|| table(name))?;
     thread.join().ok().context("the study panicked")?
 }
 
-fn table() -> anyhow::Result<Table> {
-    let headings =
-        ["Nanoseconds per message", "100,000", "1 million", "10 million", "Bytes allocated"];
-    let mut table = Table::new(&headings);
+fn table(name: &str) -> anyhow::Result<Table> {
+    let title = format!("{name}, ns per message");
+    let mut table = Table::new(&[&title, "100,000", "1 million", "10 million", "Bytes allocated"]);
+    let key = Key::new(Algorithm::by_name(name).context("no such algorithm")?, &[7; 16], &[])?;
     let mut memory = Vec::new();
-    for name in ["aes-128-cbc", "aes-128-gcm", "sha256"] {
-        let algorithm = Algorithm::by_name(name).context(name)?;
-        let key = Key::new(algorithm, &[7; 16], &[])?;
-        // This first call also reads the environment, which may allocate.
-        let giant_alone = run(&key, &[GIANT as u32], &mut memory)?.0;
-        for (order, arrange) in ORDERS {
-            let (mut cells, mut allocated) = (Vec::new(), 0);
-            for count in COUNTS {
-                let mut rng = fastrand::Rng::with_seed(9);
-                let mut lengths: Vec<u32> = (0..count).map(|_| 16 * rng.u32(1..=6)).collect();
-                arrange(&mut lengths);
-                let (seconds, bytes) = run(&key, &lengths, &mut memory)?;
-                let giant = if lengths.contains(&(GIANT as u32)) { giant_alone } else { 0.0 };
-                cells.push(format!("{:.1}", (seconds - giant) * 1e9 / count as f64));
-                allocated += bytes;
-            }
-            table
-                .push(format!("{name}, {order}"), cells.into_iter().chain([allocated.to_string()]));
+    // This first call also reads the environment, which may allocate.
+    let giant_alone = run(&key, &[GIANT as u32], &mut memory)?.0;
+    for (order, arrange) in ORDERS {
+        let (mut cells, mut allocated) = (Vec::new(), 0);
+        for count in COUNTS {
+            let mut rng = fastrand::Rng::with_seed(9);
+            let mut lengths: Vec<u32> = (0..count).map(|_| 16 * rng.u32(1..=6)).collect();
+            arrange(&mut lengths);
+            let (seconds, bytes) = run(&key, &lengths, &mut memory)?;
+            let giant = if lengths.contains(&(GIANT as u32)) { giant_alone } else { 0.0 };
+            cells.push(format!("{:.1}", (seconds - giant) * 1e9 / count as f64));
+            allocated += bytes;
         }
+        table.push(order, cells.into_iter().chain([allocated.to_string()]));
     }
     Ok(table)
 }

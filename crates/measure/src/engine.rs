@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use combcrypt::{Config, Job};
 use combcrypt_catalog::{Algorithm, Data, Direction, Key, Kind};
 
@@ -57,12 +57,16 @@ impl Combcrypt {
         let direction = if ENCRYPT { Direction::Encrypt } else { Direction::Decrypt };
         let Self { algorithm, sizes, config, .. } = *self;
         let (keys, key_step) = (&self.keys[..], usize::from(self.keys.len() > 1));
-        let expands = algorithm.kind() == Kind::Expanding;
         let (mut rest, mut offset, mut key_index) = (batch.arena, 0, 0);
         let messages = batch.spans.iter().zip(batch.nonces).zip(batch.tags);
         let mut messages = messages.map(
             #[inline(always)]
             move |((&[start, len], nonce), tag)| {
+                let (start, len) = (start as usize, len as usize);
+                let key = &keys[key_index];
+                key_index += key_step;
+                assert!(is_family(key));
+                let expands = matches!(key, Key::Expanding(_));
                 let room = if expands { algorithm.output_len(len) } else { len };
                 let (header, body) = std::mem::take(&mut rest).split_at_mut(start - offset);
                 let message;
@@ -72,9 +76,6 @@ impl Combcrypt {
                     true => Data::InPlaceWithRoom(message, len),
                     false => Data::InPlace(message),
                 };
-                let key = &keys[key_index];
-                key_index += key_step;
-                assert!(is_family(key));
                 let aad = &header[header.len() - sizes.aad..];
                 let (aad, nonce) = match key {
                     Key::CbcHmac(_) => aad.split_at(sizes.aad - sizes.nonce),
@@ -100,11 +101,11 @@ impl Combcrypt {
                     $(Key::$variant(_) => {
                         self.run_as::<ENCRYPT>(batch, |key| matches!(key, Key::$variant(_)))
                     })*
-                    _ => self.run_as::<ENCRYPT>(batch, |_| true),
+                    _ => bail!("{} is of a family that cannot be timed", self.algorithm),
                 }
             };
         }
-        by_family!(Cipher Aead Mac Hash CbcHmac)
+        by_family!(Cipher Aead Mac Hash CbcHmac Expanding)
     }
 }
 

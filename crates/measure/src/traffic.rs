@@ -63,8 +63,8 @@ impl Sizes {
 pub struct Batch<'a> {
     /// Holds the messages and their associated data.
     pub arena: &'a mut [u8],
-    /// The start and length of each message, in rising order.
-    pub spans: &'a [[usize; 2]],
+    /// The start and length of each message, in rising order. Narrow, to spare the cache.
+    pub spans: &'a [[u32; 2]],
     /// Each message's nonce is at the start of its entry.
     pub nonces: &'a [[u8; 16]],
     /// Each message's tag is at the start of its entry.
@@ -72,7 +72,7 @@ pub struct Batch<'a> {
 }
 
 struct Set {
-    spans: Vec<[usize; 2]>,
+    spans: Vec<[u32; 2]>,
     bytes: usize,
 }
 
@@ -183,7 +183,7 @@ fn lay_out(algorithm: Algorithm, lengths: &[usize]) -> anyhow::Result<(Set, usiz
             end <= MOST_BYTES,
             "one batch would pass the limit of 1 GiB; use a smaller --batch"
         );
-        set.spans.push([start, len]);
+        set.spans.push([start as u32, len as u32]);
         set.bytes += len;
     }
     Ok((set, end))

@@ -102,6 +102,17 @@ impl Probe {
 struct Trial {
     sample: Sample,
     probe: Probe,
+    preempted: bool,
+}
+
+impl Trial {
+    fn is_quiet(&self, nop_limit: f64) -> bool {
+        !self.preempted && self.probe.nop_cycles() <= nop_limit
+    }
+
+    fn bytes_per_second(&self) -> f64 {
+        self.sample.bytes as f64 / seconds(self.sample.elapsed)
+    }
 }
 
 thread_local! {
@@ -138,7 +149,7 @@ pub fn compare(subjects: &mut [impl AsMut<dyn Subject>], time: Duration) -> Vec<
 }
 
 fn quiet_count(trials: &[Trial], limit: f64) -> usize {
-    trials.iter().filter(|trial| trial.probe.nop_cycles() <= limit).count()
+    trials.iter().filter(|trial| trial.is_quiet(limit)).count()
 }
 
 fn take_turn(subject: &mut dyn Subject, trials: &mut Vec<Trial>) {
@@ -153,23 +164,28 @@ fn take_turn(subject: &mut dyn Subject, trials: &mut Vec<Trial>) {
     }
     let (first, mut before) = (trials.len(), Probe::take());
     while trials.len() < first + LEAST_TRIALS || start.elapsed() < TURN {
+        let preemptions = arch::preemptions();
         let sample = subject.repeat(count);
+        let preempted = arch::preemptions() != preemptions;
         let after = Probe::take();
-        trials.push(Trial { sample, probe: before.around(after) });
+        trials.push(Trial { sample, probe: before.around(after), preempted });
         before = after;
     }
 }
 
-/// Keeps the trials whose NOPs took at most `limit` cycles, or else the quietest few.
+/// Keeps the quiet trials. Without enough of them, the fastest are the least disturbed.
 fn summarise(mut trials: Vec<Trial>, limit: f64) -> Cost {
-    trials.sort_by(|a, b| a.probe.nop_cycles().total_cmp(&b.probe.nop_cycles()));
-    let quiet = quiet_count(&trials, limit);
-    let disturbed = quiet < LEAST_TRIALS;
-    trials.truncate(if disturbed { LEAST_TRIALS.max(trials.len() / 4) } else { quiet });
+    let disturbed = quiet_count(&trials, limit) < LEAST_TRIALS;
+    if disturbed {
+        trials.sort_by(|a, b| b.bytes_per_second().total_cmp(&a.bytes_per_second()));
+        trials.truncate(trials.len().div_ceil(4));
+    } else {
+        trials.retain(|trial| trial.is_quiet(limit));
+    }
     let median = |figure: fn(&Trial) -> f64| quantile(trials.iter().map(figure), 0.5);
     let total = |part: fn(&Sample) -> usize| trials.iter().map(|t| part(&t.sample) as f64).sum();
     let (bytes, messages): (f64, f64) = (total(|s| s.bytes), total(|s| s.messages));
-    let bytes_per_second = median(|t| t.sample.bytes as f64 / seconds(t.sample.elapsed));
+    let bytes_per_second = median(Trial::bytes_per_second);
     Cost {
         cycles_per_byte: median(|t| {
             t.probe.hertz * seconds(t.sample.elapsed) / t.sample.bytes as f64
@@ -198,7 +214,7 @@ mod tests {
     /// 1000 bytes in two messages, on a 2 GHz core.
     fn trial(micros: u64, nop_percent: f64) -> Trial {
         let sample = Sample { elapsed: Duration::from_micros(micros), bytes: 1000, messages: 2 };
-        Trial { sample, probe: Probe { hertz: 2e9, nop_seconds: nop_percent * 100.0 / 2e9 } }
+        Trial { sample, probe: Probe { hertz: 2e9, nop_seconds: nop_percent * 100.0 / 2e9 }, preempted: false }
     }
 
     #[test]
@@ -213,7 +229,14 @@ mod tests {
     }
 
     #[test]
-    fn a_subject_with_no_quiet_trial_is_judged_by_its_quietest() {
+    fn preempted_trials_are_dropped() {
+        let preempted = (0..6).map(|_| Trial { preempted: true, ..trial(90, 100.0) });
+        let trials = preempted.chain((1..=3).map(|micros| trial(micros, 100.0))).collect();
+        assert!((summarise(trials, 11500.0).cycles_per_byte - 4.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_subject_with_no_quiet_trial_is_judged_by_its_fastest() {
         let trials = (1..=12).rev().map(|n| trial(n, 200.0 + n as f64)).collect();
         let cost = summarise(trials, 11500.0);
         assert!((cost.cycles_per_byte - 4.0).abs() < 1e-9);

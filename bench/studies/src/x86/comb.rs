@@ -88,7 +88,7 @@ impl Engine for StrictComb {
     fn run(&mut self, _: Direction, batch: Batch<'_>) -> anyhow::Result<()> {
         self.order.clear();
         let spans = batch.spans.iter().zip(0..);
-        self.order.extend(spans.map(|([_, len], index)| (Reverse(*len as u32 / 16), index)));
+        self.order.extend(spans.map(|([_, len], index)| (Reverse(len / 16), index)));
         let sorted_together = if self.sorts_batch { batch.spans.len() } else { LANES };
         self.order.chunks_mut(sorted_together).for_each(|part| part.sort_unstable_by_key(|m| m.0));
         let arena = batch.arena.as_mut_ptr();
@@ -96,7 +96,7 @@ impl Engine for StrictComb {
             let mut group =
                 Group { messages: [arena.cast(); LANES], chains: [cast(0_u128); LANES] };
             for (lane, &(_, index)) in members.iter().enumerate() {
-                let [start, len] = batch.spans[index as usize];
+                let [start, len] = batch.spans[index as usize].map(|n| n as usize);
                 ensure!(start.saturating_add(len) <= batch.arena.len(), "a span leaves the arena");
                 group.messages[lane] = arena.wrapping_add(start).cast();
                 group.chains[lane] = cast(batch.nonces[index as usize]);

@@ -28,19 +28,19 @@ macro_rules! instruction {
         })
     };
     (@run $registers:literal, $text:expr, $after:literal) => {{
-        for _ in 0..1024 {
+        for _ in 0..2048 {
             // SAFETY: these functions are handed out only if the CPU has the instruction. It
             // touches no memory, and only vector registers, which are all declared clobbered.
             unsafe {
                 std::arch::asm!(
-                    ".rept 4", concat!(".irp r,", $registers), $text, ".endr", ".endr",
+                    concat!(".irp r,", $registers, ",", $registers), $text, ".endr",
                     clobber_abi("C"), options(nomem, nostack),
                 );
             }
         }
         // SAFETY: as above; this is nothing or `vzeroupper`, which comes with any wide vector.
         unsafe { std::arch::asm!($after, clobber_abi("C"), options(nomem, nostack)) };
-        1024 * 4 * 12
+        2048 * 2 * 12
     }};
 }
 

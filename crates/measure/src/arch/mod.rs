@@ -25,6 +25,19 @@ pub fn pin_thread() {
     }
 }
 
+/// How often the system has given this thread's core to another, on Linux; elsewhere 0.
+pub(crate) fn preemptions() -> u64 {
+    #[cfg(target_os = "linux")]
+    // SAFETY: zeros are a valid `rusage`, and `getrusage` writes only that struct.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+        usage.ru_nivcsw as u64
+    }
+    #[cfg(not(target_os = "linux"))]
+    0
+}
+
 /// Fills the core's front end, which a busy sibling thread would take half of.
 pub(crate) fn run_nops() {
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

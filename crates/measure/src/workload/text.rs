@@ -17,15 +17,18 @@ pub(super) fn lengths(bytes: &[u8]) -> anyhow::Result<Vec<usize>> {
     while reader.read_record(&mut record)? {
         let cells: Vec<&str> = record.iter().map(|cell| cell.trim_matches(is_blank)).collect();
         let filled: Vec<&str> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
-        if filled.first().is_none_or(|cell| cell.starts_with('#')) || filled == heading {
+        if filled.first().is_none_or(|cell| is_aside(cell)) || filled == heading {
             continue;
         }
         let next = reader.position();
         let line = || next.line() - u64::from(text.as_bytes()[next.byte() as usize - 1] == b'\n');
         // Titles and headings come before the first length, and no cell of theirs is a number.
         if lengths.is_empty() && !filled.iter().any(|cell| looks_numeric(cell)) {
-            column = length_column(&cells).with_context(|| format!("line {}", line()))?;
-            heading = filled.into_iter().map(String::from).collect();
+            let named = length_column(&cells).with_context(|| format!("line {}", line()))?;
+            // A row of units leaves the headings above it in force.
+            if named.is_some() || heading.len() < 2 || column.is_none() {
+                (column, heading) = (named, filled.into_iter().map(String::from).collect());
+            }
             continue;
         }
         let cell = match (column, &filled[..]) {
@@ -68,6 +71,12 @@ fn delimiter(text: &str) -> u8 {
     [b',', b'|', b'\t', b';'].into_iter().max_by_key(count).unwrap_or(b',')
 }
 
+/// Whether a row that starts with this cell is a comment, a Markdown fence or a sum.
+fn is_aside(cell: &str) -> bool {
+    let word = cell.trim_end_matches(':').to_ascii_lowercase();
+    cell.starts_with(['#', '`']) || ["total", "totals", "grand total", "sum"].contains(&&*word)
+}
+
 fn looks_numeric(cell: &str) -> bool {
     cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
 }
@@ -107,6 +116,7 @@ mod tests {
             "# from the gateway, 2 May\n64.0\n1500 bytes\n",
             "len;;\n64;;\n;;\nlen;;\n1500,00;;\n",
             "\"No.\",\"Length\",\"Info\"\n\"1\",\"64\",\"a, b\"\n\"2\",\"1500\",\"c;d\"\n",
+            "```\nNo.,Length\n-,B\n1,64\n2,1500\nTotal,1564\n```\n",
             "time\tframe.len\n0,5\t64\n0,75\t1500\n",
         ] {
             assert_eq!(lengths(text.as_bytes()).unwrap(), [64, 1500], "{text:?}");
