@@ -37,6 +37,7 @@ enum Command {
     #[command(after_help = batch::help())]
     Batch(batch::Args),
     Speed(combcrypt_measure::speed::Args),
+    Report(combcrypt_report::Args),
     /// Show the CPU's features, and the back end and lanes of each family
     #[command(after_help = cpu::help())]
     Cpu,
@@ -95,6 +96,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         Command::Sum(args) => return sum::run(&args),
         Command::Batch(args) => return batch::run(&args),
         Command::Speed(args) => combcrypt_measure::speed::run(args)?,
+        Command::Report(args) => combcrypt_report::run(args)?,
         Command::Cpu => cpu::run()?,
         Command::Completions { shell } => {
             // The generator panics on a write error, so it gets a buffer.

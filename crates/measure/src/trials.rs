@@ -214,7 +214,11 @@ mod tests {
     /// 1000 bytes in two messages, on a 2 GHz core.
     fn trial(micros: u64, nop_percent: f64) -> Trial {
         let sample = Sample { elapsed: Duration::from_micros(micros), bytes: 1000, messages: 2 };
-        Trial { sample, probe: Probe { hertz: 2e9, nop_seconds: nop_percent * 100.0 / 2e9 }, preempted: false }
+        Trial {
+            sample,
+            probe: Probe { hertz: 2e9, nop_seconds: nop_percent * 100.0 / 2e9 },
+            preempted: false,
+        }
     }
 
     #[test]

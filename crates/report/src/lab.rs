@@ -62,7 +62,7 @@ impl Lab {
         calls: Calls,
         config: Config,
     ) -> Option<Cost> {
-        let algorithm = Algorithm::by_name(name)?;
+        let algorithm = Algorithm::by_name(name).expect("the page names only real algorithms");
         let question = Question { algorithm, workload: workload.clone(), calls, config };
         let mut entries = self.entries.borrow_mut();
         if let Some((_, cost)) = entries.iter().find(|(asked, _)| *asked == question) {

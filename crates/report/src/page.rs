@@ -96,7 +96,7 @@ impl<'a> Content<'a> {
             @if disturbed > 0 {
                 p.warning {
                     "Other work kept the core busy during " (disturbed) " of the measurements, "
-                    "which are therefore too slow. The data marks them as disturbed."
+                    "which may be too slow. The data marks them as disturbed."
                 }
             }
         }

@@ -29,8 +29,6 @@ const COLOURS: [RGBColor; 6] = [
 ];
 /// For published figures.
 const GREYS: [RGBColor; 2] = [RGBColor(0xc2, 0xc6, 0xcc), RGBColor(0x80, 0x86, 0x8f)];
-/// The usual width of a character, since no font is at hand to ask.
-const CHAR_WIDTH: i32 = 7;
 
 /// Something that can be drawn.
 pub trait Chart {
@@ -74,8 +72,9 @@ fn label(area: &Area<'_>, text: &str, at: (i32, i32), anchor: HPos) -> anyhow::R
     Ok(area.draw_text(text, &font().pos(Pos::new(anchor, VPos::Center)), at)?)
 }
 
+/// A generous guess, since the reader's font is unknown.
 fn text_width(text: &str) -> i32 {
-    text.chars().count() as i32 * CHAR_WIDTH
+    text.chars().map(|c| if c.is_lowercase() || c == ' ' { 7 } else { 9 }).sum()
 }
 
 fn has_values(series: &Series) -> bool {

@@ -75,7 +75,7 @@ pub fn gains(lab: &Lab, workload: &Workload) -> Section {
             backend(NARROW)
         ),
         figures: vec![captioned(
-            format!("Sequential modes on {workload}"),
+            format!("Workload: {workload}"),
             Bars { width: FULL, unit: "times as fast", groups, series: all },
         )],
     }
@@ -176,7 +176,7 @@ pub fn comb(workload: &Workload) -> Section {
     Section {
         title: "The comb",
         text: format!(
-            "A sample of {} messages from {workload}. Each bar is a message, each colour a group, \
+            "A sample of {} messages from the workload. Each bar is a message, each colour a group, \
              and grey an idle lane. combcrypt sorts as in the second picture, and may also run a \
              group of very uneven lengths at a narrower width.",
             lengths.len()

@@ -47,7 +47,7 @@ pub fn sha(lab: &Lab, workload: &Workload) -> Section {
         title: "SHA by back end",
         text: "Each back end that this CPU can run, reached by switching features off.".into(),
         figures: vec![
-            captioned(format!("On {workload}"), chart(workload, false)),
+            captioned(format!("Workload: {workload}"), chart(workload, false)),
             captioned("On 8192 bytes", chart(&Fixed(8192), true)),
         ],
     }
@@ -75,8 +75,7 @@ pub fn streams(lab: &Lab) -> Section {
     Section {
         title: "Stream ciphers",
         text: "Every message pays for a new IV here, the long stream too; the published figures \
-               for the long stream leave that out. Scalar means the portable back end. A cipher \
-               that gains nothing from vectors within one message runs it in scalar code either way."
+               for the long stream leave that out. Scalar means the portable back end."
             .into(),
         figures: published::STREAM_LENGTHS.into_iter().enumerate().map(figure).collect(),
     }
