@@ -1,9 +1,9 @@
 //! The operations of the hashes and their HMACs.
 
-use arrayvec::ArrayVec;
-
-use super::wave::{Units, WAVE, with_wave};
-use super::{Core, Hash, Task, hmac};
+use super::layout::{Layout, Slot};
+use super::wave::{Units, WAVE, with_slots};
+use super::{Core, Hash, hmac};
+use crate::arch::sha::Task;
 use crate::arch::{Block, Bytes};
 use crate::job::{HORIZON, Job, Tag};
 use crate::key::LengthCheck;
@@ -24,7 +24,7 @@ enum Goal {
 /// What the driver needs to know of an operation.
 struct Recipe<const B: usize> {
     core: &'static Core<B>,
-    initial: &'static [Block],
+    initial: &'static [Block; 4],
     digest_len: usize,
     goal: Goal,
 }
@@ -68,30 +68,46 @@ fn message_len(job: &Job<'_>) -> u64 {
     parts(job).iter().map(|part| part.len() as u64).sum()
 }
 
+/// What the most complicated job of a batch needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Shape {
+    /// A whole message in one string.
+    Plain,
+    /// What surrounds the input is short enough to copy.
+    Framed,
+    Any,
+}
+
 impl<const B: usize> Recipe<B> {
-    #[inline(never)]
+    #[inline(always)]
     fn run(&self, jobs: &[Job<'_>], config: &Config) {
+        if jobs.len() <= WAVE {
+            self.schedule::<WAVE>(jobs, config);
+        } else {
+            self.schedule::<HORIZON>(jobs, config);
+        }
+    }
+
+    #[inline(never)]
+    fn schedule<const CAP: usize>(&self, jobs: &[Job<'_>], config: &Config) {
         let waiting = jobs[0].operation.get();
-        let (mut picked, mut ranks) = (ArrayVec::<_, HORIZON>::new(), [0; HORIZON]);
+        let (mut picked, mut ranks, mut count) = ([&jobs[0]; CAP], [0; CAP], 0);
+        let mut shape = Shape::Plain;
         for job in jobs {
             if job.awaits(waiting) && job.admit(self.check(job)) {
-                ranks[picked.len() % HORIZON] = comb::rank((message_len(job) as usize + B / 8) / B);
-                picked.push(job);
+                let (before, mut len) = (job.aad.len() + job.nonce.len(), job.input.len());
+                if before > 0 || job.has_extra() {
+                    let short = before <= B && job.suffix().len() <= B;
+                    shape = shape.max(if short { Shape::Framed } else { Shape::Any });
+                    len = message_len(job) as usize;
+                }
+                picked[count % CAP] = job;
+                ranks[count % CAP] = comb::rank(len.wrapping_add(B / 8) / B);
+                count += 1;
             }
         }
-        let mut spare = picked.clone();
-        let sorted = comb::sorted(&picked, &ranks[..picked.len()], &mut spare);
-        with_wave(
-            self.core,
-            config,
-            sorted.len(),
-            #[inline(always)]
-            |units, tasks| {
-                for jobs in sorted.chunks(WAVE) {
-                    self.hash(units, jobs, &mut tasks[..jobs.len()]);
-                }
-            },
-        );
+        let mut spare = [&jobs[0]; CAP];
+        self.hash_all(comb::sorted(&picked[..count], &ranks[..count], &mut spare), shape, config);
     }
 
     #[inline(always)]
@@ -105,89 +121,142 @@ impl<const B: usize> Recipe<B> {
         }
     }
 
-    /// Takes one wave of jobs to their goal.
-    #[inline(always)]
-    fn hash<'a>(&self, units: &Units<B>, jobs: &[&Job<'a>], tasks: &mut [Task<'a, B>]) {
-        let mut all_fit = true;
-        for (job, task) in jobs.iter().zip(&mut *tasks) {
-            let [aad, nonce, input, suffix] = parts(job);
-            all_fit &= aad.len() + nonce.len() <= B && suffix.len() <= B;
-            if !all_fit {
-                break;
-            }
-            let before = self.start(job, task);
-            task.copy(aad);
-            task.copy(nonce);
-            task.push(input);
-            task.copy(suffix);
-            self.end(task, before.wrapping_add(message_len(job)));
-        }
-        if !all_fit {
-            self.absorb_part_by_part(units, jobs, tasks);
-        }
-        units.compress(tasks);
-
-        if let Goal::Mac = self.goal {
-            for (job, task) in jobs.iter().zip(&mut *tasks) {
-                let [_, outer] = hmac::pads::<B>(job.key);
-                task.nest(self.digest_len, |i| outer[i]);
-                task.pad((B + self.digest_len) as u64);
-            }
-            units.compress(tasks);
-        }
-
-        for (job, task) in jobs.iter().zip(&*tasks) {
-            match (self.goal, job.progress()) {
-                (Goal::Absorb, Some(progress)) => {
-                    progress.chain.iter().zip(task.value()).for_each(|(cell, new)| cell.set(new));
+    #[inline(never)]
+    fn hash_all(&self, jobs: &[&Job<'_>], shape: Shape, config: &Config) {
+        let units = Units::new(self.core, config.features(), config.lane_cap());
+        with_slots(
+            jobs.len(),
+            #[inline(always)]
+            |slots| {
+                let Some(first) = slots.first() else { return };
+                let mut tasks = [first.resume().task(); WAVE];
+                for jobs in jobs.chunks(WAVE) {
+                    let (slots, tasks) = (&slots[..jobs.len()], &mut tasks[..jobs.len()]);
+                    match shape {
+                        Shape::Plain => self.lay_out_plain(jobs, slots, tasks),
+                        Shape::Framed => self.lay_out_framed(jobs, slots, tasks),
+                        Shape::Any => self.lay_out_any(&units, jobs, slots, tasks),
+                    }
+                    units.compress(tasks);
+                    self.conclude(&units, jobs, slots, tasks);
                 }
-                _ => job.deliver_tag(&task.value()[..Task::<B>::CHAIN]),
-            }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn lay_out_plain<'s>(
+        &self,
+        jobs: &[&Job<'s>],
+        slots: &'s [Slot<B>],
+        tasks: &mut [Task<'s, B>],
+    ) {
+        for ((job, slot), task) in jobs.iter().zip(slots).zip(tasks) {
+            let (mut layout, done) = self.start(job, slot);
+            let input = job.input;
+            layout.push(input);
+            *task = layout.padded(done + input.len() as u64);
         }
     }
 
-    /// For a prefix or suffix that is too long to copy: each part in turn is the body.
     #[inline(always)]
-    fn absorb_part_by_part<'a>(
+    fn lay_out_framed<'s>(
+        &self,
+        jobs: &[&Job<'s>],
+        slots: &'s [Slot<B>],
+        tasks: &mut [Task<'s, B>],
+    ) {
+        for ((job, slot), task) in jobs.iter().zip(slots).zip(tasks) {
+            let (mut layout, done) = self.start_or_resume(job, slot);
+            layout.copy(job.aad);
+            layout.copy(job.nonce);
+            layout.push(job.input);
+            layout.copy(job.suffix());
+            *task = self.end(layout, done.wrapping_add(message_len(job)));
+        }
+    }
+
+    /// Each part in turn is the body, and is mixed in before the next.
+    #[inline(always)]
+    fn lay_out_any<'s>(
         &self,
         units: &Units<B>,
-        jobs: &[&Job<'a>],
-        tasks: &mut [Task<'a, B>],
+        jobs: &[&Job<'s>],
+        slots: &'s [Slot<B>],
+        tasks: &mut [Task<'s, B>],
     ) {
-        let mut before = [0; WAVE];
-        for ((job, task), before) in jobs.iter().zip(&mut *tasks).zip(&mut before) {
-            *before = self.start(job, task);
+        let mut layouts = [(slots[0].resume(), 0); WAVE];
+        for i in 0..jobs.len() {
+            layouts[i] = self.start_or_resume(jobs[i], &slots[i]);
         }
         for part in 0..4 {
-            jobs.iter().zip(&mut *tasks).for_each(|(job, task)| task.push(parts(job)[part]));
+            for ((job, (layout, _)), task) in jobs.iter().zip(&mut layouts).zip(&mut *tasks) {
+                layout.push(parts(job)[part]);
+                *task = layout.task();
+            }
             units.compress(tasks);
-            tasks.iter_mut().for_each(Task::carry_on);
+            for (layout, _) in &mut layouts[..jobs.len()] {
+                layout.carry_on();
+            }
         }
-        for ((job, task), before) in jobs.iter().zip(tasks).zip(before) {
-            self.end(task, before.wrapping_add(message_len(job)));
+        for ((job, &(layout, done)), task) in jobs.iter().zip(&layouts).zip(tasks) {
+            *task = self.end(layout, done.wrapping_add(message_len(job)));
         }
     }
 
-    /// Gives the task its first chaining value, and returns how many bytes that covers.
+    /// Gives the slot its first chaining value. Also returns how many bytes that covers.
     #[inline(always)]
-    fn start(&self, job: &Job<'_>, task: &mut Task<'_, B>) -> u64 {
-        if let Some(progress) = job.progress() {
-            task.start(|i| progress.chain[i].get());
-            progress.done.get()
-        } else if let Goal::Mac = self.goal {
-            let [inner, _] = hmac::pads::<B>(job.key);
-            task.start(|i| inner[i]);
-            B as u64
-        } else {
-            task.start(|i| self.initial[i]);
-            0
+    fn start<'s>(&self, job: &Job<'_>, slot: &'s Slot<B>) -> (Layout<'s, B>, u64) {
+        match self.goal {
+            Goal::Mac => {
+                let [inner, _] = hmac::pads::<B>(job.key);
+                (slot.start(|i| inner[i]), B as u64)
+            }
+            _ => (slot.start(|i| self.initial[i]), 0),
         }
     }
 
     #[inline(always)]
-    fn end(&self, task: &mut Task<'_, B>, len: u64) {
-        if !matches!(self.goal, Goal::Absorb) {
-            task.pad(len);
+    fn start_or_resume<'s>(&self, job: &Job<'_>, slot: &'s Slot<B>) -> (Layout<'s, B>, u64) {
+        match job.progress() {
+            Some(progress) => (slot.start(|i| progress.chain[i].get()), progress.done.get()),
+            None => self.start(job, slot),
+        }
+    }
+
+    #[inline(always)]
+    fn end<'s>(&self, layout: Layout<'s, B>, len: u64) -> Task<'s, B> {
+        if let Goal::Absorb = self.goal { layout.task() } else { layout.padded(len) }
+    }
+
+    /// Takes messages that have been mixed into their slots to the goal.
+    #[inline(always)]
+    fn conclude<'s>(
+        &self,
+        units: &Units<B>,
+        jobs: &[&Job<'_>],
+        slots: &'s [Slot<B>],
+        tasks: &mut [Task<'s, B>],
+    ) {
+        if let Goal::Absorb = self.goal {
+            for (job, slot) in jobs.iter().zip(slots) {
+                let progress = job.progress().expect("only streams absorb");
+                for i in 0..Slot::<B>::CHAIN {
+                    progress.chain[i].set(slot.value()[i]);
+                }
+            }
+            return;
+        }
+        if let Goal::Mac = self.goal {
+            let len = self.digest_len;
+            for ((job, slot), task) in jobs.iter().zip(slots).zip(&mut *tasks) {
+                let [_, outer] = hmac::pads::<B>(job.key);
+                *task = slot.nest(len, |i| outer[i]).padded((B + len) as u64);
+            }
+            units.compress(tasks);
+        }
+        for (job, slot) in jobs.iter().zip(slots) {
+            job.deliver_tag(&slot.value()[..Slot::<B>::CHAIN]);
         }
     }
 }

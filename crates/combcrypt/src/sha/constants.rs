@@ -38,17 +38,23 @@ pub(super) const SHA512_K: [u64; 80] = [
     0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817,
 ];
 
-pub(super) const SHA1_INITIAL: [Block; 2] = [
+pub(super) const SHA1_INITIAL: [Block; 4] = [
     Block::from_be(0x67452301_efcdab89_98badcfe_10325476),
     Block::from_be(0xc3d2e1f0_00000000_00000000_00000000),
+    Block::ZERO,
+    Block::ZERO,
 ];
-pub(super) const SHA224_INITIAL: [Block; 2] = [
+pub(super) const SHA224_INITIAL: [Block; 4] = [
     Block::from_be(0xc1059ed8_367cd507_3070dd17_f70e5939),
     Block::from_be(0xffc00b31_68581511_64f98fa7_befa4fa4),
+    Block::ZERO,
+    Block::ZERO,
 ];
-pub(super) const SHA256_INITIAL: [Block; 2] = [
+pub(super) const SHA256_INITIAL: [Block; 4] = [
     Block::from_be(0x6a09e667_bb67ae85_3c6ef372_a54ff53a),
     Block::from_be(0x510e527f_9b05688c_1f83d9ab_5be0cd19),
+    Block::ZERO,
+    Block::ZERO,
 ];
 pub(super) const SHA384_INITIAL: [Block; 4] = [
     Block::from_be(0xcbbb9d5dc1059ed8_629a292a367cd507),

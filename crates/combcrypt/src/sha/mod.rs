@@ -1,18 +1,17 @@
 //! SHA-1 and SHA-2 (FIPS 180-4) and HMAC over them (RFC 2104), one message per lane.
 //!
-//! [`batch`] sorts the jobs and takes them a [`wave`] at a time. Each job becomes a
-//! [`Task`], which lays the message and its padding out as whole blocks. The wave then
-//! gives each group of tasks to the [`Unit`] that finishes it soonest.
+//! [`batch`] sorts the jobs and takes them a [`wave`] at a time. A [`layout`] turns each
+//! message and its padding into a task of whole blocks. The wave then gives each group of
+//! tasks to the [`Unit`] that finishes it soonest.
 
 mod batch;
 pub(crate) mod constants;
 pub(crate) mod hmac;
+mod layout;
 mod rounds;
-mod task;
 mod wave;
 
 pub(crate) use batch::{begin, digest, mac, update};
-pub(crate) use task::Task;
 
 use crate::arch::sha::{self as native, Groups, Unit};
 use crate::arch::{Block, Features};
@@ -52,7 +51,7 @@ static SHA512: Core<128> = Core {
 /// Its chaining value is always stored as a digest is: big-endian, in `B / 2` bytes.
 pub(crate) trait Hash<const B: usize> {
     const CORE: &'static Core<B>;
-    const INITIAL: &'static [Block];
+    const INITIAL: &'static [Block; 4];
     /// The length of a digest.
     const LEN: usize;
     const CHECK_DIGEST_LEN: LengthCheck;
@@ -65,7 +64,7 @@ macro_rules! declare_hashes {
 
         impl Hash<$block> for $type {
             const CORE: &'static Core<$block> = &$core;
-            const INITIAL: &'static [Block] = &constants::$initial;
+            const INITIAL: &'static [Block; 4] = &constants::$initial;
             const LEN: usize = $len;
             const CHECK_DIGEST_LEN: LengthCheck = |len| {
                 const RULE: &str = concat!($name, " takes an output of ", $len, " bytes");

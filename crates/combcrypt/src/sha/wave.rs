@@ -1,51 +1,37 @@
-//! Tasks that are prepared together, and the choice of a unit for each group of them.
+//! Messages that are laid out together, and the choice of a unit for each group of them.
 
 use arrayvec::ArrayVec;
 
-use super::{Core, Task};
-use crate::arch::sha::{Groups, MAX_LANES, Unit};
+use super::Core;
+use super::layout::Slot;
+use crate::Backend;
+use crate::arch::sha::{Groups, MAX_LANES, Task, Unit};
 use crate::arch::words::WordUnit;
 use crate::arch::{Features, wipe};
-use crate::{Backend, Config};
 
-/// The most tasks in a wave: enough for the widest unit, and few enough to stay in cache.
+/// The most messages in a wave: enough for the widest unit, and few enough to stay in cache.
 pub(super) const WAVE: usize = MAX_LANES;
 
-/// Gives `work` room for a wave of up to `count` tasks, then wipes them and its stack.
+/// Gives `work` the slots for a wave of up to `count` messages, then wipes them and its stack.
 ///
 /// Whatever it calls with secrets must be inlined, or wipe its own stack as units do.
 #[inline(always)]
-pub(super) fn with_wave<'a, const B: usize>(
-    core: &Core<B>,
-    config: &Config,
-    count: usize,
-    work: impl FnOnce(&Units<B>, &mut [Task<'a, B>]),
-) {
+pub(super) fn with_slots<const B: usize>(count: usize, work: impl FnOnce(&[Slot<B>])) {
     /// For the registers that [`Units::compress`] and its callees save.
-    const CALLEES: usize = 384;
+    const CALLEES: usize = 256;
 
     #[inline(never)]
-    fn enter(work: impl FnOnce()) -> wipe::Floor {
+    fn enter<const B: usize>(slots: &[Slot<B>], work: impl FnOnce(&[Slot<B>])) -> wipe::Floor {
         let floor = wipe::stack_floor();
-        work();
+        work(slots);
         floor
     }
 
-    let units = Units::new(core, config.features(), config.lane_cap());
-    let mut tasks = ArrayVec::<_, WAVE>::new();
-    for _ in 0..count.min(WAVE) {
-        tasks.push(const { Task::new() });
-    }
-    enter(
-        #[inline(always)]
-        || work(&units, &mut tasks),
-    )
-    .below(CALLEES)
-    .erase();
-    for task in &mut tasks {
-        *task = const { Task::new() };
-    }
-    wipe::keep(tasks.as_ptr());
+    let mut slots = ArrayVec::<_, WAVE>::new();
+    (0..count.min(WAVE)).for_each(|_| slots.push(Slot::new()));
+    enter(&slots, work).below(CALLEES).erase();
+    slots.fill_with(Slot::new);
+    wipe::keep(slots.as_ptr());
 }
 
 /// The units that can run one compression function on this CPU.
@@ -86,7 +72,7 @@ impl<const B: usize> Units<B> {
         &self.all[self.best]
     }
 
-    /// Mixes each task's whole blocks into its chaining value. Tasks of any lengths work;
+    /// Mixes each task's blocks into its chaining value. Tasks of any lengths work;
     /// decreasing ones keep the most lanes busy.
     #[inline(never)]
     pub fn compress(&self, mut tasks: &[Task<'_, B>]) {
@@ -107,7 +93,7 @@ impl<const B: usize> Units<B> {
         };
 
         // Mostly the tasks fill whole groups of the best unit, and are about equally long.
-        let whole = tasks.len() / self.best().backend.lanes * self.best().backend.lanes;
+        let whole = tasks.len() - tasks.len() % self.best().backend.lanes;
         let (most, sum) = load(whole);
         if whole > 0 && (most - most / 8).saturating_mul(whole) <= sum {
             return (self.best(), whole);

@@ -10,7 +10,7 @@ mod walk;
 pub(crate) use armv8::{SHA1, SHA256};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use sha_ni::{SHA1, SHA256};
-pub(crate) use walk::{Compress, Groups, walk};
+pub(crate) use walk::{Compress, Groups, Task, walk};
 
 use super::Features;
 pub(crate) use super::words::MAX_LANES;
