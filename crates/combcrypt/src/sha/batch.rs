@@ -256,7 +256,12 @@ impl<const B: usize> Recipe<B> {
             units.compress(tasks);
         }
         for (job, slot) in jobs.iter().zip(slots) {
-            job.deliver_tag(&slot.value()[..Slot::<B>::CHAIN]);
+            match job.tag {
+                Tag::Write(whole) if whole.len() == B / 2 => {
+                    (0..Slot::<B>::CHAIN).for_each(|i| whole.set_block(16 * i, slot.value()[i]));
+                }
+                _ => job.deliver_tag(&slot.value()[..Slot::<B>::CHAIN]),
+            }
         }
     }
 }

@@ -3,7 +3,10 @@
 use std::cell::Cell;
 
 use crate::arch::sha::Task;
-use crate::arch::{Block, Bytes, Output};
+use crate::arch::{Block, Bytes, Output, wipe};
+
+/// How padding starts.
+static ONE_BIT: Block = Block::from_le(0x80);
 
 /// The memory that one message needs while it is hashed in blocks of `B` bytes.
 #[repr(C, align(64))]
@@ -122,9 +125,11 @@ impl<'a, const B: usize> Layout<'a, B> {
     /// The task that ends a message of `len` bytes with its padding (FIPS 180-4, section 5.1).
     #[inline(always)]
     pub fn padded(mut self, len: u64) -> Task<'a, B> {
-        let (stage, mut one_and_zeros) = (self.slot.stage(), [0; B]);
-        one_and_zeros[0] = 0x80;
-        stage.set_array(self.end, one_and_zeros);
+        let stage = self.slot.stage();
+        // Seeing the value, the compiler would store one byte alone and misalign the rest.
+        let padding = stage.slice(self.end, B);
+        padding.set_block(0, *wipe::opaque(&ONE_BIT));
+        (1..B / 16).for_each(|i| padding.set_block(16 * i, Block::ZERO));
         self.end = (self.end + B / 8) / B * B + B;
         stage.set_array(self.end - 8, (len << 3).to_be_bytes());
         if B == 128 {

@@ -149,6 +149,8 @@ impl<const N: usize> Compress for Sha1<N> {
 /// Makes the compiler compute a value here, so that the lanes stay interleaved.
 #[inline(always)]
 fn pinned(mut x: __m128i) -> __m128i {
+    // MemorySanitizer would lose track of the secret here.
+    #[cfg(not(memory_sanitizer))]
     // SAFETY: the template is empty.
     unsafe {
         std::arch::asm!("/* {0} */", inout(xmm_reg) x, options(nostack, nomem, preserves_flags))
