@@ -87,6 +87,28 @@ fn groups_of_any_size_and_skew_give_the_right_digests() {
 }
 
 #[test]
+fn different_messages_of_one_whole_length_can_share_their_padding() {
+    let key = mac::Key::new(&mac::HMAC_SHA256, b"key").unwrap();
+    let runs = [(0, 5), (64, 23), (65, 2), (64, 3), (128, 18), (1024, 7), (1088, 1)];
+    let lens = runs.into_iter().flat_map(|(len, count)| std::iter::repeat_n(len, count));
+    let messages: Vec<_> =
+        lens.enumerate().map(|(i, len)| noise(2000 + i)[..len].to_vec()).collect();
+    for backend in sha_backends() {
+        for algorithm in hash::Algorithm::all() {
+            let (name, len) = (algorithm.name(), algorithm.digest_len());
+            let digests =
+                outputs(backend.config, &messages, len, |m, out| algorithm.digest_job(m, out));
+            let expected = messages.iter().map(|m| outside_digest(name, [&m[..]]));
+            assert!(digests.into_iter().eq(expected), "{name} on {backend}");
+        }
+        let cases: Vec<_> = messages.iter().map(|message| (&key, message)).collect();
+        let tags = outputs(backend.config, &cases, 32, |(key, m), tag| key.sign_job(*m, tag));
+        let expected = messages.iter().flat_map(|m| reference::hash::hmac("sha256", b"key", m));
+        assert!(tags.into_iter().eq(expected), "HMAC on {backend}");
+    }
+}
+
+#[test]
 fn hmac_covers_prefix_body_and_suffix_wherever_blocks_cut_them() {
     for algorithm in [&mac::HMAC_SHA1, &mac::HMAC_SHA224, &mac::HMAC_SHA384] {
         let block = if algorithm.tag_len() > 32 { 128 } else { 64 };

@@ -151,11 +151,17 @@ impl<const B: usize> Recipe<B> {
         slots: &'s [Slot<B>],
         tasks: &mut [Task<'s, B>],
     ) {
-        for ((job, slot), task) in jobs.iter().zip(slots).zip(tasks) {
-            let (mut layout, done) = self.start(job, slot);
-            let input = job.input;
+        // The length of the message before, if it ended on a block.
+        let mut whole = None;
+        for i in 0..jobs.len() {
+            let ((mut layout, done), input) = (self.start(jobs[i], &slots[i]), jobs[i].input);
+            if whole == Some(input.len()) {
+                tasks[i] = layout.padded_like(input, &tasks[i - 1]);
+                continue;
+            }
             layout.push(input);
-            *task = layout.padded(done + input.len() as u64);
+            tasks[i] = layout.padded(done + input.len() as u64);
+            whole = input.len().is_multiple_of(B).then_some(input.len());
         }
     }
 

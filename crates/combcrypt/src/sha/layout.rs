@@ -138,6 +138,13 @@ impl<'a, const B: usize> Layout<'a, B> {
         self.task()
     }
 
+    /// The task for a whole message that has `model`'s length, a multiple of a block. Their
+    /// padding is the same block, which some units then expand once for all lanes.
+    #[inline(always)]
+    pub fn padded_like(self, message: Bytes<'a>, model: &Task<'a, B>) -> Task<'a, B> {
+        model.sibling(&self.slot.chain, message)
+    }
+
     /// Once its [`task`](Self::task) has run, keeps only the bytes after the whole blocks.
     #[inline(always)]
     pub fn carry_on(&mut self) {

@@ -23,7 +23,8 @@ use crate::{Backend, Family};
 pub(crate) struct Core<const B: usize> {
     /// Runs it on word vectors, or for a single lane on ordinary registers.
     words: fn(Features, Groups<'_, '_, B>),
-    /// The [cost](Unit::cost) of `words` with 1, 2, 4, 8 and 16 lanes.
+    /// The [cost](Unit::cost) of `words` with 1, 2, 4, 8 and 16 lanes, or 0 where no
+    /// vector has that many.
     costs: [u32; 5],
     /// The CPU's own instructions for it.
     instructions: &'static [Unit<B>],
@@ -32,17 +33,17 @@ pub(crate) struct Core<const B: usize> {
 // The costs of 1 and of AVX2's lanes are Zen 3's. The others are estimates.
 static SHA1: Core<64> = Core {
     words: rounds::run::<rounds::Sha1, _>,
-    costs: [260, 0, 600, 460, 400],
+    costs: [290, 0, 600, 470, 400],
     instructions: native::SHA1,
 };
 static SHA256: Core<64> = Core {
     words: rounds::run::<rounds::Sha256, _>,
-    costs: [600, 0, 1400, 1050, 750],
+    costs: [650, 0, 1400, 1050, 750],
     instructions: native::SHA256,
 };
 static SHA512: Core<128> = Core {
     words: rounds::run::<rounds::Sha512, _>,
-    costs: [750, 1300, 1250, 1000, 0],
+    costs: [830, 1400, 1210, 1000, 0],
     instructions: &[],
 };
 

@@ -80,26 +80,40 @@ impl<S: Sha2> Rounds for S {
 
     #[inline(always)]
     fn compress<V: Words<Word = S::Word>>(state: &mut [V; 8], mut w: [V; 16]) {
-        let [mut a, mut b, mut c, mut d, mut e, mut f, mut g, mut h] = *state;
-        let mut k = S::K;
-        loop {
+        let (mut mixed, mut k) = (*state, S::K);
+        // Weaving the schedule into the rounds pays only on vectors of 64-bit words.
+        while const { V::LANES > 1 && S::Word::BYTES == 8 } && k.len() >= 32 {
             unrolled!(i in 0..16 {
-                let known = h + V::splat(a.token(), k[i]) + w[i];
-                let t1 = known + e.choose(f, g) + big_sigma(e, S::BIG_SIGMA[1]);
-                let t2 = a.majority(b, c) + big_sigma(a, S::BIG_SIGMA[0]);
-                (a, b, c, d, e, f, g, h) = (t1 + t2, a, b, c, d + t1, e, f, g);
+                mixed = round::<S, V>(mixed, k[i], w[i]);
+                w[i] = next_word::<S, V>(&w, i);
             });
             k = &k[16..];
-            if k.len() < 16 {
+        }
+        loop {
+            unrolled!(i in 0..16 { mixed = round::<S, V>(mixed, k[i], w[i]) });
+            if k.len() < 32 {
                 break;
             }
-            unrolled!(i in 0..16 {
-                let early = w[i] + small_sigma(w[(i + 1) % 16], S::SMALL_SIGMA[0]);
-                w[i] = early + w[(i + 9) % 16] + small_sigma(w[(i + 14) % 16], S::SMALL_SIGMA[1]);
-            });
+            unrolled!(i in 0..16 { w[i] = next_word::<S, V>(&w, i) });
+            k = &k[16..];
         }
-        feed_forward(state, [a, b, c, d, e, f, g, h]);
+        feed_forward(state, mixed);
     }
+}
+
+#[inline(always)]
+fn round<S: Sha2, V: Words<Word = S::Word>>(state: [V; 8], k: S::Word, w: V) -> [V; 8] {
+    let [a, b, c, d, e, f, g, h] = state;
+    let t1 = h + V::splat(a.token(), k) + w + e.choose(f, g) + big_sigma(e, S::BIG_SIGMA[1]);
+    let t2 = a.majority(b, c) + big_sigma(a, S::BIG_SIGMA[0]);
+    [t1 + t2, a, b, c, d + t1, e, f, g]
+}
+
+/// The word of the schedule that replaces `w[i]`, 16 rounds later.
+#[inline(always)]
+fn next_word<S: Sha2, V: Words>(w: &[V; 16], i: usize) -> V {
+    let early = w[i] + small_sigma(w[(i + 1) % 16], S::SMALL_SIGMA[0]);
+    early + w[(i + 9) % 16] + small_sigma(w[(i + 14) % 16], S::SMALL_SIGMA[1])
 }
 
 #[inline(always)]
@@ -148,7 +162,11 @@ impl<R: Rounds, T: WordToken> Compress for OnWords<R, T> {
     }
 
     #[inline(always)]
-    fn compress<'a>(&self, state: &mut Self::State, block: impl Fn(usize) -> Bytes<'a>) {
+    fn compress<'a, const SHARED: bool>(
+        &self,
+        state: &mut Self::State,
+        block: impl Fn(usize) -> Bytes<'a>,
+    ) {
         R::compress(state, swap_bytes(Words::load_rows(self.0, block)));
     }
 }

@@ -87,30 +87,33 @@ impl<const B: usize> Units<B> {
     /// The unit that spends least per useful block on the first tasks, and how many it takes.
     #[inline(always)]
     fn choose(&self, tasks: &[Task<'_, B>]) -> (&Unit<B>, usize) {
-        let load = |count: usize| {
-            let steps = tasks.iter().take(count).map(Task::steps);
-            steps.fold((0, 0), |(most, sum), steps| (steps.max(most), steps.saturating_add(sum)))
-        };
-
-        // Mostly the tasks fill whole groups of the best unit, and are about equally long.
-        let whole = tasks.len() - tasks.len() % self.best().backend.lanes;
-        let (most, sum) = load(whole);
-        if whole > 0 && (most - most / 8).saturating_mul(whole) <= sum {
-            return (self.best(), whole);
+        // Mostly the tasks fill whole groups of the best unit, each of about equal lengths.
+        let (best, mut even) = (self.best(), 0);
+        while let Some(group) = tasks.get(even..even + best.backend.lanes)
+            && let (_, most, sum) = bid(best, group)
+            && (most - most / 8).saturating_mul(group.len()) <= sum
+        {
+            even += group.len();
+        }
+        if even > 0 {
+            return (best, even);
         }
 
-        let bids = self.all.iter().map(|unit| {
-            let (most, sum) = load(unit.backend.lanes);
-            (unit, most, sum)
-        });
+        let bids = self.all.iter().map(|unit| bid(unit, tasks));
         let winner = bids.reduce(|winner, bid| if cheaper(bid, winner) { bid } else { winner });
-        let unit = winner.map_or(self.best(), |(unit, ..)| unit);
+        let unit = winner.map_or(best, |(unit, ..)| unit);
         (unit, unit.backend.lanes.min(tasks.len()))
     }
 }
 
 /// A unit, the steps that it would take, and the blocks that it would mix in.
 type Bid<'u, const B: usize> = (&'u Unit<B>, usize, usize);
+
+#[inline(always)]
+fn bid<'u, const B: usize>(unit: &'u Unit<B>, tasks: &[Task<'_, B>]) -> Bid<'u, B> {
+    let steps = tasks.iter().take(unit.backend.lanes).map(Task::steps);
+    steps.fold((unit, 0, 0), |(_, most, sum), steps| (unit, steps.max(most), sum + steps))
+}
 
 #[inline(always)]
 fn cheaper<const B: usize>(this: Bid<'_, B>, other: Bid<'_, B>) -> bool {

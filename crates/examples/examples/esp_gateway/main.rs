@@ -17,8 +17,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use association::{Association, Cipher, Packet};
-use combcrypt::hazmat::cbc_hmac;
 use combcrypt::aead;
+use combcrypt::hazmat::cbc_hmac;
 use etherparse::{IpNumber, NetSlice, SlicedPacket};
 use pcap_file::DataLink;
 use pcap_file::pcap::{PcapHeader, PcapPacket, PcapReader, PcapWriter};

@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufWriter, Write};
 
 use anyhow::{Context, Result, bail};
-use combcrypt::mac::{self, Message};
 use combcrypt::Job;
+use combcrypt::mac::{self, Message};
 
 /// The most frames in one batch.
 const BURST: usize = 256;
@@ -40,7 +40,8 @@ fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let [path] = &arguments[..] else { bail!("usage: lorawan_check SESSIONS < FRAMES") };
     let text = std::fs::read_to_string(path);
-    let mut sessions = read_sessions(&text.with_context(|| format!("cannot read {}", path.display()))?)?;
+    let mut sessions =
+        read_sessions(&text.with_context(|| format!("cannot read {}", path.display()))?)?;
     check_all(&mut sessions, std::io::stdin().lock(), BufWriter::new(std::io::stdout()))
 }
 
@@ -65,11 +66,14 @@ fn check_all(sessions: &mut Sessions, frames: impl BufRead, mut output: impl Wri
         let mut jobs: Vec<_> = burst.iter().flatten().map(|up| verify_job(sessions, up)).collect();
         // Wrong MICs are routine here, and each job has its own result.
         _ = combcrypt::run(&mut jobs);
-        let mut authentic = jobs.iter().map(|job| job.result().is_ok()).collect::<Vec<_>>().into_iter();
+        let mut authentic =
+            jobs.iter().map(|job| job.result().is_ok()).collect::<Vec<_>>().into_iter();
 
         for uplink in burst {
             match uplink.and_then(|up| accept(sessions, up, authentic.next() == Some(true))) {
-                Ok(Uplink { address, counter, .. }) => writeln!(output, "ok {address:08x} {counter}"),
+                Ok(Uplink { address, counter, .. }) => {
+                    writeln!(output, "ok {address:08x} {counter}")
+                }
                 Err(reason) => writeln!(output, "refused: {reason}"),
             }?;
         }
@@ -102,7 +106,11 @@ fn verify_job<'a>(sessions: &'a Sessions, uplink: &'a Uplink) -> Job<'a> {
 }
 
 /// Moves the device's counter past an authentic frame, unless that is a replay.
-fn accept(sessions: &mut Sessions, uplink: Uplink, authentic: bool) -> Result<Uplink, &'static str> {
+fn accept(
+    sessions: &mut Sessions,
+    uplink: Uplink,
+    authentic: bool,
+) -> Result<Uplink, &'static str> {
     let session = sessions.get_mut(&uplink.address).filter(|_| authentic).ok_or("wrong MIC")?;
     if u64::from(uplink.counter) < session.next {
         return Err("replay");

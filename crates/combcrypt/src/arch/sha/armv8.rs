@@ -71,7 +71,11 @@ impl<const KIND: usize, const N: usize> Compress for Sha<KIND, N> {
     }
 
     #[inline(always)]
-    fn compress<'a>(&self, state: &mut State<N>, block: impl Fn(usize) -> Bytes<'a>) {
+    fn compress<'a, const SHARED: bool>(
+        &self,
+        state: &mut State<N>,
+        block: impl Fn(usize) -> Bytes<'a>,
+    ) {
         let w = read(block);
         let mixed = if KIND == 1 { sha1(&self.0, *state, w) } else { sha256(&self.0, *state, w) };
         for lane in 0..N {

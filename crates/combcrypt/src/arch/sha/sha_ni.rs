@@ -15,9 +15,12 @@ entry_point!("sha-ni", "sha,sse4.1");
 
 // The costs are Zen 3's.
 pub(crate) const SHA1: &[Unit<64>] =
-    &[unit::<Sha1<1>>(125), unit::<Sha1<2>>(130), unit::<Sha1<4>>(200)];
+    &[unit::<Sha1<1>>(125), unit::<Sha1<2>>(130), unit::<Sha1<4>>(180)];
 pub(crate) const SHA256: &[Unit<64>] =
     &[unit::<Sha256<1>>(130), unit::<Sha256<2>>(136), unit::<Sha256<4>>(230)];
+
+/// Two registers for each lane, filled from the highest word down.
+type State<const N: usize> = [[__m128i; 2]; N];
 
 /// Reverses all 16 bytes.
 #[inline(always)]
@@ -26,50 +29,92 @@ fn reverse(_: &Token, x: __m128i) -> __m128i {
     unsafe { _mm_shuffle_epi8(x, Block::from_be(0x0f0e0d0c_0b0a0908_07060504_03020100).0) }
 }
 
-/// The last four quads of each lane's message schedule, a quad being four words.
-///
-/// Four lanes have registers only for their newest quads. Left to choose what to spill,
-/// the compiler puts a store and a load on each lane's critical path.
-struct Schedule<const N: usize> {
-    newest: [__m128i; N],
-}
+/// Four words that `spill` keeps out of the registers.
+struct Quad(MaybeUninit<__m128i>);
 
-/// Where a [`Schedule`] keeps its older quads.
-type Ring<const N: usize> = [[MaybeUninit<__m128i>; 4]; N];
+impl Quad {
+    #[inline(always)]
+    fn set(&mut self, quad: __m128i, spill: bool) {
+        let place = self.0.as_mut_ptr();
+        // SAFETY: the pointer comes from an exclusive borrow.
+        unsafe { if spill { place.write_volatile(quad) } else { place.write(quad) } }
+    }
 
-impl<const N: usize> Schedule<N> {
-    /// Quad `q` of a lane: `given()` for the first four, and later `derive` of the four before.
-    ///
     /// # Safety
     ///
-    /// Each lane must ask for its quads in order from 0, with the same ring.
+    /// It must have been set.
     #[inline(always)]
-    unsafe fn next(
-        &mut self,
-        ring: &mut Ring<N>,
-        (lane, q): (usize, usize),
-        given: impl FnOnce() -> __m128i,
-        derive: impl FnOnce([__m128i; 4]) -> __m128i,
-    ) -> __m128i {
-        let ring = &mut ring[lane];
-        let quad = if q < 4 {
-            given()
-        } else {
-            // SAFETY: the four calls before this one filled the ring.
-            let old = |i: usize| unsafe {
-                let slot = ring[(q + i) % 4].as_ptr();
-                if N > 2 { slot.read_volatile() } else { slot.read() }
-            };
-            derive([old(0), old(1), old(2), self.newest[lane]])
-        };
-        let slot = ring[q % 4].as_mut_ptr();
-        // SAFETY: the pointer comes from an exclusive borrow.
-        unsafe { if N > 2 { slot.write_volatile(quad) } else { slot.write(quad) } }
-        self.newest[lane] = quad;
-        quad
+    unsafe fn get(&self, spill: bool) -> __m128i {
+        let place = self.0.as_ptr();
+        // SAFETY: the pointer comes from a borrow, and the caller vouches for the content.
+        unsafe { if spill { place.read_volatile() } else { place.read() } }
     }
 }
 
+/// Runs the `QUADS` steps of a block in each lane, a quad being four words and four rounds.
+///
+/// `first` turns 16 bytes of a block into a quad of the message schedule, `derive` makes
+/// each later one from the four before it, and `rounds` mixes quad `q` into a lane's state.
+/// With `SHARED`, the first lane's schedule serves all.
+#[inline(always)]
+fn interleave<'a, const N: usize, const QUADS: usize, const SHARED: bool>(
+    state: &mut State<N>,
+    block: impl Fn(usize) -> Bytes<'a>,
+    first: impl Fn(__m128i) -> __m128i,
+    derive: impl Fn([__m128i; 4]) -> __m128i,
+    rounds: impl Fn([__m128i; 2], usize, __m128i) -> [__m128i; 2],
+    feed_forward: impl Fn([__m128i; 2], [__m128i; 2]) -> [__m128i; 2],
+) {
+    // Four lanes have registers only for their states and newest quads. Left to choose what
+    // to spill, the compiler would put a store and a load on each lane's critical path.
+    let spill = N > 2;
+    let mut ring = [const { [const { Quad(MaybeUninit::uninit()) }; 4] }; N];
+    let mut before = [const { [const { Quad(MaybeUninit::uninit()) }; 2] }; N];
+    let (mut newest, mut blocks) = ([Block::ZERO.0; N], [Bytes::EMPTY; N]);
+    for lane in 0..N {
+        blocks[lane] = block(lane);
+        for half in 0..2 {
+            before[lane][half].set(state[lane][half], spill);
+        }
+    }
+    unrolled!(q in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19] {
+        for lane in 0..if q < QUADS { N } else { 0 } {
+            let source = if SHARED { 0 } else { lane };
+            if source == lane {
+                // SAFETY: only quads after the first four ask, and those before them were set.
+                let old = |i: usize| unsafe { ring[lane][(q + i) % 4].get(spill) };
+                newest[lane] = match q {
+                    0..4 => first(blocks[lane].block(16 * q).0),
+                    _ => derive([old(0), old(1), old(2), newest[lane]]),
+                };
+                if q + 2 < QUADS {
+                    ring[lane][q % 4].set(newest[lane], spill);
+                }
+            }
+            let [front, back] = rounds(state[lane], q, newest[source]);
+            state[lane] = [pinned(front), back];
+        }
+    });
+    for lane in 0..N {
+        // SAFETY: both were set at the start.
+        let before = unsafe { [before[lane][0].get(spill), before[lane][1].get(spill)] };
+        state[lane] = feed_forward(state[lane], before);
+    }
+}
+
+/// Makes the compiler compute a value here, so that the lanes stay interleaved.
+#[inline(always)]
+fn pinned(mut x: __m128i) -> __m128i {
+    // MemorySanitizer would lose track of the secret here.
+    #[cfg(not(memory_sanitizer))]
+    // SAFETY: the template is empty.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(xmm_reg) x, options(nostack, nomem, preserves_flags))
+    }
+    x
+}
+
+/// Its state is A to D, and E above three zeros.
 struct Sha1<const N: usize>(Token);
 
 impl<const N: usize> From<Token> for Sha1<N> {
@@ -80,8 +125,7 @@ impl<const N: usize> From<Token> for Sha1<N> {
 }
 
 impl<const N: usize> Compress for Sha1<N> {
-    /// A to D, and E above three zeros, from the highest word down.
-    type State = [[__m128i; 2]; N];
+    type State = State<N>;
 
     const LANES: usize = N;
 
@@ -106,28 +150,23 @@ impl<const N: usize> Compress for Sha1<N> {
     }
 
     #[inline(always)]
-    fn compress<'a>(&self, state: &mut Self::State, block: impl Fn(usize) -> Bytes<'a>) {
-        let mut schedule = Schedule { newest: [Block::ZERO.0; N] };
-        let mut ring = [[MaybeUninit::uninit(); 4]; N];
-        let mut blocks = [Bytes::EMPTY; N];
-        for lane in 0..N {
-            blocks[lane] = block(lane);
-        }
-        // After the first quad, E is derived from what A was four rounds earlier.
-        let mut now = *state;
-        // SAFETY: the token proves the instructions, and the quads are asked for in order.
+    fn compress<'a, const SHARED: bool>(
+        &self,
+        state: &mut Self::State,
+        block: impl Fn(usize) -> Bytes<'a>,
+    ) {
+        // SAFETY: the token proves the instructions.
         unsafe {
-            unrolled!(q in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19] {
-                for lane in 0..N {
-                    let w = schedule.next(
-                        &mut ring,
-                        (lane, q),
-                        #[inline(always)]
-                        || reverse(&self.0, blocks[lane].block(16 * q).0),
-                        #[inline(always)]
-                        |[a, b, c, d]| _mm_sha1msg2_epu32(_mm_xor_si128(_mm_sha1msg1_epu32(a, b), c), d),
-                    );
-                    let [abcd, e] = now[lane];
+            interleave::<N, 20, SHARED>(
+                state,
+                block,
+                #[inline(always)]
+                |bytes| reverse(&self.0, bytes),
+                #[inline(always)]
+                |[a, b, c, d]| _mm_sha1msg2_epu32(_mm_xor_si128(_mm_sha1msg1_epu32(a, b), c), d),
+                // After the first quad, E is derived from what A was four rounds earlier.
+                #[inline(always)]
+                |[abcd, e], q, w| {
                     let w = if q == 0 { _mm_add_epi32(e, w) } else { _mm_sha1nexte_epu32(e, w) };
                     let mixed = match q / 5 {
                         0 => _mm_sha1rnds4_epu32::<0>(abcd, w),
@@ -135,29 +174,16 @@ impl<const N: usize> Compress for Sha1<N> {
                         2 => _mm_sha1rnds4_epu32::<2>(abcd, w),
                         _ => _mm_sha1rnds4_epu32::<3>(abcd, w),
                     };
-                    now[lane] = [pinned(mixed), abcd];
-                }
-            });
-            for lane in 0..N {
-                let ([abcd, e], [old_abcd, old_e]) = (now[lane], state[lane]);
-                state[lane] = [_mm_add_epi32(abcd, old_abcd), _mm_sha1nexte_epu32(e, old_e)];
-            }
+                    [mixed, abcd]
+                },
+                #[inline(always)]
+                |[abcd, e], old| [_mm_add_epi32(abcd, old[0]), _mm_sha1nexte_epu32(e, old[1])],
+            );
         }
     }
 }
 
-/// Makes the compiler compute a value here, so that the lanes stay interleaved.
-#[inline(always)]
-fn pinned(mut x: __m128i) -> __m128i {
-    // MemorySanitizer would lose track of the secret here.
-    #[cfg(not(memory_sanitizer))]
-    // SAFETY: the template is empty.
-    unsafe {
-        std::arch::asm!("/* {0} */", inout(xmm_reg) x, options(nostack, nomem, preserves_flags))
-    }
-    x
-}
-
+/// Its state is ABEF and CDGH.
 struct Sha256<const N: usize>(Token);
 
 impl<const N: usize> From<Token> for Sha256<N> {
@@ -168,10 +194,10 @@ impl<const N: usize> From<Token> for Sha256<N> {
 }
 
 impl<const N: usize> Compress for Sha256<N> {
-    /// ABEF and CDGH, from the highest word down.
-    type State = [[__m128i; 2]; N];
+    type State = State<N>;
 
     const LANES: usize = N;
+    const SHARES: bool = N > 2;
 
     #[inline(always)]
     fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> Self::State {
@@ -194,44 +220,35 @@ impl<const N: usize> Compress for Sha256<N> {
     }
 
     #[inline(always)]
-    fn compress<'a>(&self, state: &mut Self::State, block: impl Fn(usize) -> Bytes<'a>) {
+    fn compress<'a, const SHARED: bool>(
+        &self,
+        state: &mut Self::State,
+        block: impl Fn(usize) -> Bytes<'a>,
+    ) {
         const SWAP_WORDS: Block = Block::from_le(0x0c0d0e0f_08090a0b_04050607_00010203);
-        let mut schedule = Schedule { newest: [Block::ZERO.0; N] };
-        let mut ring = [[MaybeUninit::uninit(); 4]; N];
-        let mut blocks = [Bytes::EMPTY; N];
-        for lane in 0..N {
-            blocks[lane] = block(lane);
-        }
-        let mut now = *state;
-        // SAFETY: the token proves the instructions, the quads are asked for in order, and
-        // four constants are read from a slice of four.
+        // SAFETY: the token proves the instructions, and the load is from a slice of four words.
         unsafe {
-            unrolled!(q in 0..16 {
-                let k = _mm_loadu_si128(SHA256_K[4 * q..4 * q + 4].as_ptr().cast());
-                for lane in 0..N {
-                    let w = schedule.next(
-                        &mut ring,
-                        (lane, q),
-                        #[inline(always)]
-                        || _mm_shuffle_epi8(blocks[lane].block(16 * q).0, SWAP_WORDS.0),
-                        #[inline(always)]
-                        |[a, b, c, d]| {
-                            let sum = _mm_add_epi32(_mm_sha256msg1_epu32(a, b), _mm_alignr_epi8::<4>(d, c));
-                            _mm_sha256msg2_epu32(sum, d)
-                        },
-                    );
-                    // Two rounds turn ABEF into the next CDGH.
-                    let ([abef, cdgh], w) = (now[lane], _mm_add_epi32(w, k));
+            interleave::<N, 16, SHARED>(
+                state,
+                block,
+                #[inline(always)]
+                |bytes| _mm_shuffle_epi8(bytes, SWAP_WORDS.0),
+                #[inline(always)]
+                |[a, b, c, d]| {
+                    let sum = _mm_add_epi32(_mm_sha256msg1_epu32(a, b), _mm_alignr_epi8::<4>(d, c));
+                    _mm_sha256msg2_epu32(sum, d)
+                },
+                // Two rounds turn ABEF into the next CDGH.
+                #[inline(always)]
+                |[abef, cdgh], q, w| {
+                    let k = _mm_loadu_si128(SHA256_K[4 * q..4 * q + 4].as_ptr().cast());
+                    let w = _mm_add_epi32(w, k);
                     let halfway = _mm_sha256rnds2_epu32(cdgh, abef, w);
-                    let mixed = _mm_sha256rnds2_epu32(abef, halfway, _mm_shuffle_epi32::<0x0e>(w));
-                    now[lane] = [pinned(mixed), halfway];
-                }
-            });
-            for lane in 0..N {
-                for half in 0..2 {
-                    state[lane][half] = _mm_add_epi32(state[lane][half], now[lane][half]);
-                }
-            }
+                    [_mm_sha256rnds2_epu32(abef, halfway, _mm_shuffle_epi32::<0x0e>(w)), halfway]
+                },
+                #[inline(always)]
+                |new, old| [_mm_add_epi32(new[0], old[0]), _mm_add_epi32(new[1], old[1])],
+            );
         }
     }
 }

@@ -13,11 +13,18 @@ pub(crate) trait Compress {
     type State;
 
     const LANES: usize;
+    /// Whether it pays to know that all lanes have the same block, and so the same schedule.
+    const SHARES: bool = false;
 
     /// Loads each lane's chaining value, which is big-endian like a digest.
     fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> Self::State;
     fn store<'a>(&self, state: &Self::State, chain: impl Fn(usize) -> Output<'a>);
-    fn compress<'a>(&self, state: &mut Self::State, block: impl Fn(usize) -> Bytes<'a>);
+    /// `SHARED` promises that every lane has the same block.
+    fn compress<'a, const SHARED: bool>(
+        &self,
+        state: &mut Self::State,
+        block: impl Fn(usize) -> Bytes<'a>,
+    );
 }
 
 /// A chaining value, and the blocks of `B` bytes that wait to be mixed into it: the whole
@@ -41,6 +48,14 @@ impl<'a, const B: usize> Task<'a, B> {
             ends[i] = end;
         }
         Self { chain, origins, ends }
+    }
+
+    /// A task that has `blocks` in place of the first two runs, which must be as long.
+    #[inline(always)]
+    pub fn sibling(&self, chain: &'a [Cell<Block>; 4], blocks: Bytes<'a>) -> Self {
+        assert!(blocks.len() / B == self.ends[1]);
+        let start = blocks.as_ptr().cast();
+        Self { chain, origins: [start, start, self.origins[2]], ends: self.ends }
     }
 
     #[inline(always)]
@@ -96,9 +111,18 @@ pub(crate) fn walk<C: Compress, const B: usize>(unit: C, groups: Groups<'_, '_, 
                 end = end.min(lanes[lane].steps());
             }
             let mut state = unit.load(|lane| lanes[lane].chain().as_bytes());
-            while step < end {
-                // SAFETY: no lane's task ends before `end`, and compressing writes no cell.
-                unit.compress(&mut state, |lane| unsafe { lanes[lane].block(step) });
+            // SAFETY: only steps before `end` are asked for, which every lane's task has, and
+            // compressing writes no cell.
+            let block = |lane: usize, step| unsafe { lanes[lane].block(step) };
+            let same_tail =
+                |lane: &&Task<'_, B>| lane.origins[2] == longest.origins[2] && lane.ends[1] < end;
+            let shared = C::SHARES && lanes[..C::LANES].iter().rev().all(same_tail);
+            while step < end - usize::from(shared) {
+                unit.compress::<false>(&mut state, |lane| block(lane, step));
+                step += 1;
+            }
+            if shared {
+                unit.compress::<true>(&mut state, |lane| block(lane, step));
                 step += 1;
             }
             unit.store(&state, |lane| lanes[lane].chain());
