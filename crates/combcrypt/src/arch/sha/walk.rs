@@ -114,6 +114,7 @@ pub(crate) fn walk<C: Compress, const B: usize>(unit: C, groups: Groups<'_, '_, 
             // SAFETY: only steps before `end` are asked for, which every lane's task has, and
             // compressing writes no cell.
             let block = |lane: usize, step| unsafe { lanes[lane].block(step) };
+            // Siblings end on one and the same block.
             let same_tail =
                 |lane: &&Task<'_, B>| lane.origins[2] == longest.origins[2] && lane.ends[1] < end;
             let shared = C::SHARES && lanes[..C::LANES].iter().rev().all(same_tail);
