@@ -61,9 +61,10 @@ pub fn strike_after<B: DerefMut<Target = [u8]>>(batch: &mut [Staged<'_, B>]) {
         Fault::TableLookup => _ = black_box(black_box(&[0_u8; 256])[usize::from(last.tag[0])]),
         // SAFETY: none, on purpose. The process runs only to be stopped here.
         Fault::ReadPastEnd => _ = unsafe { last.nonce.as_ptr_range().end.read_volatile() },
-        // SAFETY: none, as above.
         Fault::ReadBeforeStart => {
-            _ = unsafe { last.nonce.as_ptr().wrapping_sub(1).read_volatile() }
+            let before = last.nonce.as_ptr().wrapping_sub(1);
+            // SAFETY: none, as above.
+            unsafe { before.read_volatile() };
         }
         // SAFETY: none, as above.
         Fault::WritePastEnd => unsafe { last.tag.as_mut_ptr_range().end.write_volatile(0) },
