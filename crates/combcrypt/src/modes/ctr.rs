@@ -46,9 +46,16 @@ impl Sweep for Ctr {
         counter: &mut Blocks<R, 1>,
         window: impl Window<R, N>,
     ) -> Blocks<R, N> {
-        let offsets = Blocks::from_fn(counter.token(), |lane| Block::from_le(lane as u128));
-        let counters = Blocks::join([*counter; N]).add64(offsets);
-        *counter = counter.add64(counter.constant(Blocks::<R, N>::LANES as u128));
-        aes.encrypt_wide(counters.reverse_bytes()) ^ window.blocks()
+        let (token, lanes) = (counter.token(), Blocks::<R, N>::LANES);
+        let counters = if N >= 8 && usize::from(counter.first().bytes()[0]) + lanes <= 256 {
+            // With no carry out of the last byte, one reversal serves all lanes.
+            let offsets = Blocks::from_fn(token, |lane| Block::from_be(lane as u128));
+            Blocks::join([counter.reverse_bytes(); N]).add64(offsets)
+        } else {
+            let offsets = Blocks::from_fn(token, |lane| Block::from_le(lane as u128));
+            Blocks::join([*counter; N]).add64(offsets).reverse_bytes()
+        };
+        *counter = counter.add64(counter.constant(lanes as u128));
+        aes.encrypt_wide(counters) ^ window.blocks()
     }
 }
