@@ -2,7 +2,8 @@
 
 PYTHON ?= python3
 VENV := .venv
-PYTHON_SOURCES = $(shell git ls-files --cached --others --exclude-standard '*.py' '*.pyi' ':!python/api')
+# ruff finds files that end in .py by itself, but not scripts without a suffix.
+PYTHON_SOURCES = . $(shell git grep -l '^.!/usr/bin/env python')
 
 .PHONY: python-package test-python test-spark lint-python python-api bench-python bench-spark
 

@@ -71,6 +71,9 @@ fn check_len(len: usize) -> Checked<()> {
     require(len <= isize::MAX as usize, COMBCRYPT_ERROR_TOO_LONG)
 }
 
+/// A job's reads, its buffer and its tag.
+type Borrowed<'a, const N: usize> = ([&'a [u8]; N], Buffer<'a>, &'a mut [u8]);
+
 /// The buffers of one job.
 pub(crate) struct Spans<const N: usize> {
     /// What the job only reads.
@@ -94,14 +97,14 @@ impl<const N: usize> Spans<N> {
         Self { reads, input: Span::NONE, output: Span::NONE, tag }
     }
 
-    /// Checks the spans against each other, and returns the reads, the buffer and the tag.
+    /// Checks the spans against each other.
     ///
     /// # Safety
     ///
     /// Each pointer is null or valid for its length during `'a`, and nothing outside these
     /// spans changes any of them or reads the output or tag.
     #[inline(always)]
-    pub unsafe fn borrow<'a>(self) -> Checked<([&'a [u8]; N], Buffer<'a>, &'a mut [u8])> {
+    pub unsafe fn borrow<'a>(self) -> Checked<Borrowed<'a, N>> {
         let lens = self.input.1 | self.output.1 | self.tag.1;
         check_len(self.reads.iter().fold(lens, |lens, span| lens | span.1))?;
         require(self.input.1 <= self.output.1, COMBCRYPT_ERROR_OUTPUT_LENGTH)?;

@@ -39,8 +39,8 @@ impl<O: OffsetSizeTrait> Packed<O> {
         let offsets = OffsetBuffer::new(offsets.into());
         match kind {
             Kind::Bytes => Arc::new(GenericBinaryArray::new(offsets, bytes.into(), nulls)),
-            // SAFETY: the offsets lie within the bytes, and ASCII is UTF-8 wherever it is cut.
             Kind::Ascii => {
+                // SAFETY: the offsets lie within the bytes, and ASCII is UTF-8 wherever it is cut.
                 Arc::new(unsafe { GenericStringArray::new_unchecked(offsets, bytes.into(), nulls) })
             }
             Kind::Verdict => {
