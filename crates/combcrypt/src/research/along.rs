@@ -57,8 +57,8 @@ pub(super) fn previous<R: Register, const N: usize>(
     blocks.shift_lanes(std::mem::replace(carry, blocks.as_blocks()[Blocks::<R, N>::LANES - 1]))
 }
 
-/// Adds `E(block ^ mask)` to `sum` for each block of some [`bulk`], doubling the element
-/// `mask` each time. This is how OTR and COPA hash associated data.
+/// Adds `E(block ^ mask)` to `sum` for each block of some [`bulk`], doubling `mask`
+/// each time. This is how OTR and COPA hash associated data.
 #[inline(always)]
 pub(super) fn masked_sum<R: Register, const N: usize>(
     token: R::Token,

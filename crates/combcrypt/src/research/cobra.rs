@@ -115,7 +115,9 @@ impl<const OPEN: bool> Mode for Cobra<OPEN> {
         let mut state = [l ^ nonce.reverse_bytes(), rest_len, times::<4, R, N>(l)];
         let sparse = is_sparse(group);
         if sparse {
-            state = group.along::<Self, 3>(state);
+            let [v, sum, mask] =
+                group.along::<Self, 3>([state[0], state[1], state[2].reverse_bytes()]);
+            state = [v, sum, mask.reverse_bytes()];
         }
         state = lanes.pairs::<OPEN>(state, |job| {
             let done = if sparse { bulk::<2>(Self::intact(job)).len() } else { 0 };

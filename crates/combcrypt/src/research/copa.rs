@@ -18,8 +18,8 @@
 
 use super::along::{bulk, is_sparse, masked_sum, previous};
 use super::ends::{absorb_if_any, last, leading, rotate_up};
-use super::field::{Doublings, times};
-use super::staggered::Staggered;
+use super::field::{Doublings, double_block, times};
+use super::staggered::{Masks, Staggered};
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
@@ -84,7 +84,7 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
         let cipher = if OPEN { &inverse } else { aes };
 
         let l = group.key_block(L);
-        let mut state = [digest(group, aes) ^ l, l.constant(0), l.reverse_bytes()];
+        let mut state = [l, digest(group, aes) ^ l, l.constant(0)];
         let sparse = is_sparse(group);
         if sparse {
             state = group.along::<Self, 3>(state);
@@ -103,7 +103,7 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
             (last.padded(), last.whole() ^ l.constant(u128::MAX))
         };
         // A padded block has 7 times the usual α, so it takes 6 α along on its way through.
-        let alpha = times::<3, R, N>(state[2]);
+        let alpha = times::<3, R, N>(state[0].reverse_bytes());
         let extra = times::<6, R, N>(alpha) & padded;
         let offset = extra.reverse_bytes();
         let [mut output] = Self::step(
@@ -117,9 +117,9 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
         }
         group.scatter(output, |job, &block| job.output.set_block(Self::body(job).len(), block));
 
-        let [s, sum, beta] = state;
+        let [beta, s, sum] = state;
         let sum = aes.encrypt(sum ^ offset ^ times::<3, R, N>(alpha ^ extra).reverse_bytes());
-        let tag = aes.encrypt(s ^ sum) ^ times::<7, R, N>(beta).reverse_bytes();
+        let tag = aes.encrypt(s ^ sum) ^ times::<7, R, N>(beta.reverse_bytes()).reverse_bytes();
         if OPEN {
             verify(group, tag, output, padded);
         } else {
@@ -133,34 +133,34 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
     }
 }
 
-/// The two layers. The state is S, the sum of the plaintext, and the element 2^(i-1) L.
-/// Three times that is the plaintext's mask α, and twice that the ciphertext's mask β.
+/// The two layers. The state is the mask 2^(i-1) L, S, and the sum of the plaintext. Three
+/// times the mask, α, goes on the plaintext, and twice the mask, β, on the ciphertext.
 impl<R: Register, const N: usize, const OPEN: bool> Staggered<R, N, 3, 1> for Copa<OPEN> {
     const INVERSE: bool = OPEN;
 
     #[inline(always)]
-    fn first(&[.., mask]: &[Blocks<R, N>; 3], [input]: [Blocks<R, N>; 1]) -> Blocks<R, N> {
-        input ^ if OPEN { Plain::double(mask) } else { times::<3, R, N>(mask) }.reverse_bytes()
+    fn first([mask, beta]: Masks<R, N>, [input]: [Blocks<R, N>; 1]) -> Blocks<R, N> {
+        input ^ if OPEN { beta } else { mask ^ beta }
     }
 
     #[inline(always)]
     fn second(
-        [s, sum, beta]: &mut [Blocks<R, N>; 3],
+        [_, s, sum]: &mut [Blocks<R, N>; 3],
+        [mask, beta]: Masks<R, N>,
         [input]: [Blocks<R, N>; 1],
         first: Blocks<R, N>,
     ) -> (Blocks<R, N>, [Blocks<R, N>; 1]) {
-        let before = std::mem::replace(beta, Plain::double(*beta));
         if OPEN {
-            (std::mem::replace(s, first) ^ first, [(before ^ *beta).reverse_bytes()])
+            (std::mem::replace(s, first) ^ first, [mask ^ beta])
         } else {
             *sum ^= input;
             *s ^= first;
-            (*s, [beta.reverse_bytes()])
+            (*s, [beta])
         }
     }
 
     #[inline(always)]
-    fn end([_, sum, _]: &mut [Blocks<R, N>; 3], output: Blocks<R, N>) {
+    fn end([.., sum]: &mut [Blocks<R, N>; 3], output: Blocks<R, N>) {
         if OPEN {
             *sum ^= output;
         }
@@ -216,7 +216,7 @@ impl<const OPEN: bool> Along<3> for Copa<OPEN> {
         token: R::Token,
         job: &Job<'_>,
         cipher: &RoundKeys<R, 1>,
-        [s, sum, mask]: [&mut Block; 3],
+        [mask, s, sum]: [&mut Block; 3],
     ) {
         let (input, output, mut chain) = (bulk::<1>(Self::body(job)), job.output, *s);
         let mut masks = Doublings::<R, N>::new(token, *mask);
@@ -260,22 +260,23 @@ fn digest<R: Register, const N: usize>(
     group: Group<'_, '_, R, N>,
     aes: &RoundKeys<R, N>,
 ) -> Blocks<R, N> {
-    let mask = group.key_block(AAD_MASK).reverse_bytes();
+    let mask = group.key_block(AAD_MASK);
     let [sum, mask] = absorb_if_any(
         group,
         |job| job.aad.skip(bulk::<1>(job.aad).len()),
         group.along::<Aad, 2>([mask.constant(0), mask]),
         #[inline(always)]
         |[sum, mask], block| {
-            *sum ^= aes.encrypt(block ^ mask.reverse_bytes());
-            *mask = Plain::double(*mask);
+            *sum ^= aes.encrypt(block ^ *mask);
+            *mask = double_block(*mask);
         },
     );
 
     // After a tail of associated data, the nonce straddles two blocks and needs padding.
     let tail = group.tail(|job| job.aad);
     let nonce = rotate_up(group, group.gather(|job| job.nonce.block(0)), |job| job.aad.len() % 16);
-    let straddled = aes.encrypt(tail.mask().select(tail.bytes, nonce) ^ mask.reverse_bytes());
+    let straddled = aes.encrypt(tail.mask().select(tail.bytes, nonce) ^ mask);
+    let mask = mask.reverse_bytes();
     let padded = tail.trim(nonce) ^ tail.marker() ^ times::<10, R, N>(mask).reverse_bytes();
     let whole = nonce ^ times::<3, R, N>(mask).reverse_bytes();
     aes.encrypt(sum ^ tail.present().select(straddled ^ padded, whole))

@@ -66,6 +66,12 @@ pub(super) fn narrow_product<R: Register, const N: usize>(
     ]
 }
 
+/// Doubles a big-endian block.
+#[inline(always)]
+pub(super) fn double_block<R: Register, const N: usize>(block: Blocks<R, N>) -> Blocks<R, N> {
+    Plain::double(block.reverse_bytes()).reverse_bytes()
+}
+
 /// Multiplies a [`Plain`] element by a small constant, whose bits are its coefficients.
 #[inline(always)]
 pub(super) fn times<const BY: u8, R: Register, const N: usize>(
@@ -81,14 +87,14 @@ pub(super) fn times<const BY: u8, R: Register, const N: usize>(
     product ^ element
 }
 
-/// The masks of consecutive blocks of one message: a [`Plain`] element in the first lane,
-/// doubled from each lane to the next.
+/// The masks of consecutive blocks of one message, as [`Plain`] elements that double from
+/// each lane to the next. The first comes and goes as a block.
 pub(super) struct Doublings<R, const N: usize>(Blocks<R, N>);
 
 impl<R: Register, const N: usize> Doublings<R, N> {
     #[inline(always)]
     pub fn new(token: R::Token, first: Block) -> Self {
-        let first = Blocks::<R, N>::splat(token, first);
+        let first = Blocks::<R, N>::splat(token, first).reverse_bytes();
         let powers = Blocks::from_fn(token, |lane| Block::from_le(1 << lane));
         Self(Plain::scale(first, powers))
     }
@@ -103,6 +109,6 @@ impl<R: Register, const N: usize> Doublings<R, N> {
     /// The mask of the next block.
     #[inline(always)]
     pub fn first(self) -> Block {
-        self.0.first()
+        self.0.reverse_bytes().first()
     }
 }

@@ -21,10 +21,12 @@ use super::ends::{absorb_if_any, last_len};
 use super::field::Multiplier;
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
 use crate::Error;
-use crate::arch::{Block, Blocks, Bytes, Kernel, MAX_LANES, Register, RoundKeys, SCHEDULE, Span};
+use crate::arch::{
+    Block, Blocks, Bytes, Kernel, MAX_LANES, Register, RoundKeys, SCHEDULE, Span, shift_down,
+};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
-use crate::gf::{self, Order, Plain, Product};
+use crate::gf::{self, Order, Plain, Product, swap_halves};
 use crate::job::Job;
 use crate::key::KeySpec;
 use crate::modes::{INVERSE, expand_both_ways};
@@ -101,7 +103,12 @@ impl<const OPEN: bool> Mode for Julius<OPEN> {
 
 #[inline(always)]
 fn seal<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-    let second = group.gather(|job| job.input.take(last_len(job.input)).last_block());
+    // The message's first 1 to 16 bytes end the second block.
+    let [start, shift] = group.gather_all(
+        #[inline(always)]
+        |job| [job.input.padded_block(), shift_down(last_len(job.input))],
+    );
+    let second = start.reverse_bytes().shuffle(shift).reverse_bytes();
     for job in group.jobs {
         job.output.skip(HEAD).copy_from(job.input.skip(last_len(job.input)));
         job.settle(Ok(job.output.len()));
@@ -199,14 +206,20 @@ fn hash<'a, R: Register, const N: usize>(
     let hash = tail.present().select(delta.times(hash) ^ tail.bytes.reverse_bytes(), hash);
     let hash = delta.times(hash);
     let hash = has_second.select(delta.times(hash) ^ second.reverse_bytes(), hash);
-    let sparse = is_sparse(group);
     let [hash] = group.absorb(
-        |job| body(job).skip(if sparse { bulk::<1>(body(job)).len() } else { 0 }),
-        if sparse { group.along::<Hash, 1>([hash]) } else { [hash] },
+        |job| body(job).skip(bulk::<1>(body(job)).len()),
+        group.along::<Hash, 1>([hash]),
         #[inline(always)]
         |[hash], block| *hash = delta.times(*hash) ^ block.reverse_bytes(),
     );
     hash
+}
+
+/// A product from three multiplications. Its middle part still includes the other two.
+#[inline(always)]
+fn karatsuba<R: Register>(a: Blocks<R, 1>, b: Blocks<R, 1>) -> Product<R, 1> {
+    let middle = (a ^ swap_halves(a)).clmul(false, b ^ swap_halves(b), false);
+    Product { low: a.clmul(false, b, false), middle, high: a.clmul(true, b, true) }
 }
 
 struct Hash;
@@ -232,11 +245,12 @@ impl Along<1> for Hash {
             Blocks::from_fn(token, |lane| if lane == last { *hash } else { Block::ZERO });
         for at in (0..body.len()).step_by(Blocks::<R, N>::BYTES) {
             let blocks = Blocks::<R, N>::load(token, body, at).reverse_bytes().split();
-            let mut product = Product::of(sums, Blocks::splat(token, powers[N * R::BLOCKS]));
+            let mut product = karatsuba(sums, Blocks::splat(token, powers[N * R::BLOCKS]));
             for n in 1..N {
                 let power = Blocks::splat(token, powers[(N - n) * R::BLOCKS]);
-                product = product ^ Product::of(blocks[n - 1], power);
+                product = (product ^ karatsuba(blocks[n - 1], power)).pin();
             }
+            product.middle ^= product.low ^ product.high;
             sums = Plain::reduce(product) ^ blocks[N - 1];
         }
         *hash = gf::sum(Plain::multiply(sums, Blocks::from_fn(token, |lane| powers[last - lane])));

@@ -9,13 +9,13 @@
 //! Each pair of blocks goes through a Feistel network of two AES calls, under masks that
 //! double from pair to pair. Pairs are independent, so a long message can fill the lanes alone.
 //!
-//! Masks are kept as field elements. The variant is a flag in the key, so that both share
+//! The variant is a flag in the key, so that both share
 //! their code and can share a group.
 
 use super::along::{bulk, is_sparse, load_pairs, masked_sum, store_pairs};
 use super::ends::{absorb_if_any, last, last_len, leading};
-use super::field::{Doublings, times};
-use super::staggered::Staggered;
+use super::field::{Doublings, double_block, times};
+use super::staggered::{Masks, Staggered};
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
 use crate::engine::{Along, Group, Mode, Setup};
@@ -49,6 +49,12 @@ fn pairs<'a>(job: &Job<'a>) -> Bytes<'a> {
     job.input.take(job.input.len().saturating_sub(1) / 32 * 32)
 }
 
+/// Zeros, the byte 1, and the nonce.
+#[inline(always)]
+fn marked(nonce: Bytes<'_>) -> Block {
+    Block::from_le((nonce.padded_le() << 8 | 1) << (8 * (15 - nonce.len())))
+}
+
 /// Whether more than a block follows the [`pairs`].
 #[inline(always)]
 fn ends_long(job: &Job<'_>) -> bool {
@@ -70,17 +76,19 @@ impl<const OPEN: bool> Mode for Otr<OPEN> {
         let [nonce, q, serial] = group.gather_all(
             #[inline(always)]
             |job| {
-                let marks =
-                    1 << (8 * (15 - job.nonce.len())) ^ (16 * job.key.tag_len() as u128 % 256);
-                let key = job.key.blocks();
-                [job.nonce.last_block() ^ Block::from_le(marks), key[Q], key[IS_SERIAL]]
+                // The usual length is worth a copy with constant shifts.
+                let nonce = match job.nonce.len() {
+                    12 => marked(job.nonce.take(12)),
+                    _ => marked(job.nonce),
+                };
+                let (key, tag_len) = (job.key.blocks(), 16 * job.key.tag_len() % 256);
+                [nonce ^ Block::from_le(tag_len as u128), key[Q], key[IS_SERIAL]]
             },
         );
-        let nonce = aes.encrypt(nonce).reverse_bytes();
-        let digest = digest(group, aes, q.reverse_bytes(), serial);
-        let first_mask = serial.select(Plain::double(nonce ^ digest.reverse_bytes()), nonce);
+        let nonce = aes.encrypt(nonce);
+        let digest = digest(group, aes, q, serial);
 
-        let mut state = [nonce.constant(0), first_mask];
+        let mut state = [serial.select(double_block(nonce ^ digest), nonce), nonce.constant(0)];
         let sparse = is_sparse(group);
         if sparse {
             state = group.along::<Self, 2>(state);
@@ -89,36 +97,35 @@ impl<const OPEN: bool> Mode for Otr<OPEN> {
             let done = if sparse { bulk::<2>(pairs(job)).len() } else { 0 };
             Span { input: pairs(job).skip(done), output: job.output.skip(done) }
         };
-        let [sum, mask] = Self::comb(group, aes, rest, state);
-        let tag = aes.encrypt(sum ^ finish::<R, N, OPEN>(group, aes, mask));
+        let [mask, sum] = Self::comb(group, aes, rest, state);
+        let tag = aes.encrypt(sum ^ finish::<R, N, OPEN>(group, aes, mask.reverse_bytes()));
         group.deliver_tags(serial.select(tag, tag ^ digest));
     }
 }
 
-/// The Feistel network. The state is the sum of each pair's second block of plaintext, and
-/// the mask L. Sealing uses L and then 3 L, and opening the reverse.
+/// The Feistel network. The state is the mask L, and the sum of each pair's second block
+/// of plaintext. Sealing uses L and then 3 L, and opening the reverse.
 impl<R: Register, const N: usize, const OPEN: bool> Staggered<R, N, 2, 2> for Otr<OPEN> {
     #[inline(always)]
-    fn first(&[_, l]: &[Blocks<R, N>; 2], [left, _]: [Blocks<R, N>; 2]) -> Blocks<R, N> {
-        left ^ if OPEN { times::<3, R, N>(l) } else { l }.reverse_bytes()
+    fn first([l, two_l]: Masks<R, N>, [left, _]: [Blocks<R, N>; 2]) -> Blocks<R, N> {
+        left ^ if OPEN { l ^ two_l } else { l }
     }
 
     #[inline(always)]
     fn second(
-        [sum, next]: &mut [Blocks<R, N>; 2],
+        [_, sum]: &mut [Blocks<R, N>; 2],
+        [l, two_l]: Masks<R, N>,
         [left, right]: [Blocks<R, N>; 2],
         first: Blocks<R, N>,
     ) -> (Blocks<R, N>, [Blocks<R, N>; 2]) {
-        let l = std::mem::replace(next, Plain::double(*next));
         if !OPEN {
             *sum ^= right;
         }
-        let mask = if OPEN { l } else { l ^ *next };
-        (first ^ right ^ mask.reverse_bytes(), [first ^ right, left])
+        (first ^ right ^ if OPEN { l } else { l ^ two_l }, [first ^ right, left])
     }
 
     #[inline(always)]
-    fn end([sum, _]: &mut [Blocks<R, N>; 2], last: Blocks<R, N>) {
+    fn end([_, sum]: &mut [Blocks<R, N>; 2], last: Blocks<R, N>) {
         if OPEN {
             *sum ^= last;
         }
@@ -126,6 +133,7 @@ impl<R: Register, const N: usize, const OPEN: bool> Staggered<R, N, 2, 2> for Ot
 }
 
 /// Writes what follows the pairs. Returns its share of the checksum, with the tag's mask.
+/// `mask` is a field element.
 #[inline(always)]
 fn finish<R: Register, const N: usize, const OPEN: bool>(
     group: Group<'_, '_, R, N>,
@@ -178,20 +186,20 @@ impl<const OPEN: bool> Along<2> for Otr<OPEN> {
         token: R::Token,
         job: &Job<'_>,
         aes: &RoundKeys<R, 1>,
-        [sum, mask]: [&mut Block; 2],
+        [mask, sum]: [&mut Block; 2],
     ) {
         let (input, output) = (bulk::<2>(pairs(job)), job.output);
         let mut masks = Doublings::<R, N>::new(token, *mask);
         let mut sums = Blocks::splat(token, Block::ZERO);
         for at in (0..input.len()).step_by(2 * Blocks::<R, N>::BYTES) {
-            let mut state = [sums, masks.step()];
+            let mut state = [masks.step().reverse_bytes(), sums];
             let pairs = Self::step(
                 #[inline(always)]
                 |blocks| aes.encrypt_wide(blocks),
                 &mut state,
                 load_pairs(token, input, at),
             );
-            sums = state[0];
+            sums = state[1];
             store_pairs(pairs, output, at);
         }
         *sum ^= gf::sum(sums);
@@ -214,12 +222,13 @@ fn digest<R: Register, const N: usize>(
         group.along::<ParallelAad, 2>([q.constant(0), q]),
         #[inline(always)]
         |[x, mask], block| {
-            let output = aes.encrypt(block ^ serial.select(*x, mask.reverse_bytes()));
+            let output = aes.encrypt(block ^ serial.select(*x, *mask));
             *x = serial.select(output, output ^ *x);
-            *mask = serial.select(*mask, Plain::double(*mask));
+            *mask = serial.select(*mask, double_block(*mask));
         },
     );
     let last = last(group, |job| job.aad);
+    let mask = mask.reverse_bytes();
     let doubled = Plain::double(mask);
     let even = last.whole().select(Plain::double(doubled), doubled);
     let last_mask = serial.select(even, even ^ mask).reverse_bytes();
