@@ -2,7 +2,7 @@
 //! with them**; use [`aead`] instead.
 //!
 //! Only parameter sets that have test vectors are offered. Patents were not checked.
-//! Timing of the authenticated modes depends on lengths alone.
+//! Timing of the authenticated modes depends on lengths alone. [`RC4`] makes no such promise.
 //!
 //! [`aeads`] lists the modes that keep a message's length, and [`expanding`] has the others.
 //! Sizes are in bytes, the default first.
