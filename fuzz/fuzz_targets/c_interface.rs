@@ -105,6 +105,9 @@ impl Request {
             assert!(causes.contains(&status), "status {status} for {:?}", self.spans);
         } else if status == COMBCRYPT_ERROR_OVERLAP {
             assert!(self.has_overlap(trial.direction, usize::MAX), "{:?}", self.spans);
+        } else if trial.case.algorithm.name() == "rabbit" && self.spans[NONCE].len == 0 {
+            // The catalog takes this for the call without a nonce, which C does not have.
+            assert_ne!(status, COMBCRYPT_OK);
         } else {
             let [nonce, aad, trailer, input, output, tag] =
                 self.spans.map(|span| self.memory[span.range()].to_vec());

@@ -35,7 +35,7 @@ pub fn main(mut arguments: Vec<String>) -> Result<String, String> {
         "heap-bounds" => (bounds::check_on_the_heap, one_of_each_mode()),
         "wiping" => (wiping::check, all()),
         "footprint" => (footprint::check, all()),
-        "answers" => (answers::check, all()),
+        "answers" => (answers::check, answers::runnable()),
         _ => return Err(USAGE.into()),
     };
     if !named.is_empty() {
