@@ -97,7 +97,7 @@ impl<const OPEN: bool> Mode for Copa<OPEN> {
 
         let (input, padded) = if OPEN {
             let input = group.gather(|job| job.input.block(Self::body(job).len()));
-            (input, group.mask(|job| flag(job) == 1))
+            (input, is_zero(group.gather(flag) ^ l.constant(1)))
         } else {
             let last = last(group, |job| job.input);
             (last.padded(), last.whole() ^ l.constant(u128::MAX))
@@ -168,8 +168,8 @@ impl<R: Register, const N: usize, const OPEN: bool> Staggered<R, N, 3, 1> for Co
 }
 
 #[inline(always)]
-fn flag(sealed: &Job<'_>) -> u8 {
-    sealed.input.array::<1>(sealed.input.len() - 1)[0]
+fn flag(sealed: &Job<'_>) -> Block {
+    Block::from_le(sealed.input.array::<1>(sealed.input.len() - 1)[0].into())
 }
 
 /// Checks the flag, the tag and any padding of `last`, with one verdict for all.
@@ -180,7 +180,7 @@ fn verify<R: Register, const N: usize>(
     last: Blocks<R, N>,
     padded: Blocks<R, N>,
 ) {
-    let [given, start, only_block, not_padded] = group.gather_all(
+    let [given, start, only_block, flag] = group.gather_all(
         #[inline(always)]
         |job| {
             let start = Copa::<true>::body(job).len();
@@ -188,11 +188,11 @@ fn verify<R: Register, const N: usize>(
                 job.input.block(start + 16),
                 Block::from_le(start as u128),
                 Block::mask(start == 0),
-                Block::mask(flag(job) == 0),
+                flag(job),
             ]
         },
     );
-    let mut found = accept(last.constant(NO_LENGTH), not_padded, start.add64(last.constant(16)));
+    let mut found = accept(last.constant(NO_LENGTH), is_zero(flag), start.add64(last.constant(16)));
     for len in 0..16 {
         let padding =
             (last & last.constant(u128::MAX << (8 * len))) ^ last.constant(0x80 << (8 * len));
