@@ -2,7 +2,7 @@
 //!
 //! Both standards add `L * x^ntz(i)` to the offset before block `i`, counted from 1. The
 //! terms up to there sum to `L * gray(i)`, where `gray(i) = i ^ (i >> 1)`. So any offset
-//! is one multiplication away, and a key needs only the first sixteen.
+//! is one multiplication away, and a key's tables need only cover the common cases.
 
 use super::turns::{SHORT, first_bytes};
 use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register, RoundKeys, SCHEDULE};
@@ -11,14 +11,18 @@ use crate::key::Secret;
 
 /// A key holds `L * gray(i)` at `TABLE + i`, for `i` from 0 to 16.
 const TABLE: usize = SCHEDULE;
-pub(super) const TABLE_END: usize = TABLE + MAX_LANES + 1;
+/// From `TERMS` blocks into that table, it holds `L * x^k` for `k` below `DEPTH`.
+const TERMS: usize = MAX_LANES + 1;
+const DEPTH: usize = 10;
+pub(super) const TABLE_END: usize = TABLE + TERMS + DEPTH;
 
 /// Fills in a key's table.
 pub(super) fn tabulate(blocks: &mut [Block], l: Block) {
-    let mut terms = [l; 5];
+    let mut terms = [l; DEPTH];
     for k in 1..terms.len() {
         terms[k] = gf::double(terms[k - 1]);
     }
+    blocks[TABLE + TERMS..TABLE_END].copy_from_slice(&terms);
     blocks[TABLE] = Block::ZERO;
     for i in 1..=MAX_LANES {
         blocks[TABLE + i] = blocks[TABLE + i - 1] ^ terms[i.trailing_zeros() as usize];
@@ -50,13 +54,21 @@ impl<'k, R: Register> Offsets<'k, R> {
         (self.done, self.base) = (done, self.origin ^ Plain::scale(l, gray).reverse_bytes());
     }
 
-    /// The offsets for the next wide step. Only the last is beyond the table's reach.
+    /// The offsets for the next wide step. The last becomes the new base.
     #[inline(always)]
     pub fn wide<const N: usize>(&mut self) -> Blocks<R, N> {
         let mut offsets = self.narrow::<N>(0).split();
-        self.seek(self.done + Blocks::<R, N>::LANES as u64);
+        let (token, lanes) = (self.base.token(), Blocks::<R, N>::LANES);
+        self.done += lanes as u64;
+        let k = self.done.trailing_zeros() as usize;
+        if k < DEPTH {
+            let entry = |index: usize| self.table.block(16 * index);
+            self.base ^= Blocks::splat(token, entry(lanes - 1)) ^ Blocks::splat(token, entry(TERMS + k));
+        } else {
+            self.seek(self.done);
+        }
         let last_lane =
-            Blocks::from_fn(self.base.token(), |lane| Block::mask(lane == R::BLOCKS - 1));
+            Blocks::from_fn(token, |lane| Block::mask(lane == R::BLOCKS - 1));
         offsets[N - 1] = last_lane.select(self.base, offsets[N - 1]);
         Blocks::join(offsets)
     }

@@ -128,7 +128,7 @@ impl<'k, R: Register> Ghash<'k, R> {
             elements ^=
                 Blocks::from_fn(self.token, |lane| if lane == 0 { hash } else { Block::ZERO });
         }
-        (sum ^ Product::of(elements, self.powers((slot + 1) * R::BLOCKS))).pin()
+        (sum ^ Product::of(elements, self.powers((slot + 1) * R::BLOCKS)))
     }
 
     /// The hash of `bytes`, padded with zeros to whole blocks.

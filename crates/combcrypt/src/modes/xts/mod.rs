@@ -81,9 +81,10 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
         if bulk > 0 {
             let mut tweaks = consecutive::<R, WIDE>(tweak);
             for at in (0..bulk).step_by(Blocks::<R, WIDE>::BYTES) {
-                xex::<R, WIDE, DECRYPT>(aes, Blocks::load(token, input, at), tweaks)
-                    .store(output, at);
-                tweaks = Plain::shift(tweaks, Blocks::<R, WIDE>::LANES as u32);
+                // The next tweaks come first, so that they are ready when these rounds end.
+                let next = Plain::shift(tweaks, Blocks::<R, WIDE>::LANES as u32).pin();
+                xex::<R, WIDE, DECRYPT>(aes, Blocks::load(token, input, at), tweaks).store(output, at);
+                tweaks = next;
             }
             tweak = Blocks::splat(token, tweaks.first());
         }
