@@ -120,11 +120,19 @@ impl<const OPEN: bool> Ocb<OPEN> {
         let mut offsets = Offsets::<R>::new(token, job.key, offset);
         let mut checksum = Blocks::splat(token, Block::ZERO);
         while input.len() >= Blocks::<R, WIDE>::BYTES {
-            let blocks = Blocks::<R, WIDE>::load(token, input, 0);
-            if !OPEN {
-                checksum = (checksum ^ gf::sum_registers(blocks)).pin();
-            }
-            let result = xex::<R, WIDE, OPEN>(body, blocks, offsets.wide());
+            let step = offsets.wide::<WIDE>();
+            let mut whitened = step;
+            whitened.base = body.whiten(step.base);
+            let result = body.cipher::<OPEN, true, false, WIDE>(
+                (Blocks::load(token, input, 0) ^ whitened.all()).split(),
+                #[inline(always)]
+                |slot| {
+                    if !OPEN && slot < WIDE {
+                        checksum = (checksum ^ Blocks::load(token, input, slot * Blocks::<R, 1>::BYTES)).pin();
+                    }
+                },
+            );
+            let result = Blocks::join(result) ^ step.all();
             if OPEN {
                 checksum ^= gf::sum_registers(result);
             }

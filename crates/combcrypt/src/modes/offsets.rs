@@ -56,8 +56,8 @@ impl<'k, R: Register> Offsets<'k, R> {
 
     /// The offsets for the next wide step. The last becomes the new base.
     #[inline(always)]
-    pub fn wide<const N: usize>(&mut self) -> Blocks<R, N> {
-        let mut offsets = self.narrow::<N>(0).split();
+    pub fn wide<const N: usize>(&mut self) -> Wide<'k, R, N> {
+        let before = self.base;
         let (token, lanes) = (self.base.token(), Blocks::<R, N>::LANES);
         self.done += lanes as u64;
         let k = self.done.trailing_zeros() as usize;
@@ -67,10 +67,10 @@ impl<'k, R: Register> Offsets<'k, R> {
         } else {
             self.seek(self.done);
         }
-        let last_lane =
-            Blocks::from_fn(token, |lane| Block::mask(lane == R::BLOCKS - 1));
-        offsets[N - 1] = last_lane.select(self.base, offsets[N - 1]);
-        Blocks::join(offsets)
+        let last_lane = Blocks::from_fn(token, |lane| Block::mask(lane == R::BLOCKS - 1));
+        let listed = Blocks::load(token, self.table, 16 * (lanes + 1 - R::BLOCKS));
+        let last = last_lane.select(self.base ^ before, listed);
+        Wide { table: self.table, base: before, last }
     }
 
     /// The offsets for the blocks from `at` bytes past the wide steps.
@@ -94,7 +94,7 @@ impl<'k, R: Register> Offsets<'k, R> {
     ) -> Block {
         let (token, mut sum) = (self.base.token(), self.base.constant(0));
         while blocks.len() >= Blocks::<R, WIDE>::BYTES {
-            let masked = Blocks::load(token, blocks, 0) ^ self.wide::<WIDE>();
+            let masked = Blocks::load(token, blocks, 0) ^ self.wide::<WIDE>().all();
             sum ^= gf::sum_registers(aes.encrypt_wide(masked));
             blocks = blocks.skip(Blocks::<R, WIDE>::BYTES);
         }
@@ -106,5 +106,24 @@ impl<'k, R: Register> Offsets<'k, R> {
             at += SHORT;
         }
         gf::sum(sum)
+    }
+}
+
+/// The offsets of one wide step, which are cheaper to work out twice than to keep.
+#[derive(Clone, Copy)]
+pub(super) struct Wide<'k, R, const N: usize> {
+    table: Bytes<'k>,
+    /// What is added to the table's entries.
+    pub base: Blocks<R, 1>,
+    /// Stands in for the entries of the last register.
+    last: Blocks<R, 1>,
+}
+
+impl<R: Register, const N: usize> Wide<'_, R, N> {
+    #[inline(always)]
+    pub fn all(self) -> Blocks<R, N> {
+        let mut entries = Blocks::load(self.base.token(), self.table, 16);
+        entries.set_part(N - 1, self.last);
+        entries ^ Blocks::join([self.base; N])
     }
 }

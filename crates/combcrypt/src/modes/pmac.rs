@@ -84,7 +84,7 @@ fn absorb_parts<R: Register, const N: usize>(
     while at < end {
         if idle == 0 && body.start <= at && at + 16 * lanes <= body.end {
             let blocks = Blocks::<R, N>::load(token, job.input, at - body.start);
-            sum ^= gf::sum_registers(aes.encrypt_wide(blocks ^ offsets.wide()));
+            sum ^= gf::sum_registers(aes.encrypt_wide(blocks ^ offsets.wide().all()));
             at += 16 * lanes;
             continue;
         }
@@ -94,7 +94,7 @@ fn absorb_parts<R: Register, const N: usize>(
             used.as_blocks_mut()[lane] = Block::ONES;
             at += 16;
         }
-        sum ^= gf::sum_registers(aes.encrypt_wide(blocks ^ offsets.wide()) & used);
+        sum ^= gf::sum_registers(aes.encrypt_wide(blocks ^ offsets.wide().all()) & used);
         idle = 0;
     }
     let sum = earlier ^ gf::sum(sum);
