@@ -43,13 +43,6 @@ impl<R: Register, const N: usize> Product<R, N> {
             high: sum_registers(high),
         }
     }
-
-    /// Makes the compiler finish a running sum here. Left alone, it keeps every term
-    /// for the end, and runs out of registers.
-    #[inline(always)]
-    pub fn pin(self) -> Self {
-        Self { low: self.low.pin(), middle: self.middle.pin(), high: self.high.pin() }
-    }
 }
 
 impl<R: Register, const N: usize> BitXor for Product<R, N> {

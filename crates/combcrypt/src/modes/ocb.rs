@@ -128,7 +128,7 @@ impl<const OPEN: bool> Ocb<OPEN> {
                 #[inline(always)]
                 |slot| {
                     if !OPEN && slot < WIDE {
-                        checksum = (checksum ^ Blocks::load(token, input, slot * Blocks::<R, 1>::BYTES)).pin();
+                        checksum ^= Blocks::load(token, input, slot * Blocks::<R, 1>::BYTES);
                     }
                 },
             );

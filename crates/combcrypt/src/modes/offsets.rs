@@ -63,7 +63,8 @@ impl<'k, R: Register> Offsets<'k, R> {
         let k = self.done.trailing_zeros() as usize;
         if k < DEPTH {
             let entry = |index: usize| self.table.block(16 * index);
-            self.base ^= Blocks::splat(token, entry(lanes - 1)) ^ Blocks::splat(token, entry(TERMS + k));
+            self.base ^=
+                Blocks::splat(token, entry(lanes - 1)) ^ Blocks::splat(token, entry(TERMS + k));
         } else {
             self.seek(self.done);
         }

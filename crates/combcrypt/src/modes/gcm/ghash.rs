@@ -78,8 +78,18 @@ impl<'k, R: Register> Ghash<'k, R> {
 
     #[inline(always)]
     pub fn times_h(self, element: Block) -> Block {
-        let h = Blocks::<R, 1>::splat(self.token, self.power(1));
-        Reflected::multiply(Blocks::splat(self.token, element), h).first()
+        total(self.term(element, 1))
+    }
+
+    /// An element times H^`n`.
+    #[inline(always)]
+    pub fn term(self, element: Block, n: usize) -> Product<R, 1> {
+        Product::of(self.in_first_lane(element), Blocks::splat(self.token, self.power(n)))
+    }
+
+    #[inline(always)]
+    fn in_first_lane<const N: usize>(self, block: Block) -> Blocks<R, N> {
+        Blocks::from_fn(self.token, |lane| if lane == 0 { block } else { Block::ZERO })
     }
 
     /// The blocks times falling powers of H, from `highest`.
@@ -125,13 +135,12 @@ impl<'k, R: Register> Ghash<'k, R> {
         let at = (N - 1 - slot) * Blocks::<R, 1>::BYTES;
         let mut elements = Blocks::<R, 1>::load(self.token, bytes, at).reverse_bytes();
         if at == 0 {
-            elements ^=
-                Blocks::from_fn(self.token, |lane| if lane == 0 { hash } else { Block::ZERO });
+            elements ^= self.in_first_lane(hash);
         }
-        (sum ^ Product::of(elements, self.powers((slot + 1) * R::BLOCKS)))
+        sum ^ Product::of(elements, self.powers((slot + 1) * R::BLOCKS))
     }
 
-    /// The hash of `bytes`, padded with zeros to whole blocks.
+    /// The hash of `bytes`, which must be whole blocks.
     #[inline(always)]
     pub fn absorb<const WIDE: usize, const NARROW: usize>(self, bytes: Bytes<'_>) -> Block {
         let (token, step) = (self.token, Blocks::<R, WIDE>::BYTES);
@@ -143,13 +152,13 @@ impl<'k, R: Register> Ghash<'k, R> {
         while at < bytes.len() {
             let len = (bytes.len() - at).min(SHORT);
             let blocks =
-                Blocks::<R, NARROW>::load_rest(token, bytes, at, true) & first_bytes(token, len);
+                Blocks::<R, NARROW>::load_rest(token, bytes, at, false) & first_bytes(token, len);
             let chained =
                 Blocks::from_fn(
                     token,
                     |lane| if lane == 0 { self.element(hash) } else { Block::ZERO },
                 );
-            hash = total(self.terms(blocks ^ chained, len.div_ceil(16)));
+            hash = total(self.terms(blocks ^ chained, len / 16));
             at += len;
         }
         hash

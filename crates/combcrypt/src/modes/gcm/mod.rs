@@ -66,16 +66,18 @@ impl<const OPEN: bool> Gcm<OPEN> {
         let tag_mask = aes.encrypt(j0.reverse_bytes());
         let mut next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
 
-        // Short associated data leaves its multiplication owed, for the final sum to make up.
+        // The last block of associated data still owes its multiplication by H.
         let bulk = len - len % Blocks::<R, WIDE>::BYTES;
         let (mut hash, mut owed) = (ghash.element(job.aad.padded_block()), 1);
         if job.aad.len() > 16 {
-            (hash, owed) = (ghash.absorb::<WIDE, NARROW>(job.aad), 0);
-        } else if bulk > 0 {
-            (hash, owed) = (ghash.times_h(hash), 0);
+            let leading = (job.aad.len() - 1) / 16 * 16;
+            hash = ghash.absorb::<WIDE, NARROW>(job.aad.take(leading))
+                ^ ghash.element(job.aad.skip(leading).padded_block());
         }
         if bulk > 0 {
-            hash = Self::bulk::<R, WIDE>(aes, ghash, &mut next, hash, input.take(bulk), output);
+            let sum = ghash.term(hash, 1);
+            (hash, owed) =
+                (Self::bulk::<R, WIDE>(aes, ghash, &mut next, sum, input.take(bulk), output), 0);
         }
 
         // The hash so far, the remaining blocks and the lengths share one reduction.
@@ -100,13 +102,14 @@ impl<const OPEN: bool> Gcm<OPEN> {
     }
 
     /// Each step hashes ciphertext during its AES rounds: when opening its own, and when
-    /// sealing that of the step before. Returns the new hash.
+    /// sealing that of the step before. It first reduces the `sum` that the step before left.
+    /// Returns the hash at the end.
     #[inline(always)]
     fn bulk<R: Register, const N: usize>(
         aes: &RoundKeys<R, 1>,
         ghash: Ghash<'_, R>,
         next: &mut Blocks<R, 1>,
-        mut hash: Block,
+        mut sum: Product<R, 1>,
         input: Bytes<'_>,
         output: Output<'_>,
     ) -> Block {
@@ -119,21 +122,22 @@ impl<const OPEN: bool> Gcm<OPEN> {
         let mut at = lag;
         while at < input.len() {
             let (from, to) = (input.slice(at, step), output.slice(at, step));
-            let (hashed, mut sum) = (ciphertext.slice(at - lag, step), Product::zero(token));
+            let (hashed, mut hash) = (ciphertext.slice(at - lag, step), Block::ZERO);
             let keystream = aes.encrypt_beside::<N>(
                 count(next),
                 #[inline(always)]
                 |slot| {
-                    if slot < N {
-                        sum = ghash.add_register::<N>(sum, hash, hashed, slot);
-                    } else if slot == N {
-                        hash = ghash::total(sum);
+                    if slot == 0 {
+                        (hash, sum) = (ghash::total(sum), Product::zero(token));
+                    } else if slot <= N {
+                        sum = ghash.add_register::<N>(sum, hash, hashed, slot - 1);
                     }
                 },
             );
             (Blocks::join(keystream) ^ Blocks::load(token, from, 0)).store(to, 0);
             at += step;
         }
+        let hash = ghash::total(sum);
         if OPEN { hash } else { ghash.step::<N>(hash, ciphertext.slice(at - step, step)) }
     }
 }

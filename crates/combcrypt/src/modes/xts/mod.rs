@@ -83,7 +83,8 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
             for at in (0..bulk).step_by(Blocks::<R, WIDE>::BYTES) {
                 // The next tweaks come first, so that they are ready when these rounds end.
                 let next = Plain::shift(tweaks, Blocks::<R, WIDE>::LANES as u32).pin();
-                xex::<R, WIDE, DECRYPT>(aes, Blocks::load(token, input, at), tweaks).store(output, at);
+                xex::<R, WIDE, DECRYPT>(aes, Blocks::load(token, input, at), tweaks)
+                    .store(output, at);
                 tweaks = next;
             }
             tweak = Blocks::splat(token, tweaks.first());
