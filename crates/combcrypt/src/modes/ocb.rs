@@ -120,6 +120,8 @@ impl<const OPEN: bool> Ocb<OPEN> {
         let mut offsets = Offsets::<R>::new(token, job.key, offset);
         let mut checksum = Blocks::splat(token, Block::ZERO);
         while input.len() >= Blocks::<R, WIDE>::BYTES {
+            // Work between two AES calls overlaps with neither, so as little as possible is
+            // left there: round key 0 joins the offsets, and the checksum joins the rounds.
             let step = offsets.wide::<WIDE>();
             let mut whitened = step;
             whitened.base = body.whiten(step.base);

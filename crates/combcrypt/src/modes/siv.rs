@@ -4,7 +4,7 @@
 //! S2V runs across a group. Counter mode is a second pass, since it needs V.
 
 use super::half_key_len;
-use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span};
+use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, shift_down};
 use crate::engine::{Along, Group, Mode, Setup};
 use crate::error::require;
 use crate::gf::{Order, Plain};
@@ -200,19 +200,14 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
         let [block, into_block, into_tail, long] = self.group.gather_all(
             #[inline(always)]
             |job| {
-                let (len, shifts) = (job.input.len(), Bytes::from(&SHIFTS[..]));
+                let len = job.input.len();
                 let block =
                     if len >= 16 { plaintext(job).block(len / 16 * 16 - 16) } else { Block::ZERO };
-                [
-                    block,
-                    shifts.block(16 - len % 16),
-                    shifts.block(32 - len % 16),
-                    Block::mask(len >= 16),
-                ]
+                [block, shift_down(16 - len % 16), shift_down(len % 16), Block::mask(len >= 16)]
             },
         );
         let tail = self.group.tail(plaintext);
-        let block = mac ^ block ^ d.shuffle(into_block);
+        let block = mac ^ block ^ d.reverse_bytes().shuffle(into_block).reverse_bytes();
         let straddled = self.aes.encrypt(block) ^ tail.padded() ^ d.shuffle(into_tail) ^ self.k2;
         let last = tail.present().select(straddled, block ^ self.k1);
         self.aes.encrypt(long.select(last, tail.padded() ^ double(d) ^ self.k1))
@@ -229,16 +224,6 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
         self.group.cbc_chain::<false>(self.aes, span, zero)
     }
 }
-
-/// The 16 bytes at `16 - n` are the shuffle that moves a block's bytes up by `n` places.
-static SHIFTS: [u8; 48] = {
-    let (mut table, mut i) = ([0x80; 48], 0);
-    while i < 16 {
-        table[16 + i] = i as u8;
-        i += 1;
-    }
-    table
-};
 
 #[inline(always)]
 fn double<R: Register, const N: usize>(block: Blocks<R, N>) -> Blocks<R, N> {
