@@ -1,6 +1,7 @@
 //! Time per message and memory, from 100,000 to 10 million jobs in one call.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -11,6 +12,8 @@ use crate::table::Table;
 
 const COUNTS: [usize; 3] = [100_000, 1_000_000, 10_000_000];
 const GIANT: usize = 1 << 20;
+/// Larger than the caches, which would otherwise hold the smallest batch and no other.
+const SWEEP: usize = 256 << 20;
 const STACK: usize = 128 << 10;
 
 static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
@@ -75,8 +78,9 @@ fn table(name: &str) -> anyhow::Result<Table> {
 fn run(key: &Key, lengths: &[u32], memory: &mut Vec<u8>) -> anyhow::Result<(f64, usize)> {
     let (nonce, tag_len) = (vec![1; key.algorithm().nonce_len()], key.tag_len());
     memory.resize(lengths.iter().map(|&len| len as usize + tag_len).sum(), 1);
+    let mut sweep = vec![0_u8; SWEEP];
     let (mut fastest, mut allocated) = (f64::INFINITY, 0);
-    for _ in 0..(2_000_000 / lengths.len()).clamp(2, 20) {
+    for _ in 0..(2_000_000 / lengths.len()).clamp(2, 5) {
         let mut rest = &mut memory[..];
         let jobs = lengths.iter().map(|&len| {
             let slot = rest.split_off_mut(..len as usize + tag_len).expect("memory fits them all");
@@ -84,6 +88,7 @@ fn run(key: &Key, lengths: &[u32], memory: &mut Vec<u8>) -> anyhow::Result<(f64,
             key.job(Direction::Encrypt, &nonce, &[], Data::InPlace(message), tag)
         });
         let mut jobs: Vec<_> = jobs.collect();
+        black_box(&mut sweep).iter_mut().step_by(64).for_each(|byte| *byte ^= 1);
         let (before, start) = (ALLOCATED.load(Relaxed), Instant::now());
         combcrypt::run(&mut jobs)?;
         fastest = fastest.min(start.elapsed().as_secs_f64());
