@@ -25,6 +25,11 @@
 #![warn(missing_docs)]
 // Indexed loops over small arrays of vectors unroll reliably, and compile faster than iterators.
 #![allow(clippy::needless_range_loop)]
+// Parts of the engine serve only the research modes.
+#![cfg_attr(not(feature = "research"), allow(dead_code, unused_imports))]
+
+#[macro_use]
+mod unroll;
 
 pub mod aead;
 pub mod hash;

@@ -3,13 +3,13 @@
 use super::Algorithm;
 use crate::declare::declare_constants;
 use crate::engine::operation;
+use crate::engine::turns::in_turn;
 use crate::job::Operation;
 use crate::key::KeySpec;
 use crate::modes::ccm::{self, Ccm};
 use crate::modes::gcm::{self, Gcm};
 use crate::modes::ocb::{self, Ocb};
 use crate::modes::siv::{self, Siv};
-use crate::modes::turns::in_turn;
 
 const fn mode(name: &'static str, key: KeySpec, seal: Operation, open: Operation) -> Algorithm {
     Algorithm { name, key, nonce_len: 12, seal, open }

@@ -120,6 +120,7 @@ impl AesUnit {
 }
 
 #[inline(always)]
+#[expect(clippy::if_same_then_else, reason = "a constant branch leaves the other width uncompiled")]
 fn narrow_or_wide<R: Register, K: Kernel<A>, A>(token: R::Token, lanes: usize, args: A) {
     if const { K::HEAVY } {
         R::enter::<K, A, 4>(token, args);

@@ -12,7 +12,7 @@ pub(crate) struct Blocks<R, const N: usize>(pub(super) [R; N]);
 /// Lifts operations from one register to all of them.
 macro_rules! lanewise {
     ($($vis:vis fn $name:ident = $op:ident($($other:ident)? $(; $scalar:ident: $type:ty)?);)+) => {$(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         $vis fn $name(mut self $(, $other: Self)? $(, $scalar: $type)?) -> Self {
             unroll!(n < N => {
                 self.0[n] = self.0[n].$op($($other.0[n])? $($scalar)?);
@@ -32,7 +32,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     }
 
     /// The same block in every lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn splat(token: R::Token, block: Block) -> Self {
         Self([R::splat(token, block); N])
     }
@@ -54,7 +54,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     }
 
     /// `K` vectors with `blocks(item)` in each lane, and zeros in the lanes left over.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn gather<T, const K: usize>(
         token: R::Token,
         items: &[T],
@@ -140,7 +140,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
 
     /// Reads back lanes that were written one by one. A wider load would have to wait
     /// until those stores had reached the cache.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reload(&self) -> Self {
         let (mut all, token) = (*self, self.token());
         if R::BLOCKS > 1 {
@@ -152,7 +152,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     }
 
     /// Consecutive blocks of one message, from byte `at`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(token: R::Token, bytes: Bytes<'_>, at: usize) -> Self {
         let bytes = bytes.slice(at, Self::BYTES);
         let mut all = Self::splat(token, Block::ZERO);
@@ -174,7 +174,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         all
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store(self, output: Output<'_>, at: usize) {
         let output = output.slice(at, Self::BYTES);
         unroll!(n < N => {
@@ -221,7 +221,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         pub fn inv_mix = inv_mix();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn clmul(mut self, high: bool, other: Self, other_high: bool) -> Self {
         unroll!(n < N => {
             self.0[n] = self.0[n].clmul(high, other.0[n], other_high);

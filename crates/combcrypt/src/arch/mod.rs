@@ -5,23 +5,10 @@
 //!
 //! All code between a back end's entry point and an intrinsic must be `#[inline(always)]`,
 //! closures included. Anything less still gives right answers, tens of times slower.
+//! The largest functions are exempt in debug builds, where inlining them would make stack
+//! frames of megabytes.
 
 #![allow(unsafe_code)]
-
-/// Runs `$body` for each `$i` below a constant of at most 8, in straight-line code. Kernels
-/// hold thousands of these, and LLVM's time to unroll loops grows with their number squared.
-macro_rules! unroll {
-    ($i:ident < $count:expr => $body:block) => {
-        unroll!($i, $count, $body, 0 1 2 3 4 5 6 7)
-    };
-    ($i:ident, $count:expr, $body:block, $($value:literal)+) => {{
-        const { assert!($count <= 8) };
-        $(if const { $value < $count } {
-            let $i: usize = const { $value % $count };
-            $body
-        })+
-    }};
-}
 
 mod aes_unit;
 mod block;

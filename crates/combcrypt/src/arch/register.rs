@@ -186,13 +186,10 @@ pub(super) fn middle_rounds<const SKIP: usize>(
         round(3);
         round(4);
     }
-    macro_rules! unrolled {
-        ($($slot:literal)+) => {$(
-            if $slot < LAST_SLOT - SKIP {
-                round($slot);
-            }
-            between($slot - 5);
-        )+};
-    }
-    unrolled!(5 6 7 8 9 10 11 12 13);
+    unrolled!(slot in [5 6 7 8 9 10 11 12 13] {
+        if slot < LAST_SLOT - SKIP {
+            round(slot);
+        }
+        between(slot - 5);
+    });
 }

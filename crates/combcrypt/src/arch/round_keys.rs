@@ -28,7 +28,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     }
 
     /// Gives each lane the schedule at the start of `schedule(lane)`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load<'k>(
         &mut self,
         token: R::Token,
@@ -56,7 +56,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
 
     /// Gives every lane the same schedule. Wide groups, which are short of loads, then
     /// fetch each round key once.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load_shared(&mut self, token: R::Token, rounds: usize, schedule: &[Block]) {
         self.begin_load(rounds);
         let schedule = schedule.first_chunk::<SCHEDULE>().expect("a whole schedule");
@@ -90,7 +90,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
 
     /// With `WHITENED`, the blocks have been through [`whiten`](Self::whiten). With
     /// `SHARED`, every register uses the keys of the first.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn cipher<const INVERSE: bool, const WHITENED: bool, const SHARED: bool, const M: usize>(
         &self,
         mut blocks: [Blocks<R, N>; M],
@@ -138,7 +138,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
 
     /// The part of an encryption that can be done ahead: XORing in round key 0, where that
     /// is an instruction of its own. Other values may be XORed in before or after it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn whiten(&self, mut blocks: Blocks<R, N>) -> Blocks<R, N> {
         unroll!(n < N => {
             blocks.set_part(n, self.whiten_part(n, Blocks([blocks.0[n]])));

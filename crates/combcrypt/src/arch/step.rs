@@ -55,7 +55,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(&self) -> [Blocks<R, N>; B] {
         let mut blocks = [Blocks::splat(self.token, Block::ZERO); B];
         for b in 0..B {
@@ -69,7 +69,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
     }
 
     /// Does nothing in a walk that only reads.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store(&self, blocks: [Blocks<R, N>; B]) {
         if WRITE {
             for b in 0..B {

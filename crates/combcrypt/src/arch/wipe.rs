@@ -141,6 +141,7 @@ mod target {
         /// Erases what a call left that used no vectors wider than 128 bits.
         #[inline(always)]
         pub fn erase(self) {
+            clear_high_registers();
             // SAFETY: only memory below the stack pointer is written, which an `asm!` block
             // without `nostack` owns. The pointer is restored, and the registers are declared.
             unsafe {
@@ -152,28 +153,29 @@ mod target {
             }
         }
 
-        /// Erases what a call left that used 256-bit vectors.
+        /// Erases what a call left that used wider vectors.
         ///
         /// # Safety
         ///
         /// The CPU must have AVX.
         #[inline(always)]
         pub unsafe fn erase_avx(self) {
+            clear_high_registers();
             // SAFETY: as in `erase`, and the caller vouches for the instructions.
             unsafe {
                 erase!(self.0, "vzeroall", "vmovups [rsp], ymm0\n vmovups [rsp + 32], ymm0");
                 asm!("vzeroupper", clobber_abi("sysv64"), options(nostack, nomem));
             }
         }
+    }
 
-        /// Erases what a call left that used AVX-512's registers.
-        ///
-        /// # Safety
-        ///
-        /// The CPU must have AVX-512 F and VL.
-        #[inline(always)]
-        pub unsafe fn erase_avx512(self) {
-            // SAFETY: the registers are declared, and the caller vouches for the instructions.
+    /// Clears the sixteen registers that AVX-512 adds. This asks the CPU and not the
+    /// configuration, because the C library's `memcpy` uses them whatever we have disabled.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn clear_high_registers() {
+        if is_x86_feature_detected!("avx512vl") {
+            // SAFETY: the CPU has the instruction, and the registers are declared.
             unsafe {
                 asm!(
                     ".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
@@ -182,7 +184,6 @@ mod target {
                     clobber_abi("sysv64"),
                     options(nostack, nomem),
                 );
-                self.erase_avx();
             }
         }
     }

@@ -7,7 +7,8 @@ fn order(lens: &[usize]) -> Vec<usize> {
 
 /// The windows of one group, as busy lanes and steps.
 fn windows(lens: &[usize], limit: usize) -> Vec<(Vec<usize>, usize)> {
-    let mut windows = Windows::<16>::new(lens.len(), |lane| lens[lane]);
+    let mut windows = Windows::<16>::EMPTY;
+    windows.plan(lens.len(), |lane| lens[lane]);
     let mut all = Vec::new();
     while !windows.finished() {
         while windows.retire().is_some() {}

@@ -17,14 +17,6 @@ pub(crate) struct Windows<const LANES: usize> {
 impl<const LANES: usize> Windows<LANES> {
     pub const EMPTY: Self = Self { entries: [0; LANES], busy: 0, elapsed: 0 };
 
-    /// An [`EMPTY`](Self::EMPTY) schedule, after [`plan`](Self::plan).
-    #[inline(always)]
-    pub fn new(lanes: usize, steps_of: impl FnMut(usize) -> usize) -> Self {
-        let mut windows = Self::EMPTY;
-        windows.plan(lanes, steps_of);
-        windows
-    }
-
     /// Schedules `lanes` lanes, asking `steps_of` once for each, in order. Any lengths
     /// work; decreasing ones are cheapest.
     #[inline(always)]

@@ -5,25 +5,12 @@
 //! the group, together with set-up and tags.
 
 use super::Group;
+use super::turns::Schedule;
 use crate::arch::{Block, Blocks, Kernel, Register, RoundKeys};
 use crate::job::Job;
 
 /// A multiple of every back end's width, in bytes.
 pub(crate) const CHUNK: usize = 256;
-
-/// The bytes of a job's input that lie in whole chunks.
-#[inline(always)]
-pub(crate) fn bulk_len(job: &Job<'_>) -> usize {
-    job.input.len() / CHUNK * CHUNK
-}
-
-/// A sort key for modes that run [`bulk_len`] along: the steps that are left, and then
-/// the chunks, so that the branch predictor can follow.
-#[inline(always)]
-pub(crate) fn rank_by_remainder(job: &Job<'_>) -> u8 {
-    let len = job.input.len();
-    (len % CHUNK / 16 * 8 + (len / CHUNK).min(7)) as u8
-}
 
 /// The bulk of a parallel mode, which carries `S` blocks of state from and to the lanes.
 pub(crate) trait Along<const S: usize> {
@@ -33,7 +20,7 @@ pub(crate) trait Along<const S: usize> {
     /// Whether [`run`](Self::run) has anything to do for this job.
     #[inline(always)]
     fn applies(job: &Job<'_>) -> bool {
-        bulk_len(job) > 0
+        job.input.len() >= CHUNK
     }
 
     /// Must be `#[inline(always)]`. `aes` has the job's key in every lane.
@@ -54,16 +41,11 @@ struct Bulk<'g, 'a, const S: usize> {
 impl<K: Along<S>, const S: usize> Kernel<Bulk<'_, '_, S>> for K {
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, mut bulk: Bulk<'_, '_, S>) {
-        let mut aes = RoundKeys::<R, 1>::new();
-        let mut loaded = std::ptr::null();
+        let mut schedule = Schedule::<R>::new(K::SCHEDULE);
         for (lane, job) in bulk.jobs.iter().enumerate() {
             if K::applies(job) {
-                if !std::ptr::eq(loaded, job.key) {
-                    loaded = job.key;
-                    aes.load(token, job.key.rounds(), |_| &job.key.blocks()[K::SCHEDULE..]);
-                }
                 let state = bulk.states.each_mut().map(|lanes| &mut lanes[lane]);
-                K::run::<R, N>(token, job, &aes, state);
+                K::run::<R, N>(token, job, schedule.of(token, job.key), state);
             }
         }
     }

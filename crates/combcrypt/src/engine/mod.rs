@@ -11,8 +11,9 @@ mod joined;
 mod setup;
 mod sweep;
 mod tail;
+pub(crate) mod turns;
 
-pub(crate) use along::{Along, CHUNK, bulk_len, rank_by_remainder};
+pub(crate) use along::{Along, CHUNK};
 pub(crate) use group::Group;
 pub(crate) use joined::Joined;
 pub(crate) use setup::Setup;
@@ -42,12 +43,6 @@ pub(crate) trait Mode {
     #[inline(always)]
     fn steps(job: &Job<'_>) -> usize {
         job.input.len() / 16
-    }
-
-    /// The sort key, which must not fall as `steps` grows.
-    #[inline(always)]
-    fn rank(job: &Job<'_>) -> u8 {
-        comb::rank(Self::steps(job))
     }
 
     /// Whether the job should set [`Group::extras`].
@@ -92,7 +87,7 @@ fn schedule<M: Mode, const CAP: usize>(jobs: &[Job<'_>], config: &Config) {
             && (same_key || job.key.rounds() == rounds)
             && job.admit(M::check(job))
         {
-            (picked[count % CAP], ranks[count % CAP]) = (job, M::rank(job));
+            (picked[count % CAP], ranks[count % CAP]) = (job, comb::rank(M::steps(job)));
             if !same_key {
                 one_key = false;
             }

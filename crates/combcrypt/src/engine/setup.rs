@@ -156,7 +156,7 @@ impl<'k, R: Register, const N: usize> Lanes<'_, 'k, R, N> {
                 _ => high.permute(word_everywhere([13, 14, 15, 12])),
             };
             let constant = low.constant(u128::MAX / 0xffff_ffff * u128::from(round_constant));
-            round_constant = (round_constant << 1) ^ (round_constant >> 7) * 0x11b;
+            round_constant = (round_constant << 1) ^ ((round_constant >> 7) * 0x11b);
             low = running_xor(low) ^ constant ^ rotated.sub_shift();
             if len > 16 {
                 let last = low.permute(word_everywhere([12, 13, 14, 15]));

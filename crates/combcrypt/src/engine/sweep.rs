@@ -4,6 +4,7 @@
 //! Such messages need no sorting. The core overlaps the end of one with the start of the
 //! next, and works out lengths and branches while the AES unit is still busy.
 
+use super::turns::{Schedule, admitted};
 use crate::arch::{AesUnit, Block, Blocks, Bytes, Kernel, Output, Register, RoundKeys};
 use crate::job::Job;
 use crate::{Config, Error};
@@ -100,17 +101,9 @@ struct Messages<'g, 'a>(&'g [Job<'a>]);
 impl<M: Sweep> Kernel<Messages<'_, '_>> for M {
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, Messages(jobs): Messages<'_, '_>) {
-        let waiting = jobs[0].operation.get();
-        let mut aes = RoundKeys::<R, 1>::new();
-        let mut loaded = std::ptr::null();
-        for job in jobs {
-            if !(job.awaits(waiting) && job.admit(M::check(job))) {
-                continue;
-            }
-            if !std::ptr::eq(loaded, job.key) {
-                loaded = job.key;
-                aes.load(token, job.key.rounds(), |_| &job.key.blocks()[M::SCHEDULE..]);
-            }
+        let mut schedule = Schedule::<R>::new(M::SCHEDULE);
+        for job in admitted(jobs, M::check) {
+            let aes = schedule.of(token, job.key);
             let (mut input, mut output, mut chain) = (job.input, job.output, M::first_chain(job));
             while !input.is_empty() {
                 let part = input.take(M::reach(chain, input));
@@ -120,9 +113,9 @@ impl<M: Sweep> Kernel<Messages<'_, '_>> for M {
                 }
                 // The end of a message takes four blocks at a time, or two on 128-bit vectors.
                 if const { R::BLOCKS < 4 } {
-                    run_part::<M, R, N, 2>(&aes, state, part, output.slice(0, part.len()));
+                    run_part::<M, R, N, 2>(aes, state, part, output.slice(0, part.len()));
                 } else {
-                    run_part::<M, R, N, 1>(&aes, state, part, output.slice(0, part.len()));
+                    run_part::<M, R, N, 1>(aes, state, part, output.slice(0, part.len()));
                 }
                 (input, output) = (input.skip(part.len()), output.skip(part.len()));
             }

@@ -2,9 +2,9 @@
 
 use super::{Algorithm, Directions, Key};
 use crate::declare::declare_constants;
+use crate::engine::turns::in_turn;
 use crate::error::error;
 use crate::job::{Extra, Operation};
-use crate::modes::turns::in_turn;
 use crate::modes::xts::{self, Xts, sectors};
 use crate::{Buffer, Error, Job};
 

@@ -3,9 +3,9 @@
 use super::Algorithm;
 use crate::declare::declare_constants;
 use crate::engine::operation;
+use crate::engine::turns::in_turn;
 use crate::modes::cmac::{self, Cmac};
 use crate::modes::pmac::{self, Pmac};
-use crate::modes::turns::in_turn;
 
 const fn cmac(name: &'static str, len: usize) -> Algorithm {
     let (finish, update) = (operation::<Cmac>, cmac::update);

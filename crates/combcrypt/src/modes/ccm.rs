@@ -109,7 +109,7 @@ fn header(job: &Job<'_>) -> [Block; 4] {
 fn length_field(aad: Bytes<'_>) -> usize {
     match aad.len() as u64 {
         ..0xff00 => 2,
-        ..=0xffff_ffff => 6,
+        0xff00..=0xffff_ffff => 6,
         _ => 10,
     }
 }

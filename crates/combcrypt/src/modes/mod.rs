@@ -13,7 +13,6 @@ mod offsets;
 pub(crate) mod pkcs7;
 pub(crate) mod pmac;
 pub(crate) mod siv;
-pub(crate) mod turns;
 pub(crate) mod xts;
 
 use crate::Error;

@@ -5,12 +5,12 @@
 //! associated data are dealt with one turn early, beside the message before it.
 
 use super::offsets::{self, Offsets, TABLE_END};
-use super::turns::{
-    InTurn, SHORT, Schedule, admitted, encrypt_pair, first_bytes, last_bytes, marker, one_ahead,
-};
 use super::xex;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
 use crate::engine::Setup;
+use crate::engine::turns::{
+    InTurn, SHORT, Schedule, admitted, encrypt_pair, first_bytes, last_bytes, marker, one_ahead,
+};
 use crate::error::require;
 use crate::job::Job;
 use crate::key::KeySpec;

@@ -4,8 +4,8 @@
 //! terms up to there sum to `L * gray(i)`, where `gray(i) = i ^ (i >> 1)`. So any offset
 //! is one multiplication away, and a key's tables need only cover the common cases.
 
-use super::turns::{SHORT, first_bytes};
 use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register, RoundKeys, SCHEDULE};
+use crate::engine::turns::{SHORT, first_bytes};
 use crate::gf::{self, Plain};
 use crate::key::Secret;
 

@@ -2,8 +2,8 @@
 //! of `E(M[i] ^ offset[i])` over all blocks before it.
 
 use super::offsets::{self, Offsets, TABLE_END};
-use super::turns::{InTurn, Schedule, admitted, in_turn, last_bytes, marker};
 use crate::arch::{Block, Blocks, Register, RoundKeys};
+use crate::engine::turns::{InTurn, Schedule, admitted, in_turn, last_bytes, marker};
 use crate::engine::{Joined, Setup};
 use crate::error::require;
 use crate::job::Job;

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::constants::{SHA1_K, SHA256_K, SHA512_K};
-use crate::arch::sha::{Compress, Groups, unrolled, walk};
+use crate::arch::sha::{Compress, Groups, walk};
 use crate::arch::words::{Portable, Word, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Bytes, Features, Output};
 

@@ -7,7 +7,7 @@
 
 use std::cell::Cell;
 
-use super::{Cipher, keys, unrolled};
+use super::{Cipher, keys};
 use crate::Error;
 use crate::arch::Bytes;
 use crate::arch::words::{CipherWords, Scalar, WordToken, Words};

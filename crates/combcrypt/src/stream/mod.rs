@@ -102,19 +102,6 @@ impl<V: Copy, const N: usize> State<V> for [V; N] {
     }
 }
 
-/// Repeats a block with a constant set to each number below 4, 8 or 16. The compiler
-/// would leave loops with bodies this large rolled up, and their arrays in memory.
-macro_rules! unrolled {
-    ($i:ident in 0..4 $body:block) => { unrolled!(@ $i $body 0 1 2 3) };
-    ($i:ident in 0..8 $body:block) => { unrolled!(@ $i $body 0 1 2 3 4 5 6 7) };
-    ($i:ident in 0..16 $body:block) => {
-        unrolled!(@ $i $body 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
-    };
-    (@ $i:ident $body:block $($n:literal)+) => { $({ let $i: usize = $n; $body })+ };
-}
-
-use unrolled;
-
 /// The two words of each lane's 8-byte nonce.
 #[inline(always)]
 fn short_nonce<'a, V: CipherWords>(token: V::Token, nonce: impl Fn(usize) -> Bytes<'a>) -> [V; 2] {

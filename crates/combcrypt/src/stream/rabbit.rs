@@ -5,7 +5,7 @@
 //! another.
 
 use super::keys::{self, Schedule};
-use super::{Cipher, Keystream, short_nonce, unrolled};
+use super::{Cipher, Keystream, short_nonce};
 use crate::Error;
 use crate::arch::words::{CipherWords, MAX_LANES, Scalar, WordToken, Words};
 use crate::arch::{Bytes, Output};

@@ -6,7 +6,7 @@
 
 use super::keys::{self, Schedule};
 use super::serpent::{mix, substitute};
-use super::{Cipher, Keystream, unrolled};
+use super::{Cipher, Keystream};
 use crate::Error;
 use crate::arch::words::{CipherWords, MAX_LANES, Scalar, WordToken, Words};
 use crate::arch::{Block, Bytes, Output};

@@ -4,7 +4,7 @@
 
 use std::arch::aarch64::*;
 
-use super::{Compress, Groups, Unit, entry_point, unrolled};
+use super::{Compress, Groups, Unit, entry_point};
 use crate::arch::wipe::Floor;
 use crate::arch::{Block, Bytes, Features, Output};
 use crate::sha::constants::{SHA1_K, SHA256_K};

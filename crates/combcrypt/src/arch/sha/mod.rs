@@ -34,21 +34,6 @@ pub(crate) struct Unit<const B: usize> {
     pub run: fn(Features, Groups<'_, '_, B>),
 }
 
-/// Repeats a body for each constant, which a compiler would not do for bodies this long.
-macro_rules! unrolled {
-    ($i:ident in 0..16 $body:block) => {
-        $crate::arch::sha::unrolled!($i in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15] $body)
-    };
-    ($i:ident in [$($value:literal)+] $body:block) => {{
-        $({
-            let $i: usize = $value;
-            $body
-        })+
-    }};
-}
-
-pub(crate) use unrolled;
-
 /// Declares `unit`, which makes a [`Unit`] of a [`Compress`] type that needs `$features`
 /// and can be made from a `Token`.
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]

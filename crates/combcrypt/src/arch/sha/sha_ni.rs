@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
-use super::{Compress, Groups, Unit, entry_point, unrolled};
+use super::{Compress, Groups, Unit, entry_point};
 use crate::arch::wipe::Floor;
 use crate::arch::{Block, Bytes, Features, Output};
 use crate::sha::constants::SHA256_K;

@@ -5,9 +5,9 @@
 
 use crate::arch::{Block, Blocks, Bytes, Kernel, MAX_LANES, Register, SCHEDULE};
 use crate::engine::Setup;
+use crate::engine::turns::{SHORT, first_bytes};
 use crate::gf::{self, Order, Product, Reflected};
 use crate::key::Secret;
-use crate::modes::turns::{SHORT, first_bytes};
 
 /// A message's last sum may span associated data, a wide step and the lengths.
 const HIGHEST: usize = MAX_LANES + 2;

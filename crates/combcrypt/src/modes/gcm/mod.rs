@@ -6,9 +6,9 @@ mod ghash;
 
 use ghash::Ghash;
 
-use super::turns::{InTurn, SHORT, Schedule, admitted, first_bytes};
 use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys};
+use crate::engine::turns::{InTurn, SHORT, Schedule, admitted, first_bytes};
 use crate::error::require;
 use crate::gf::Product;
 use crate::job::Job;

@@ -3,11 +3,11 @@
 
 pub(crate) mod sectors;
 
-use super::turns::{InTurn, SHORT, Schedule, admitted, first_bytes, last_bytes, one_ahead};
 use super::{INVERSE, expand_both_ways, half_key_len, xex};
 use crate::Error;
 use crate::arch::{Block, Blocks, Register, RoundKeys, SCHEDULE, equal_in_constant_time};
 use crate::engine::Setup;
+use crate::engine::turns::{InTurn, SHORT, Schedule, admitted, first_bytes, last_bytes, one_ahead};
 use crate::error::require;
 use crate::gf::{Order, Plain};
 use crate::job::Job;
@@ -111,8 +111,8 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
                 xex::<R, 1, DECRYPT>(aes, Blocks::splat(token, job.input.block(body)), first);
             let filled =
                 xex::<R, 1, DECRYPT>(aes, first_bytes(token, partial).select(tail, robbed), second);
-            R::store_end(token, job.output.slice(0, len), partial, &robbed.first());
             job.output.set_block(body, filled.first());
+            R::store_end(token, job.output.slice(0, len), partial, &robbed.first());
         }
     }
 }

@@ -4,9 +4,9 @@
 use arrayvec::ArrayVec;
 
 use super::Xts;
+use crate::engine::turns::in_turn;
 use crate::error::require;
 use crate::job::{Extra, Job};
-use crate::modes::turns::in_turn;
 use crate::{Config, Error};
 
 /// How many sectors, of one run or of several, go into one batch.

@@ -10,7 +10,7 @@ use crate::key::Secret;
 use crate::{Config, Error};
 
 /// The bytes in a narrow step.
-pub(super) const SHORT: usize = 64;
+pub(crate) const SHORT: usize = 64;
 
 /// A mode that takes its messages in turn.
 pub(crate) trait InTurn {
@@ -40,7 +40,7 @@ impl<M: InTurn> Kernel<Turns<'_, '_>> for M {
 
 /// The jobs that wait with the first and pass `check`.
 #[inline(always)]
-pub(super) fn admitted<'g, 'a>(
+pub(crate) fn admitted<'g, 'a>(
     jobs: &'g [Job<'a>],
     check: impl Fn(&Job<'a>) -> Result<(), Error>,
 ) -> impl Iterator<Item = &'g Job<'a>> {
@@ -54,7 +54,7 @@ pub(super) fn admitted<'g, 'a>(
 /// Begins each job before it finishes the one in front, for modes in which no block can
 /// start until an AES call has ended. Both closures must be `#[inline(always)]`.
 #[inline(always)]
-pub(super) fn one_ahead<'g, 'a: 'g, T>(
+pub(crate) fn one_ahead<'g, 'a: 'g, T>(
     mut jobs: impl Iterator<Item = &'g Job<'a>>,
     mut begin: impl FnMut(&Job<'a>) -> T,
     mut finish: impl FnMut(&Job<'a>, T),
@@ -74,7 +74,7 @@ pub(super) fn one_ahead<'g, 'a: 'g, T>(
 }
 
 /// The schedule at block `at` of the latest key.
-pub(super) struct Schedule<R> {
+pub(crate) struct Schedule<R> {
     at: usize,
     aes: RoundKeys<R, 1>,
     key: *const Secret,
@@ -98,7 +98,7 @@ impl<R: Register> Schedule<R> {
 
 /// All ones in the first `len` bytes, of at most [`SHORT`].
 #[inline(always)]
-pub(super) fn first_bytes<R: Register, const N: usize>(
+pub(crate) fn first_bytes<R: Register, const N: usize>(
     token: R::Token,
     len: usize,
 ) -> Blocks<R, N> {
@@ -108,14 +108,14 @@ pub(super) fn first_bytes<R: Register, const N: usize>(
 
 /// The byte `0x80` after `len` zeros, if that is within a block.
 #[inline(always)]
-pub(super) fn marker(len: usize) -> Block {
+pub(crate) fn marker(len: usize) -> Block {
     static MARKERS: [Block; 2] = [Block::ZERO, Block::from_le(0x80)];
     Bytes::from(Block::flatten(&MARKERS)).block(16 - len)
 }
 
 /// The last `len` bytes, followed by zeros: at most 16, and all if there are fewer.
 #[inline(always)]
-pub(super) fn last_bytes<R: Register>(token: R::Token, bytes: Bytes<'_>, len: usize) -> Block {
+pub(crate) fn last_bytes<R: Register>(token: R::Token, bytes: Bytes<'_>, len: usize) -> Block {
     if bytes.len() < 16 {
         return bytes.padded_block();
     }
@@ -125,7 +125,7 @@ pub(super) fn last_bytes<R: Register>(token: R::Token, bytes: Bytes<'_>, len: us
 
 /// Encrypts two blocks, in one register if they fit.
 #[inline(always)]
-pub(super) fn encrypt_pair<R: Register>(
+pub(crate) fn encrypt_pair<R: Register>(
     token: R::Token,
     aes: &RoundKeys<R, 1>,
     blocks: [Block; 2],
