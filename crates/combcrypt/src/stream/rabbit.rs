@@ -175,12 +175,15 @@ fn even_and_odd<V: CipherWords>(token: V::Token, state: &mut [Scalar<u32>; 17], 
     let (out, mut ring) = (out.as_chunks_mut::<16>().0, [[0; 32]; 2 * LEAD]);
     let mut even = V::from_fn(token, |lane| state[lane % 4 * 2].0);
     let mut odd = V::from_fn(token, |lane| state[lane % 4 * 2 + 1].0);
-    let (mut counter, mut carry) = (join(|j| state[COUNTER + j].0), state[CARRY].0 & 1 == 1);
+    let (mut counter, mut carry) = (join(|j| state[COUNTER + j].0), state[CARRY]);
     for ahead in 0..out.len() + LEAD {
         if ahead < out.len() {
             for half in 0..2 {
-                let increment = join(|j| INCREMENT[j])[half] + u128::from(carry);
-                (counter[half], carry) = counter[half].overflowing_add(increment);
+                // The carry stays a mask, because the compiler branches on a `bool`. As in
+                // `step`, the top word falls exactly when it carries.
+                let (old, increment) = (counter[half], join(|j| INCREMENT[j])[half]);
+                counter[half] = old.wrapping_add(increment).wrapping_sub(carry.0 as i32 as u128);
+                carry = Scalar((counter[half] >> 96) as u32).below(Scalar((old >> 96) as u32));
                 ring[ahead % (2 * LEAD)][16 * half..][..16]
                     .copy_from_slice(&counter[half].to_le_bytes());
             }
@@ -201,7 +204,7 @@ fn even_and_odd<V: CipherWords>(token: V::Token, state: &mut [Scalar<u32>; 17], 
         (state[j].0, state[COUNTER + j].0) =
             (x[j % 2][j / 2], (counter[j / 4] >> (j % 4 * 32)) as u32);
     }
-    state[CARRY].0 = u32::from(carry).wrapping_neg();
+    state[CARRY] = carry;
 }
 
 /// Eight words as two numbers, least significant first.
