@@ -101,7 +101,7 @@ impl<S: Sha2> Rounds for S {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn round<S: Sha2, V: Words<Word = S::Word>>(state: [V; 8], k: S::Word, w: V) -> [V; 8] {
     let [a, b, c, d, e, f, g, h] = state;
     let t1 = h + V::splat(a.token(), k) + w + e.choose(f, g) + big_sigma(e, S::BIG_SIGMA[1]);
@@ -110,7 +110,7 @@ fn round<S: Sha2, V: Words<Word = S::Word>>(state: [V; 8], k: S::Word, w: V) -> 
 }
 
 /// The word of the schedule that replaces `w[i]`, 16 rounds later.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn next_word<S: Sha2, V: Words>(w: &[V; 16], i: usize) -> V {
     let early = w[i] + small_sigma(w[(i + 1) % 16], S::SMALL_SIGMA[0]);
     early + w[(i + 9) % 16] + small_sigma(w[(i + 14) % 16], S::SMALL_SIGMA[1])

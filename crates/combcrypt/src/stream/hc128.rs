@@ -39,12 +39,12 @@ fn rows<V>(entries: &mut [V]) -> &[Row<V>] {
     Cell::from_mut(entries).as_slice_of_cells().as_chunks().0
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn f1<V: CipherWords>(x: V) -> V {
     x.rotate_right(7).xor3(x.rotate_right(18), x.shr(3))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn f2<V: CipherWords>(x: V) -> V {
     x.rotate_right(17).xor3(x.rotate_right(19), x.shr(10))
 }

@@ -57,7 +57,7 @@ fn couple<V: CipherWords>([a, b, c, d]: [V; 4]) -> [V; 2] {
     [c + b.rotate_left(16) + a.rotate_left(16), d + c.rotate_left(8) + b]
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn step<V: CipherWords>(state: &mut [V; 17]) {
     let mut g = [state[0]; 8];
     unrolled!(j in 0..8 {

@@ -79,7 +79,7 @@ fn expand(setup: &mut Setup<'_, '_>) {
 ///
 /// The third cell of a line is in `thirds`, by its column. It has the longest rest
 /// between rounds, so where registers are few it is the one to keep in memory.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn mix<V: CipherWords>(x: &mut [V; 16], thirds: &[Cell<V>; 4], lines: [[usize; 4]; 4]) {
     // The lines take turns, so that the CPU finds independent work close together.
     for [a, b, _, d] in lines {

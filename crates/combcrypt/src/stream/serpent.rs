@@ -3,7 +3,7 @@
 use crate::arch::words::CipherWords;
 
 /// Applies S-box `number` at every bit position. The first word has the lowest bits.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn substitute<V: CipherWords>(number: usize, [a, b, c, d]: [V; 4]) -> [V; 4] {
     match number {
         0 => {
@@ -102,7 +102,7 @@ pub(super) fn substitute<V: CipherWords>(number: usize, [a, b, c, d]: [V; 4]) ->
 }
 
 /// The linear layer.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn mix<V: CipherWords>([a, b, c, d]: [V; 4]) -> [V; 4] {
     let (a, c) = (a.rotate_left(13), c.rotate_left(3));
     let (b, d) = (b.xor3(a, c).rotate_left(1), d.xor3(c, a.shl(3)).rotate_left(7));

@@ -97,7 +97,7 @@ fn odd<V: CipherWords>(word: V) -> V {
 }
 
 /// The part of s(t+10) that does not come from s(t+9), given s(t) and s(t+3).
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn feedback<V: CipherWords>(oldest: V, fourth: V) -> V {
     let times_alpha = oldest.shl(8) ^ scaled::<V, 0xe19fcf13>(oldest, 24);
     times_alpha.xor3(fourth.shr(8), scaled::<V, 0x180f40cd>(fourth, 0))
@@ -105,7 +105,7 @@ fn feedback<V: CipherWords>(oldest: V, fourth: V) -> V {
 
 /// Takes R1 and R2 four steps on, and returns four words of keystream. `s` is the shift
 /// register's sequence from the first of these steps.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn output<V: CipherWords>([r1, r2]: &mut [V; 2], s: impl Fn(usize) -> V) -> [V; 4] {
     let mut f = [*r1; 4];
     unrolled!(t in 0..4 {

@@ -11,7 +11,7 @@ pub(super) trait Tiled<const K: usize>: Words {
     /// Transposes the tile that the vectors form at each block position.
     fn transpose(tile: [Self; K]) -> [Self; K];
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn load_tiles<'a, const N: usize>(
         token: Self::Token,
         mut row: impl FnMut(usize) -> Bytes<'a>,
@@ -40,7 +40,7 @@ pub(super) trait Tiled<const K: usize>: Words {
         words
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn store_tiles<'a, const N: usize>(words: [Self; N], mut row: impl FnMut(usize) -> Output<'a>) {
         const { assert!(N.is_multiple_of(K)) };
         let mut rows = [Output::EMPTY; MAX_LANES];
