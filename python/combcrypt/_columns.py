@@ -70,6 +70,13 @@ def same_or_rows(name: str, argument: object) -> object:
     return bytes(argument) if isinstance(argument, Bytes) else rows_of(name, argument)
 
 
+def nonce_or_rows(nonce: object) -> object:
+    """As `same_or_rows`, but text is refused: hex read as UTF-8 can pass for a nonce."""
+    if isinstance(nonce, str):
+        raise TypeError("nonce must be bytes or a column, not str")
+    return same_or_rows("nonce", nonce)
+
+
 def rows_of(name: str, column: Any) -> object:
     if isinstance(column, list):
         return tuple(column)

@@ -14,14 +14,14 @@ from combcrypt._keys import _Key
 class Fernet(_Key):
     """A key for Fernet tokens, as pyca/cryptography writes and reads them.
 
-    `secret` is 32 bytes in URL-safe base64, as `cryptography.fernet.Fernet.generate_key` gives.
+    `key` is 32 bytes in URL-safe base64, as `cryptography.fernet.Fernet.generate_key` gives.
     """
 
-    def __init__(self, secret: Bytes | str) -> None:
-        if not isinstance(secret, Bytes | str):
-            raise TypeError(f"secret must be bytes or str, not {type_name(secret)}")
+    def __init__(self, key: Bytes | str) -> None:
+        if not isinstance(key, Bytes | str):
+            raise TypeError(f"key must be bytes or str, not {type_name(key)}")
         try:
-            both = base64.urlsafe_b64decode(secret)
+            both = base64.urlsafe_b64decode(key)
         except ValueError:
             both = b""
         if len(both) != 32:

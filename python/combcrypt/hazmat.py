@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 from combcrypt import _native
-from combcrypt._columns import Bytes, Column, ColumnT, OnError, apply, same_or_rows
-from combcrypt._keys import _checked_tag_len, _Key, _split_secret
+from combcrypt._columns import (
+    Bytes,
+    Column,
+    ColumnT,
+    OnError,
+    apply,
+    nonce_or_rows,
+    rows_of,
+    same_or_rows,
+)
+from combcrypt._keys import _checked_tag_len, _Key, _split_key
 
 __all__ = ["CbcHmac", "Cipher"]
 
@@ -17,13 +26,13 @@ class Cipher(_Key):
     through cache timing.
 
     `algorithm` is "aes-N-ecb", "-cbc", "-cfb", "-ofb", "-ctr", "aes-128-xts", "aes-256-xts",
-    "hc-128", "rabbit", "salsa20", "salsa20-12", "salsa20-8" or "sosemanuk". `secret` is bytes,
+    "hc-128", "rabbit", "salsa20", "salsa20-12", "salsa20-8" or "sosemanuk". `key` is bytes,
     or a column with a key for each row. ECB and CBC add PKCS#7 padding unless `padding` is
     false; the others never do.
     """
 
-    def __init__(self, algorithm: str, secret: Bytes | Column, *, padding: bool = True) -> None:
-        one, self._secrets = _split_secret("secret", secret)
+    def __init__(self, algorithm: str, key: Bytes | Column, *, padding: bool = True) -> None:
+        one, self._keys = _split_key("key", key)
         self._native = _native.Cipher(algorithm, one, padding)
         super().__init__(algorithm)
 
@@ -33,11 +42,18 @@ class Cipher(_Key):
         """Stores each row as 16 random bytes of IV, ciphertext. ECB has no IV.
 
         `nonce` is a column of your own IVs, which are not stored. XTS, Rabbit and Salsa20 need
-        it. It can be one value for all rows, for old formats such as pgcrypto's: in CBC that
-        shows equal prefixes, and with a key stream it gives the plaintexts away.
+        it. Only CBC and XTS take one value for several rows, for old formats such as pgcrypto's.
+        That shows equal prefixes in CBC, and equal blocks in XTS.
         """
-        nonces = same_or_rows("nonce", nonce)
-        return apply(self._native.encrypt, column, threads, secret=self._secrets, nonce=nonces)
+        nonces = nonce_or_rows(nonce)
+        if isinstance(nonces, bytes) and not self._algorithm.endswith(("-cbc", "-ecb", "-xts")):
+            rows_of("column", column)  # Names a wrong type before `len` meets it.
+            if len(column) > 1:
+                raise ValueError(
+                    f"one nonce for {len(column)} rows would reveal their plaintexts in "
+                    f"{self._algorithm}; pass a column with a different nonce for each row"
+                )
+        return apply(self._native.encrypt, column, threads, secret=self._keys, nonce=nonces)
 
     def decrypt(
         self,
@@ -51,14 +67,14 @@ class Cipher(_Key):
 
         The first row that fails raises `RowError`; with `on_error="null"`, each becomes null.
         """
-        arguments = {"secret": self._secrets, "nonce": same_or_rows("nonce", nonce)}
+        arguments = {"secret": self._keys, "nonce": nonce_or_rows(nonce)}
         return apply(self._native.decrypt, column, threads, on_error, **arguments)
 
 
 class CbcHmac(_Key):
     """Two keys for CBC encryption followed by HMAC, combined as in RFC 7518, section 5.2.
 
-    `algorithm` is "aes-N-cbc-hmac-sha1", "-sha256", "-sha384" or "-sha512". Each secret is
+    `algorithm` is "aes-N-cbc-hmac-sha1", "-sha256", "-sha384" or "-sha512". Each key is
     bytes, or a column with a key for each row. Tags have `tag_len` bytes: the hash's full length
     by default, and half of it in JSON Web Encryption.
     """
@@ -66,14 +82,14 @@ class CbcHmac(_Key):
     def __init__(
         self,
         algorithm: str,
-        secret: Bytes | Column,
-        mac_secret: Bytes | Column,
+        key: Bytes | Column,
+        mac_key: Bytes | Column,
         *,
         tag_len: int | None = None,
     ) -> None:
-        one, secrets = _split_secret("secret", secret)
-        one_mac, mac_secrets = _split_secret("mac_secret", mac_secret)
-        self._secrets = {"secret": secrets, "mac_secret": mac_secrets}
+        one, keys = _split_key("key", key)
+        one_mac, mac_keys = _split_key("mac_key", mac_key)
+        self._keys = {"secret": keys, "mac_secret": mac_keys}
         self._native = _native.CbcHmac(algorithm, one, one_mac, _checked_tag_len(tag_len))
         super().__init__(algorithm)
 
@@ -82,7 +98,7 @@ class CbcHmac(_Key):
     ) -> ColumnT:
         """Seals each row as 16 random bytes of IV, padded ciphertext, tag. `aad` is not stored."""
         rows = same_or_rows("aad", aad)
-        return apply(self._native.encrypt, column, threads, "raise", aad=rows, **self._secrets)
+        return apply(self._native.encrypt, column, threads, "raise", aad=rows, **self._keys)
 
     def decrypt(
         self,
@@ -97,4 +113,4 @@ class CbcHmac(_Key):
         The first row that fails raises `RowError`; with `on_error="null"`, each becomes null.
         """
         rows = same_or_rows("aad", aad)
-        return apply(self._native.decrypt, column, threads, on_error, aad=rows, **self._secrets)
+        return apply(self._native.decrypt, column, threads, on_error, aad=rows, **self._keys)

@@ -116,3 +116,19 @@ def test_nonces_differ_across_rows_calls_threads_and_forks(gcm):
         worker.join()
     assert len(set(seen)) == 80_000
     assert all(len({nonce[at] for nonce in seen}) == 256 for at in range(12))
+
+
+@pytest.mark.parametrize("mode", ["gcm", "ccm", "ocb"])
+@pytest.mark.parametrize("nonce", [bytes(12), "0123456789ab"])
+def test_one_nonce_for_all_rows_is_refused(mode, nonce):
+    with pytest.raises(TypeError, match="nonce must be a list"):
+        Aead(f"aes-128-{mode}", bytes(16)).encrypt(["a", "b"], nonce=nonce)
+
+
+def test_siv_takes_one_nonce_for_all_rows_but_not_as_text():
+    secret, nonce, rows = bytes(range(32)), bytes(12), [b"a", b"b"]
+    key, expected = Aead("aes-128-siv", secret), [AESSIV(secret).encrypt(r, [nonce]) for r in rows]
+    assert key.encrypt(rows, nonce=nonce) == expected
+    assert key.decrypt(expected, nonce=nonce) == rows
+    with pytest.raises(TypeError, match="nonce must be bytes or a column, not str"):
+        key.encrypt(rows, nonce="0123456789ab")

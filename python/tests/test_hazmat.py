@@ -3,6 +3,9 @@
 import hmac
 from pathlib import Path
 
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from cryptography.hazmat.primitives import ciphers
 from cryptography.hazmat.primitives.ciphers import modes
@@ -82,6 +85,42 @@ def test_short_nonces_and_tweaks_are_never_drawn_at_random(name):
     key = Cipher(name, bytes(range(16 if name == "rabbit" else 32)))
     with pytest.raises(ValueError, match=f"{name} needs nonce="):
         key.encrypt([bytes(16)])
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"), known_answers(lambda n: is_cipher(n) and "ecb" not in n)
+)
+def test_only_cbc_and_xts_encrypt_several_rows_under_one_nonce(name, fields):
+    secret, _, nonce, _, message, ciphertext, _ = fields
+    key = Cipher(name.upper(), secret, padding=False)
+    assert key.encrypt([message], nonce=nonce) == [ciphertext]
+    assert key.decrypt([ciphertext] * 2, nonce=nonce) == [message] * 2
+    if name.endswith(("cbc", "xts")):
+        assert key.encrypt([message] * 2, nonce=nonce) == [ciphertext] * 2
+    else:
+        with pytest.raises(ValueError, match=f"one nonce for 2 rows would reveal .* in {name};"):
+            key.encrypt([message] * 2, nonce=nonce)
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.array, lambda rows: pa.chunked_array([rows]), pl.Series, pd.Series]
+)
+@pytest.mark.parametrize("nonce", [bytes(16), bytearray(16), memoryview(bytes(16))])
+def test_a_shared_nonce_is_refused_for_every_kind_of_column(kind, nonce):
+    with pytest.raises(ValueError, match="one nonce for 2 rows"):
+        Cipher("aes-128-ctr", SECRET).encrypt(kind(["a", "b"]), nonce=nonce)
+
+
+def test_text_is_not_a_nonce():
+    key = Cipher("aes-128-cbc", SECRET)
+    for method in key.encrypt, key.decrypt:
+        with pytest.raises(TypeError, match="nonce must be bytes or a column, not str"):
+            method([bytes(16)], nonce="0123456789abcdef")
+
+
+def test_rabbit_needs_its_iv():
+    with pytest.raises(RowError, match="nonce"):
+        Cipher("rabbit", SECRET).encrypt(["a"], nonce=b"")
 
 
 @pytest.mark.parametrize("digest", ["sha1", "sha256", "sha384", "sha512"])

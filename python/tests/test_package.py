@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import combcrypt
-from combcrypt import Aead, Mac
-from combcrypt.hazmat import Cipher
+from combcrypt import Aead, Fernet, Mac
+from combcrypt.hazmat import CbcHmac, Cipher
 
 MANUAL = Path(__file__).parents[2] / "docs/python.md"
 
@@ -32,7 +32,7 @@ def test_research_and_other_families_are_unknown_and_the_choices_are_listed(kind
 def test_wrong_options_are_named(gcm):
     with pytest.raises(ValueError, match="AES-256 takes a key of 32 bytes, but this one has 16"):
         Aead("aes-256-gcm", bytes(16))
-    with pytest.raises(TypeError, match="secret must be bytes or a column, not str"):
+    with pytest.raises(TypeError, match="key must be bytes or a column, not str"):
         Mac("hmac-sha256", "password")
     with pytest.raises(ValueError, match="tag"):
         Aead("aes-128-gcm", [], tag_len=0)
@@ -40,6 +40,17 @@ def test_wrong_options_are_named(gcm):
         gcm.encrypt([], threads=0)
     with pytest.raises(ValueError, match='on_error must be "raise" or "null"'):
         gcm.decrypt([], on_error="ignore")
+
+
+def test_keys_can_be_passed_by_name():
+    for key in (
+        Aead("aes-128-gcm", key=bytes(16)),
+        Cipher("aes-128-cbc", key=[bytes(16)]),
+        CbcHmac("aes-128-cbc-hmac-sha256", key=[bytes(16)], mac_key=[bytes(32)]),
+        Fernet(key="A" * 43 + "="),
+    ):
+        assert key.decrypt(key.encrypt(["a"])) == [b"a"]
+    assert Mac("hmac-sha1", key=b"k").sign(["a"]) == Mac("hmac-sha1", key=[b"k"]).sign(["a"])
 
 
 def test_the_example_in_the_docstring_holds():
