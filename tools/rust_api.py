@@ -15,7 +15,9 @@ DECLARATION = re.compile(
     r'<pre class="rust item-decl">(.*?)</pre>|<h[34] class="code-header">(.*?)</h[34]>', re.DOTALL
 )
 # Traits that follow from the others, or whose rendering changes between compilers.
-NOISE = re.compile(r"^fn |\b!?(Freeze|RefUnwindSafe|UnwindSafe|Unpin|UnsafeUnpin|StructuralPartialEq) for")
+NOISE = re.compile(
+    r"^fn |\b!?(Freeze|RefUnwindSafe|UnwindSafe|Unpin|UnsafeUnpin|StructuralPartialEq) for"
+)
 
 
 def declarations(page: Path) -> Iterator[str]:
