@@ -19,7 +19,7 @@ from typing import NamedTuple
 SUFFIX = os.environ.get("LLVM_SUFFIX", "-19")
 ITERATIONS = 200
 JUMP = re.compile(r"(j\w+|b|b\.\w+|[ct]bn?z)\s.*?0x([0-9a-f]+)$")
-NO_WAY_ON = re.compile(r"(jmpq?|b|br|retq?|ud2|brk)\b")
+NO_WAY_ON = re.compile(r"(jmpq?|b|br|retq?|ud2|brk)(\s|$)")
 CALL = re.compile(r"(callq?|blr?)\s")
 VECTOR_TO_STACK = re.compile(r"%[xyz]mm\d+, .*\(%r[sb]p\)$|^st[rp]\s+q.*\[sp")
 
@@ -33,7 +33,7 @@ class Loop(NamedTuple):
     kernel: str
     marker: str
     least: int
-    step_bytes: int
+    step_bytes: float
 
 
 class Target(NamedTuple):
@@ -42,9 +42,24 @@ class Target(NamedTuple):
     loops: tuple[Loop, ...]
 
 
+X86_LOOPS = (
+    Loop("CBC encryption", r"cbc::Encrypt as .*vaes512", "vaesenc", 40, 256),
+    Loop("CCM", r"Ccm<false> as .*vaes512", "vaesenc", 80, 256),
+    Loop("GCM", r"Gcm<false> as .*vaes512", "vaesenc", 40, 256),
+    Loop("SHA-1", r"Sha1 as .*avx512", "vprold", 100, 1024),
+    Loop("SHA-256, 16 rounds", r"Sha256 as .*avx512", "vpro[lr]d", 160, 256),
+    Loop("SHA-512, 16 rounds", r"Sha512 as .*avx512", "vpro[lr]q", 160, 1024 / 5),
+)
+ARM_LOOPS = (
+    Loop("CBC encryption", r"cbc::Encrypt as .*armv8.*<8>", "aese", 80, 128),
+    Loop("CCM", r"Ccm<false> as .*armv8.*<4>", "aese", 80, 64),
+    Loop("GCM", r"Gcm<false> as .*armv8", "aese", 80, 128),
+    Loop("SHA-1", r"armv8::Sha<1, 2>", "sha1[cpm]", 40, 128),
+    Loop("SHA-256", r"armv8::Sha<256, 2>", "sha256h", 64, 128),
+)
 TARGETS = {
-    "x86-64": Target("x86_64", ("icelake-server", "znver4"), ()),
-    "aarch64": Target("aarch64", ("neoverse-v1", "neoverse-n2"), ()),
+    "x86-64": Target("x86_64", ("icelake-server", "znver4"), X86_LOOPS),
+    "aarch64": Target("aarch64", ("neoverse-v1", "neoverse-n2"), ARM_LOOPS),
 }
 
 
