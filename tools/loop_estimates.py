@@ -72,7 +72,9 @@ def functions(listing: str) -> Iterator[tuple[str, Function]]:
     for part in listing.split("\n\n"):
         name, _, body = part.partition("\n")
         if "combcrypt" in name:
-            lines = re.findall(r"^\s*([0-9a-f]+):\s+(.*?)\s*(?:(?:<|# |// ).*)?$", body, re.MULTILINE)
+            lines = re.findall(
+                r"^\s*([0-9a-f]+):\s+(.*?)\s*(?:(?:<|# |// ).*)?$", body, re.MULTILINE
+            )
             yield name, {int(address, 16): text for address, text in lines}
 
 

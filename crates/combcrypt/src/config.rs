@@ -41,7 +41,8 @@ pub enum Family {
     Stream,
 }
 
-/// The code that runs a full batch of one [`Family`]. For display only.
+/// The code that runs a full batch of one [`Family`]. For display only: later releases
+/// may choose differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Backend {

@@ -117,8 +117,8 @@ impl<'a> Job<'a> {
         Self { tag: Tag::Check(tag.into()), ..self }
     }
 
-    /// The number of bytes written to the job's [`Buffer`] (0 if it has none), or why
-    /// the job failed.
+    /// The length of the result at the start of the job's output (0 if it has no
+    /// [`Buffer`]), or why the job failed.
     ///
     /// After a wrong argument the job's buffers are untouched. After a wrong tag or
     /// wrong padding its output is zeroed.

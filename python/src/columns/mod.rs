@@ -40,8 +40,8 @@ impl Call<'_> {
         // In the order of `Batch::read`.
         let arguments = [
             ("column", &self.column),
-            ("secret", &self.secret),
-            ("mac_secret", &self.mac_secret),
+            ("key", &self.secret),
+            ("mac_key", &self.mac_secret),
             ("nonce", &self.nonce),
             ("aad", &self.aad),
             ("tags", &self.tags),

@@ -91,15 +91,19 @@ impl Bytes<'_> {
             let last = u64::from_le_bytes(self.array(len - 8));
             (u64::from_le_bytes(self.array(0)), last >> 8 >> (8 * (15 - len)))
         } else if len >= 4 {
-            let word = |at| u64::from(u32::from_le_bytes(self.array(at))) << (8 * at);
-            (word(0) | word(len - 4), 0)
+            let last = u64::from(u32::from_le_bytes(self.array(len - 4)));
+            (u64::from(u32::from_le_bytes(self.array(0))) | last << (8 * (len - 4)), 0)
         } else if len > 0 {
-            let byte = |at| u64::from(self.array::<1>(at)[0]) << (8 * at);
-            (byte(0) | byte(len / 2) | byte(len - 1), 0)
+            (self.byte_in_place(0) | self.byte_in_place(len / 2) | self.byte_in_place(len - 1), 0)
         } else {
             (0, 0)
         };
         u128::from(high) << 64 | u128::from(low)
+    }
+
+    #[inline(always)]
+    fn byte_in_place(self, at: usize) -> u64 {
+        u64::from(self.array::<1>(at)[0]) << (8 * at)
     }
 
     /// The first 16 bytes, followed by zeros if there are fewer.

@@ -68,7 +68,8 @@ pub(crate) fn walk<
     let mut apart = 0;
     let mut windows = Windows::<MAX_LANES>::EMPTY;
     windows.plan(lanes, |lane| {
-        let Span { input, output } = span_of(lane);
+        // Hidden, or on AVX-512 the compiler would use gather instructions, which are slower.
+        let Span { input, output } = span_of(wipe::hide(lane));
         pointers[lane] = input.as_ptr().cast_mut();
         if WRITE {
             assert!(input.len() <= output.len());

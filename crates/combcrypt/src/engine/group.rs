@@ -1,6 +1,8 @@
 //! The jobs that share the lanes, and the ways in which a mode reaches their bytes.
 
-use crate::arch::{AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, Step, walk};
+use crate::arch::{
+    AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, Step, walk, wipe,
+};
 use crate::job::Job;
 
 /// One job per lane. Lanes beyond the last job are idle, and hold meaningless values.
@@ -41,9 +43,16 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
         Blocks::splat(self.token, block)
     }
 
+    /// The jobs, for a loop that must stay scalar. On AVX-512 the compiler would fetch
+    /// their fields with gather instructions, which are slower.
+    #[inline(always)]
+    pub fn each_job(self) -> impl Iterator<Item = &'g Job<'a>> {
+        self.jobs.iter().map(|job| wipe::opaque(*job))
+    }
+
     #[inline(always)]
     pub fn any(self, holds: impl Fn(&Job<'a>) -> bool) -> bool {
-        self.jobs.iter().any(|job| holds(job))
+        self.each_job().any(holds)
     }
 
     /// `K` blocks from each job, in one loop over the jobs.
@@ -84,7 +93,7 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
     /// Hands each job its lane's block.
     #[inline(always)]
     pub fn scatter(self, vector: Blocks<R, N>, mut each: impl FnMut(&Job<'a>, &Block)) {
-        for (job, block) in self.jobs.iter().zip(vector.as_blocks()) {
+        for (job, block) in self.each_job().zip(vector.as_blocks()) {
             each(job, block);
         }
     }

@@ -77,7 +77,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
         let mut seams = [Block::ZERO; MAX_LANES];
         for phase in if plain { 2..3 } else { 0..5 } {
             let mut spans = [Bytes::EMPTY; MAX_LANES];
-            for ((job, span), seam) in self.jobs.iter().zip(&mut spans).zip(&mut seams) {
+            for ((job, span), seam) in self.each_job().zip(&mut spans).zip(&mut seams) {
                 let (joined, limit) = (joined(job), len(job));
                 if plain {
                     *span = joined.0[1].take(limit);

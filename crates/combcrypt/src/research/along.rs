@@ -10,7 +10,7 @@ use crate::gf;
 #[inline(always)]
 pub(super) fn is_sparse<R: Register, const N: usize>(group: Group<'_, '_, R, N>) -> bool {
     let (mut mean, mut longest) = (0, 0);
-    for job in group.jobs {
+    for job in group.each_job() {
         mean += job.input.len() / Blocks::<R, N>::LANES;
         longest = longest.max(job.input.len());
     }

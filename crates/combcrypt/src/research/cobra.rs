@@ -338,7 +338,7 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
     /// Closes the gaps that stealing left, and appends the final pair.
     #[inline(always)]
     fn store_final(&self, [first, second]: Pair<R, N>) {
-        for (lane, job) in self.group.jobs.iter().enumerate() {
+        for (lane, job) in self.group.each_job().enumerate() {
             let (cut, output, len) = (Cut::of(job), job.output, job.input.len());
             if cut.robbed == 64 {
                 output.set_block(len - 48, output.as_bytes().block(cut.whole - 32));
@@ -380,7 +380,7 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
         let x1 = (p1 ^ self.by_l.times(v.reverse_bytes())).reverse_bytes();
         let victim = kept.select(victim, long.select(x2, x1));
 
-        for (lane, job) in group.jobs.iter().enumerate() {
+        for (lane, job) in group.each_job().enumerate() {
             let cut = Cut::of(job);
             if cut.robbed > 0 {
                 job.output.set_block(cut.victim() - 16, job.input.block(cut.victim() - 16));

@@ -109,7 +109,7 @@ fn seal<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys
         |job| [job.input.padded_block(), shift_down(last_len(job.input))],
     );
     let second = start.reverse_bytes().shuffle(shift).reverse_bytes();
-    for job in group.jobs {
+    for job in group.each_job() {
         job.output.skip(HEAD).copy_from(job.input.skip(last_len(job.input)));
         job.settle(Ok(job.output.len()));
     }
@@ -169,7 +169,7 @@ fn power<'a, R: Register, const N: usize>(
     delta: &Multiplier<R, N>,
     exponent: impl Fn(&Job<'a>) -> usize,
 ) -> Blocks<R, N> {
-    let bits = group.jobs.iter().fold(1, |bits, job| bits | exponent(job));
+    let bits = group.each_job().fold(1, |bits, job| bits | exponent(job));
     let mut power = group.splat(Block::from_le(1));
     for bit in (0..bits.ilog2() + 1).rev() {
         power = Plain::multiply(power, power);
