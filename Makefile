@@ -24,7 +24,7 @@ lint-rust:
 check-inlining: build
 	tools/check-inlining target/release/combcrypt
 
-# The Rust API as of the last release. After adding to it, run `make api` and commit the result.
+# The committed snapshot of the Rust API. After a change that is meant, run `make api` and commit the result.
 check-api:
 	tools/rust_api.py | diff -u crates/combcrypt/api.txt -
 

@@ -176,8 +176,15 @@ impl CipherWords for U32x16 {
         let token = self.token();
         let entries = (self & Self::splat(token, 255)).shl(Self::LANES.ilog2());
         let indices = entries | Self::from_fn(token, |lane| lane as u32);
-        // SAFETY: the vector proves the instruction, and each index names a word of one
+        // Two halves fetch as many words as one 512-bit gather, which Bochs refuses to run
+        // whenever its indices land in an upper register.
+        // SAFETY: the vector proves the instructions, and each index names a word of one
         // of the 256 entries.
-        Self(unsafe { _mm512_i32gather_epi32::<4>(indices.0, table.as_ptr().cast()) })
+        Self(unsafe {
+            let (words, high) = (table.as_ptr().cast(), _mm512_extracti64x4_epi64::<1>(indices.0));
+            let low = _mm256_i32gather_epi32::<4>(words, _mm512_castsi512_si256(indices.0));
+            let high = _mm256_i32gather_epi32::<4>(words, high);
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        })
     }
 }
