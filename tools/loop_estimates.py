@@ -33,7 +33,7 @@ class Loop(NamedTuple):
     kernel: str
     marker: str
     least: int
-    step_bytes: float
+    step_bytes: int
 
 
 class Target(NamedTuple):
@@ -48,7 +48,6 @@ X86_LOOPS = (
     Loop("GCM", r"Gcm<false> as .*vaes512", "vaesenc", 40, 256),
     Loop("SHA-1", r"Sha1 as .*avx512", "vprold", 100, 1024),
     Loop("SHA-256, 16 rounds", r"Sha256 as .*avx512", "vpro[lr]d", 160, 256),
-    Loop("SHA-512, 16 rounds", r"Sha512 as .*avx512", "vpro[lr]q", 160, 1024 / 5),
 )
 ARM_LOOPS = (
     Loop("CBC encryption", r"cbc::Encrypt as .*armv8.*<8>", "aese", 80, 128),
