@@ -12,6 +12,7 @@ test-avx512:
 	    COMBCRYPT_EXPECT=vaes512,avx512 cargo test --release --locked --workspace --test generic; \
 	else \
 	    $(SAMPLE) COMBCRYPT_EXPECT=vaes512,avx512 COMBCRYPT_DISABLE=sha \
+	    COMBCRYPT_BROKEN_SHA1=1 GUEST_TIMEOUT=2400 \
 	    CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$(AVX512_RUNNER) \
 	    cargo test --release --locked --workspace --test generic; \
 	fi

@@ -6,7 +6,7 @@ use aes::{Aes128, Aes192, Aes256};
 use aes_gcm::aead::AeadInOut;
 use combcrypt_catalog::Algorithm;
 use combcrypt_conformance::sizes::mode;
-use combcrypt_conformance::{Case, rng_for};
+use combcrypt_conformance::{Case, announce, is_set, rng_for};
 use hmac::{Hmac, Mac};
 use sha1::Sha1;
 use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
@@ -120,6 +120,10 @@ fn oracle(algorithm: Algorithm) -> Option<Oracle> {
 #[test]
 fn random_batches_match_rustcrypto() {
     for (algorithm, oracle) in Algorithm::all().filter_map(|it| Some((it, oracle(it)?))) {
+        if algorithm.name().ends_with("sha1") && is_set("COMBCRYPT_BROKEN_SHA1") {
+            announce(&format!("SKIPPED: RustCrypto is no oracle for {} here", algorithm.name()));
+            continue;
+        }
         let rng = &mut rng_for(algorithm).fork();
         let case = |index| {
             let len = rng.usize(..if index % 10 == 9 { 9000 } else { 400 });
