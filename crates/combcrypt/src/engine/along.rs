@@ -1,4 +1,4 @@
-//! The second driver: all lanes on consecutive blocks of one message.
+//! A driver within a [`Mode`](super::Mode): all lanes on consecutive blocks of one message.
 //!
 //! A parallel mode sends each message's whole [`CHUNK`]s this way, where one key serves
 //! all lanes and loads are wide. What is left of each message is short, so it runs across
