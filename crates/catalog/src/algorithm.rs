@@ -85,12 +85,13 @@ impl Algorithm {
 
     /// The family whose back end runs it. For CBC+HMAC, that of the cipher.
     pub fn family(self) -> Family {
-        match self.name().trim_start_matches("hmac-") {
-            "sha1" => Family::Sha1,
-            "sha224" | "sha256" => Family::Sha256,
-            "sha384" | "sha512" => Family::Sha512,
-            name if name.starts_with("aes-") => Family::Aes,
-            _ => Family::StreamCipher,
+        match self {
+            Self::Cipher(algorithm) => algorithm.family(),
+            Self::Aead(algorithm) => algorithm.family(),
+            Self::Mac(algorithm) => algorithm.family(),
+            Self::Hash(algorithm) => algorithm.family(),
+            Self::CbcHmac(algorithm) => algorithm.family(),
+            Self::Expanding(algorithm) => algorithm.family(),
         }
     }
 
@@ -174,7 +175,7 @@ impl Algorithm {
     /// How many bytes at the end of the output the designers' vectors list as the tag:
     /// 17 for COPA, and otherwise 0.
     pub fn trailing_tag_len(self) -> usize {
-        if self.name() == "aes-128-copa" { 17 } else { 0 }
+        if self == Self::Expanding(&expanding::AES_128_COPA) { 17 } else { 0 }
     }
 }
 

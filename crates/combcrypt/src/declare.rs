@@ -1,7 +1,7 @@
 //! Declarations that every public front repeats.
 
-/// Declares the look-up and standard traits of an `Algorithm` that has a `name` field,
-/// given its lists of constants.
+/// Declares the look-up and standard traits of an `Algorithm` that has the fields `name` and
+/// `family`, given its lists of constants.
 macro_rules! declare_algorithm {
     ($($list:expr),+) => {
         impl Algorithm {
@@ -18,6 +18,11 @@ macro_rules! declare_algorithm {
             /// The name, in lower case.
             pub fn name(&self) -> &'static str {
                 self.name
+            }
+
+            /// The family whose back end runs it. For a cipher with HMAC, that of the cipher.
+            pub fn family(&self) -> $crate::family::Family {
+                self.family
             }
         }
 
@@ -54,7 +59,7 @@ macro_rules! declare_key {
         #[derive(Clone)]
         pub struct Key {
             pub(crate) algorithm: &'static Algorithm,
-            pub(crate) secret: $crate::key::Secret,
+            pub(crate) secret: $crate::batch::key::Secret,
         }
 
         impl Algorithm {
@@ -67,7 +72,10 @@ macro_rules! declare_key {
         impl Key {
             /// Expands a key. Fails if the algorithm does not take its length.
             pub fn new(algorithm: &'static Algorithm, bytes: &[u8]) -> Result<Self, $crate::Error> {
-                Ok(Self { algorithm, secret: $crate::key::Secret::new(&algorithm.key, bytes)? })
+                Ok(Self {
+                    algorithm,
+                    secret: $crate::batch::key::Secret::new(&algorithm.key, bytes)?,
+                })
             }
 
             /// Expands many keys side by side. Each has its own result.
@@ -77,14 +85,14 @@ macro_rules! declare_key {
                 config: &$crate::Config,
             ) -> Vec<Result<Self, $crate::Error>> {
                 let blank = |bytes: &&[u8]| {
-                    let secret = $crate::key::Secret::blank(&algorithm.key, bytes.len())?;
+                    let secret = $crate::batch::key::Secret::blank(&algorithm.key, bytes.len())?;
                     Ok(Self { algorithm, secret })
                 };
                 let mut keys: Vec<Result<Self, $crate::Error>> = bytes.iter().map(blank).collect();
                 let valid = keys.iter_mut().zip(bytes).filter_map(|(key, bytes)| {
                     Some((&algorithm.key, &mut key.as_mut().ok()?.secret, *bytes))
                 });
-                $crate::key::expand_all(valid, config);
+                $crate::batch::key::expand_all(valid, config);
                 keys
             }
 
@@ -96,11 +104,45 @@ macro_rules! declare_key {
                 bytes: &[&[u8]],
                 config: &$crate::Config,
             ) -> Result<(), $crate::BatchError> {
-                $crate::key::check_all(keys.iter().map(|key| &key.algorithm.key), bytes)?;
-                let keys = keys.iter_mut().zip(bytes);
-                let keys = keys.map(|(key, bytes)| (&key.algorithm.key, &mut key.secret, *bytes));
-                $crate::key::expand_all(keys, config);
+                $crate::batch::key::check_all(keys.iter().map(|key| &key.algorithm.key), bytes)?;
+                Self::rekey_each(keys.iter_mut().zip(bytes.iter().copied()), config, |_, _| {});
                 Ok(())
+            }
+
+            /// For the C library: how many bytes [`blank_in`](Self::blank_in) needs.
+            #[doc(hidden)]
+            pub fn memory_len(algorithm: &Algorithm) -> usize {
+                16 * algorithm.key.blocks
+            }
+
+            /// For the C library: a key in `memory`, which starts on a multiple of 16. It must
+            /// not be used before [`rekey_each`](Self::rekey_each) has given it bytes.
+            #[doc(hidden)]
+            pub fn blank_in(
+                algorithm: &'static Algorithm,
+                memory: &'static mut [std::mem::MaybeUninit<u8>],
+            ) -> Result<Self, $crate::Error> {
+                Ok(Self {
+                    algorithm,
+                    secret: $crate::batch::key::Secret::blank_in(&algorithm.key, memory)?,
+                })
+            }
+
+            /// For the bindings: like [`rekey_batch`](Self::rekey_batch), for keys that are not
+            /// neighbours. It leaves a key alone if its bytes have a wrong length, and calls
+            /// `refused` with its position.
+            #[doc(hidden)]
+            pub fn rekey_each<'k>(
+                keys: impl Iterator<Item = (&'k mut Self, &'k [u8])>,
+                config: &$crate::Config,
+                mut refused: impl FnMut(usize, $crate::Error),
+            ) {
+                let valid = keys.enumerate().filter_map(|(index, (key, bytes))| {
+                    let spec = &key.algorithm.key;
+                    (spec.check_len)(bytes.len()).map_err(|error| refused(index, error)).ok()?;
+                    Some((spec, &mut key.secret, bytes))
+                });
+                $crate::batch::key::expand_all(valid, config);
             }
 
             /// The algorithm that this key is for.

@@ -30,6 +30,10 @@ pub enum ErrorKind {
     Count,
     /// The job has not been passed to [`run`](crate::run) yet.
     NotRun,
+    /// There is not enough memory for a key or a stream.
+    OutOfMemory,
+    /// A key derivation does not take this number of iterations.
+    Iterations,
 }
 
 /// A requirement that a job can break.
@@ -57,8 +61,8 @@ macro_rules! error {
         $crate::error::error!(@ $kind, $text, true, $given)
     };
     (@ $kind:ident, $text:expr, $sized:expr, $given:expr) => {
-        $crate::Error::new(
-            const { &$crate::error::Rule { kind: $crate::ErrorKind::$kind, text: $text, sized: $sized } },
+        $crate::error::Error::new(
+            const { &$crate::error::Rule { kind: $crate::error::ErrorKind::$kind, text: $text, sized: $sized } },
             $given,
         )
     };
@@ -76,6 +80,9 @@ pub(crate) use {error, require};
 impl Error {
     pub(crate) const AUTHENTICATION: Self = error!(Authentication, "authentication failed");
     pub(crate) const NOT_RUN: Self = error!(NotRun, "the job has not been run");
+    pub(crate) const OUT_OF_MEMORY: Self = error!(OutOfMemory, "there is not enough memory");
+    /// What a job with a tag holds until that tag has been compared.
+    pub(crate) const UNVERIFIED: Self = error!(Authentication, "the tag was never checked");
 
     pub(crate) const fn new(rule: &'static Rule, given: usize) -> Self {
         Self { rule, given }

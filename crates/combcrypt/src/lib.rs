@@ -25,7 +25,7 @@
 #![warn(missing_docs)]
 // Indexed loops over small arrays of vectors unroll reliably, and compile faster than iterators.
 #![allow(clippy::needless_range_loop)]
-// Parts of the engine serve only the research modes.
+// Parts of the drivers serve only the research modes.
 #![cfg_attr(not(feature = "research"), allow(dead_code, unused_imports))]
 
 #[macro_use]
@@ -38,24 +38,22 @@ pub mod mac;
 #[cfg(feature = "research")]
 pub mod research;
 
+mod aes;
 mod arch;
+mod batch;
 mod comb;
-mod config;
 mod declare;
-mod engine;
+mod digests;
+mod drive;
 mod error;
-mod gf;
-mod job;
-mod key;
+mod family;
+mod keystreams;
 mod modes;
-mod pieces;
-mod sha;
-mod stream;
 
-pub use arch::Buffer;
-pub use config::{Backend, Config, Family, Feature};
+pub use arch::{Backend, Buffer, Feature, Segment};
+pub use batch::{Config, Job};
 pub use error::{BatchError, Error, ErrorKind};
-pub use job::Job;
+pub use family::Family;
 
 /// Runs a batch of jobs, in any mix of algorithms, keys and lengths.
 ///

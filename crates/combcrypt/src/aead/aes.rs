@@ -2,33 +2,28 @@
 
 use super::Algorithm;
 use crate::declare::declare_constants;
-use crate::engine::operation;
-use crate::engine::turns::in_turn;
-use crate::job::Operation;
-use crate::key::KeySpec;
+use crate::drive::across::across;
+use crate::drive::along::along;
 use crate::modes::ccm::{self, Ccm};
 use crate::modes::gcm::{self, Gcm};
 use crate::modes::ocb::{self, Ocb};
 use crate::modes::siv::{self, Siv};
 
-const fn mode(name: &'static str, key: KeySpec, seal: Operation, open: Operation) -> Algorithm {
-    Algorithm { name, key, nonce_len: 12, seal, open }
-}
-
 const fn ccm(name: &'static str, len: usize) -> Algorithm {
-    mode(name, ccm::key(len), operation::<Ccm<false>>, operation::<Ccm<true>>)
+    Algorithm::new(name, ccm::key(len), across::<Ccm<false>>, across::<Ccm<true>>)
 }
 
 const fn gcm(name: &'static str, len: usize) -> Algorithm {
-    mode(name, gcm::key(len), in_turn::<Gcm<false>>, in_turn::<Gcm<true>>)
+    Algorithm::new(name, gcm::key(len), along::<Gcm<false>>, along::<Gcm<true>>)
 }
 
 const fn ocb(name: &'static str, len: usize) -> Algorithm {
-    mode(name, ocb::key(len), in_turn::<Ocb<false>>, in_turn::<Ocb<true>>)
+    Algorithm::new(name, ocb::key(len), along::<Ocb<false>>, along::<Ocb<true>>)
 }
 
 const fn siv(name: &'static str, len: usize) -> Algorithm {
-    mode(name, siv::key(len), operation::<Siv<false>>, operation::<Siv<true>>)
+    let siv = Algorithm::new(name, siv::key(len), across::<Siv<false>>, across::<Siv<true>>);
+    Algorithm { takes_strings: true, ..siv }
 }
 
 declare_constants! {

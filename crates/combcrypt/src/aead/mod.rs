@@ -23,18 +23,39 @@ mod strings;
 
 pub use aes::*;
 
+use crate::arch::Buffer;
+use crate::batch::Job;
+use crate::batch::job::Operation;
+use crate::batch::key::KeySpec;
 use crate::declare::{declare_algorithm, declare_key};
-use crate::job::Operation;
-use crate::key::KeySpec;
-use crate::{Buffer, Error, Job};
+use crate::error::Error;
+use crate::family::Family;
 
 /// An authenticated cipher with one key size. Use the constants of this module.
 pub struct Algorithm {
     pub(crate) name: &'static str,
+    pub(crate) family: Family,
     pub(crate) key: KeySpec,
     pub(crate) nonce_len: usize,
     pub(crate) seal: Operation,
     pub(crate) open: Operation,
+    /// The operations that seal and open chained buffers, if it takes them.
+    pub(crate) chained: [Option<Operation>; 2],
+    /// Whether it is RFC 5297's SIV, which takes a list of strings.
+    pub(crate) takes_strings: bool,
+}
+
+impl Algorithm {
+    /// An AES mode with nonces of 12 bytes. Other algorithms override what differs.
+    pub(crate) const fn new(
+        name: &'static str,
+        key: KeySpec,
+        seal: Operation,
+        open: Operation,
+    ) -> Self {
+        let (family, chained) = (Family::Aes, [None; 2]);
+        Self { name, family, key, nonce_len: 12, seal, open, chained, takes_strings: false }
+    }
 }
 
 declare_algorithm!(aes::ALL);
@@ -44,6 +65,17 @@ impl Algorithm {
     /// The length of a nonce in bytes; the usual one, if the algorithm takes several.
     pub fn nonce_len(&self) -> usize {
         self.nonce_len
+    }
+
+    /// Whether it is safe without a nonce, where equal inputs give equal outputs. Such an
+    /// algorithm also takes [a list of strings](Key::seal_strings).
+    pub fn is_deterministic(&self) -> bool {
+        self.takes_strings
+    }
+
+    /// Whether its standard stores the tag before the ciphertext, and not after it.
+    pub fn tag_comes_first(&self) -> bool {
+        self.takes_strings
     }
 }
 
@@ -59,7 +91,8 @@ impl Key {
         buffer: Buffer<'a>,
         tag: &'a mut [u8],
     ) -> Job<'a> {
-        let job = Job::writing(self.algorithm.seal, &self.secret, buffer);
+        let job =
+            Job::chaining(self.algorithm.seal, self.algorithm.chained[0], &self.secret, buffer);
         job.with_nonce(nonce).with_aad(aad).writing_tag(tag)
     }
 
@@ -73,7 +106,8 @@ impl Key {
         buffer: Buffer<'a>,
         tag: &'a [u8],
     ) -> Job<'a> {
-        let job = Job::writing(self.algorithm.open, &self.secret, buffer);
+        let job =
+            Job::chaining(self.algorithm.open, self.algorithm.chained[1], &self.secret, buffer);
         job.with_nonce(nonce).with_aad(aad).checking_tag(tag)
     }
 

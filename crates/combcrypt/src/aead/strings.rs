@@ -1,9 +1,10 @@
 //! SIV with a list of strings in place of associated data and a nonce.
 
-use super::{AES_128_SIV, AES_192_SIV, AES_256_SIV, Algorithm, Key};
-use crate::error::error;
-use crate::job::{Extra, Operation};
-use crate::{Buffer, Error, Job};
+use super::Key;
+use crate::arch::Buffer;
+use crate::batch::Job;
+use crate::batch::job::{Extra, Operation};
+use crate::error::{Error, error};
 
 impl Key {
     #[inline]
@@ -13,8 +14,7 @@ impl Key {
         strings: &'a [&'a [u8]],
         buffer: Buffer<'a>,
     ) -> Job<'a> {
-        let is_ours = |siv: &Algorithm| std::ptr::eq(self.algorithm, siv);
-        if ![&AES_128_SIV, &AES_192_SIV, &AES_256_SIV].into_iter().any(is_ours) {
+        if !self.algorithm.takes_strings {
             operation = |jobs, _| {
                 jobs[0].settle(Err(error!(Unsupported, "only AES-SIV takes a list of strings")));
             };

@@ -6,7 +6,7 @@ use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::x86::{aesni, aesni::Aesni, vaes256, vaes256::Vaes256, vaes512, vaes512::Vaes512};
 use super::{Features, Kernel, Register};
-use crate::Backend;
+use crate::arch::Backend;
 use crate::comb::Widths;
 
 /// The most lanes of any back end.

@@ -124,7 +124,7 @@ impl Register for Armv8 {
     /// Arm adds the round key first and mixes last. Each `aese` is written next to its
     /// `aesmc`, because cores fuse the pair into one operation.
     #[inline(always)]
-    fn cipher<const INVERSE: bool, const N: usize, const M: usize>(
+    fn cipher<C: crate::arch::Call, const N: usize, const M: usize>(
         mut sets: [[Self; N]; M],
         rounds: usize,
         key: impl Fn(usize, usize) -> Self,
@@ -135,7 +135,7 @@ impl Register for Armv8 {
             ($sets:ident, $slot:expr) => {
                 // SAFETY: a register is made only from a token, which proves the instructions.
                 each_register!($sets, key($slot), |x, k| unsafe {
-                    Self(match INVERSE {
+                    Self(match C::INVERSE {
                         false => vaesmcq_u8(vaeseq_u8(x.0, k.0)),
                         true => vaesimcq_u8(vaesdq_u8(x.0, k.0)),
                     })
@@ -152,7 +152,7 @@ impl Register for Armv8 {
         );
         // SAFETY: a register is made only from a token, which proves the instructions.
         each_register!(sets, key(LAST_SLOT - 1), |x, k| unsafe {
-            Self(if INVERSE { vaesdq_u8(x.0, k.0) } else { vaeseq_u8(x.0, k.0) })
+            Self(if C::INVERSE { vaesdq_u8(x.0, k.0) } else { vaeseq_u8(x.0, k.0) })
         });
         each_register!(sets, key(LAST_SLOT) or addend, |x, k| x.xor(k));
         sets

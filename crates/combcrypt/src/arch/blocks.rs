@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::ops::{BitAnd, BitOr, BitXor, BitXorAssign};
 
-use super::{Block, Bytes, MAX_LANES, Output, Register, wipe};
+use super::{Block, Bytes, MAX_LANES, Output, Register, hint};
 
 /// `N` registers of blocks. [`Register`] describes the lane-wise operations.
 #[derive(Clone, Copy)]
@@ -81,14 +81,14 @@ impl<R: Register, const N: usize> Blocks<R, N> {
             }
         };
         // With their bounds hidden, these loops stay small.
-        let items = *wipe::opaque(&items);
+        let items = *hint::opaque(&items);
         for (lane, item) in items.iter().enumerate() {
             set(lane, blocks(item));
-            wipe::forget_memory();
+            hint::forget_memory();
         }
         for lane in items.len()..Self::LANES {
             set(lane, [Block::ZERO; K]);
-            wipe::forget_memory();
+            hint::forget_memory();
         }
         // SAFETY: the two loops wrote every lane.
         let lanes = unsafe { lanes.assume_init_ref() };
@@ -145,7 +145,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         let (mut all, token) = (*self, self.token());
         if R::BLOCKS > 1 {
             // Two views, so that the compiler cannot merge neighbouring loads.
-            let views = [self.as_blocks(), wipe::opaque(self).as_blocks()];
+            let views = [self.as_blocks(), hint::opaque(self).as_blocks()];
             all = Self::from_fn(token, |lane| views[lane % 2][lane]);
         }
         all

@@ -6,11 +6,9 @@
 //! bug in this crate, since arguments are validated first.
 
 use std::cell::Cell;
-use std::fmt;
 use std::marker::PhantomData;
 
 use super::Block;
-use crate::Job;
 
 /// Bytes to read. An [`Output`] may change them meanwhile.
 #[derive(Clone, Copy)]
@@ -31,6 +29,14 @@ impl<'a> From<&'a [u8]> for Bytes<'a> {
 impl Bytes<'_> {
     pub const EMPTY: Self = Self { start: std::ptr::dangling(), len: 0, borrow: PhantomData };
 
+    /// # Safety
+    ///
+    /// The bytes must be readable for as long as the result lives.
+    #[inline(always)]
+    pub(super) unsafe fn from_raw(start: *const u8, len: usize) -> Self {
+        Self { start, len, borrow: PhantomData }
+    }
+
     #[inline(always)]
     pub fn len(self) -> usize {
         self.len
@@ -44,6 +50,12 @@ impl Bytes<'_> {
     #[inline(always)]
     pub(super) fn as_ptr(self) -> *const u8 {
         self.start
+    }
+
+    /// Starts to fetch the cache line that holds byte `at`, which need not exist.
+    #[inline(always)]
+    pub fn prefetch(self, at: usize) {
+        super::hint::prefetch(self.start.wrapping_add(at));
     }
 
     /// The first `count` bytes, or all if there are fewer.
@@ -207,6 +219,23 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Overwrites the first bytes with 1 to 128 that lie apart from them. The C library's copy
+    /// would be a call, and would leave them in registers that are not wiped.
+    #[inline(always)]
+    pub fn copy_short(self, from: Bytes<'_>) {
+        let to = self.slice(0, from.len());
+        match from.len() {
+            64.. => to.copy_ends::<64>(from),
+            32.. => to.copy_ends::<32>(from),
+            16.. => to.copy_ends::<16>(from),
+            8.. => to.copy_ends::<8>(from),
+            4.. => to.copy_ends::<4>(from),
+            2.. => to.copy_ends::<2>(from),
+            _ => to.copy_ends::<1>(from),
+        }
+    }
+
+    /// Copies the first and the last `N` bytes, which may overlap.
     #[inline(always)]
     fn copy_ends<const N: usize>(self, from: Bytes<'_>) {
         let last = self.len() - N;
@@ -226,62 +255,3 @@ impl<'a> Output<'a> {
         self.0.iter().for_each(|cell| cell.set(byte));
     }
 }
-
-/// A job's input, and where its output goes.
-///
-/// The output may be longer than the result, whose length [`Job::result`] gives. A job
-/// whose output is shorter than its input, or than its result, fails.
-pub struct Buffer<'a> {
-    input: Bytes<'a>,
-    output: Output<'a>,
-    fits: bool,
-}
-
-impl<'a> Buffer<'a> {
-    /// The output replaces the input.
-    #[inline]
-    pub fn in_place(bytes: &'a mut [u8]) -> Self {
-        let len = bytes.len();
-        Self::in_place_with_room(bytes, len)
-    }
-
-    /// The input is the first `len` bytes, and the output may also use the rest. This
-    /// is for results that are longer than their input.
-    #[inline]
-    pub fn in_place_with_room(bytes: &'a mut [u8], len: usize) -> Self {
-        let output = Output::from(bytes);
-        Self { input: output.take(len).as_bytes(), output, fits: len <= output.len() }
-    }
-
-    /// The input stays as it is, even if the job fails.
-    #[inline]
-    pub fn separate(input: &'a [u8], output: &'a mut [u8]) -> Self {
-        Self { fits: input.len() <= output.len(), input: input.into(), output: output.into() }
-    }
-
-    /// Whether the output is as long as the input.
-    #[inline]
-    pub(crate) fn fits(&self) -> bool {
-        self.fits
-    }
-
-    #[inline]
-    pub(crate) fn into_parts(self) -> (Bytes<'a>, Output<'a>) {
-        (self.input, self.output)
-    }
-}
-
-impl fmt::Debug for Buffer<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Buffer").field("len", &self.input.len).finish_non_exhaustive()
-    }
-}
-
-// SAFETY: a buffer is made from a `&mut [u8]` and perhaps a `&[u8]`, which are `Send`,
-// and it cannot be cloned, so no other thread has a view of its cells.
-unsafe impl Send for Buffer<'_> {}
-
-// SAFETY: every cell in a job that a caller can hold comes from an exclusive borrow of a
-// buffer, tag or stream that the job took over, and its key is `Sync`. A job cannot be
-// cloned. Jobs that share cells exist only inside one operation, on one thread.
-unsafe impl Send for Job<'_> {}

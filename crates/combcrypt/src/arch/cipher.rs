@@ -4,7 +4,7 @@
 //! once, outside, and carries the answers in a [`Cipher`], where inlining makes them constants.
 
 use super::register::LAST_SLOT;
-use super::{Block, Blocks, Register, RoundKeys, wipe};
+use super::{Block, Blocks, Register, RoundKeys, hint};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Cipher<'k, R, const N: usize> {
@@ -15,7 +15,41 @@ pub(crate) struct Cipher<'k, R, const N: usize> {
     rounds: usize,
 }
 
-/// For a [`Cipher::weave`] that adds nothing to its results.
+/// What kind of call [`Cipher::interleave`] makes.
+pub(crate) trait Call {
+    /// The blocks have been through [`whiten`](RoundKeys::whiten).
+    const WHITENED: bool;
+    /// Every register finishes a round before any starts the next. Short of registers, the
+    /// compiler may otherwise run them one after another.
+    const PACED: bool = false;
+    const INVERSE: bool = false;
+}
+
+/// The whole cipher, or with `DECRYPT` its inverse.
+pub(super) struct Full<const DECRYPT: bool>;
+
+impl<const DECRYPT: bool> Call for Full<DECRYPT> {
+    const WHITENED: bool = false;
+    const INVERSE: bool = DECRYPT;
+}
+
+/// The rest of an encryption, after [`whiten`](RoundKeys::whiten).
+pub(crate) struct Whitened;
+
+impl Call for Whitened {
+    const WHITENED: bool = true;
+}
+
+/// Like [`Whitened`] in either direction, and [`PACED`](Call::PACED).
+pub(crate) struct Paced<const DECRYPT: bool>;
+
+impl<const DECRYPT: bool> Call for Paced<DECRYPT> {
+    const WHITENED: bool = true;
+    const PACED: bool = true;
+    const INVERSE: bool = DECRYPT;
+}
+
+/// For a [`Cipher::interleave`] that adds nothing to its results.
 #[inline(always)]
 pub(super) fn no_addend<R>(_: usize, _: usize) -> Option<Blocks<R, 1>> {
     None
@@ -57,7 +91,7 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
         unsafe { self.keys.slots[slot].assume_init_ref()[if self.shared { 0 } else { n }] }
     }
 
-    /// Prepares an addend of [`weave`](Self::weave) for register `n`, by XORing in the last
+    /// Prepares an addend of [`interleave`](Self::interleave) for register `n`, by XORing in the last
     /// round key where that saves an instruction. Other values may be XORed in before or after.
     #[inline(always)]
     pub fn fold(self, n: usize, addend: Blocks<R, 1>) -> Blocks<R, 1> {
@@ -76,50 +110,41 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
         blocks: [Blocks<R, N>; M],
     ) -> [Blocks<R, N>; M] {
         match inverse {
-            false => self.weave::<false, false, false, M>(blocks, |_| {}, no_addend),
-            true => self.weave::<true, false, false, M>(blocks, |_| {}, no_addend),
+            false => self.interleave::<Full<false>, M>(blocks, |_| {}, no_addend),
+            true => self.interleave::<Full<true>, M>(blocks, |_| {}, no_addend),
         }
     }
 
     /// Like [`call`](Self::call), with `between(0)` to `between(8)` woven into the rounds.
     ///
-    /// With `WHITENED`, the blocks have been through [`whiten`](RoundKeys::whiten). If
-    /// `addend(m, n)` gives a value that has been through [`fold`](Self::fold), that value
+    /// If `addend(m, n)` gives a value that has been through [`fold`](Self::fold), that value
     /// is XORed into register `n` of result `m`.
-    ///
-    /// With `IN_ORDER`, every register finishes a round before any starts the next. Short of
-    /// registers, the compiler may otherwise run them one after another.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn weave<
-        const INVERSE: bool,
-        const WHITENED: bool,
-        const IN_ORDER: bool,
-        const M: usize,
-    >(
+    pub fn interleave<C: Call, const M: usize>(
         self,
         mut blocks: [Blocks<R, N>; M],
         mut between: impl FnMut(usize),
         addend: impl Fn(usize, usize) -> Option<Blocks<R, 1>>,
     ) -> [Blocks<R, N>; M] {
         // Otherwise the keys would be hoisted out of the caller's loop, only to be spilled.
-        wipe::forget_memory();
+        hint::forget_memory();
         let zero = R::splat(blocks[0].token(), Block::ZERO);
         let mut sets = [blocks[0].0; M];
         unroll!(m < M => {
             sets[m] = blocks[m].0;
         });
-        let sets = R::cipher::<INVERSE, N, M>(
+        let sets = R::cipher::<C, N, M>(
             sets,
             self.rounds,
             #[inline(always)]
             |slot, n| match slot {
-                0 if WHITENED && R::WHITENS_FIRST => zero,
+                0 if C::WHITENED && R::WHITENS_FIRST => zero,
                 // SAFETY: back ends ask only for the slots that `rounds` uses.
                 _ => unsafe { self.key(slot, n) },
             },
             #[inline(always)]
             |sets, round| {
-                if const { IN_ORDER || R::ROOMY && N * M > 1 } {
+                if const { C::PACED || R::ROOMY && N * M > 1 } {
                     unroll!(m < M => {
                         sets[m] = Blocks(sets[m]).pin().0;
                     });

@@ -2,7 +2,38 @@
 
 use std::sync::OnceLock;
 
-use crate::Feature;
+/// A CPU feature that can be switched off.
+///
+/// The environment variable `COMBCRYPT_DISABLE` does the same from outside, with the
+/// names in lower case, separated by commas. It is read once, at first use, and names
+/// that it does not know are ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Feature {
+    /// All AES and carry-less multiply instructions, at any width.
+    Aes,
+    /// AES instructions on 256-bit and 512-bit vectors.
+    Vaes,
+    /// All 256-bit and 512-bit vectors.
+    Avx2,
+    /// 512-bit vectors.
+    Avx512,
+    /// The SHA instructions.
+    Sha,
+    /// Everything: only portable code runs.
+    All,
+}
+
+/// The code that runs a full batch of one [`Family`](crate::Family). For display only: later releases
+/// may choose differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Backend {
+    /// Such as `portable`, `aesni` or `vaes256`.
+    pub name: &'static str,
+    /// The most messages that advance side by side.
+    pub lanes: usize,
+}
 
 /// A set of instruction families that this CPU really has. Tokens are made from it.
 ///

@@ -6,7 +6,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register, Step, wipe};
+use super::{Block, Blocks, Bytes, MAX_LANES, Output, Register, Step, hint};
 use crate::comb::Windows;
 
 /// How far the lanes advance, in bytes, before their pointers are moved up. Idle lanes
@@ -22,6 +22,22 @@ pub(crate) struct Span<'a> {
     pub input: Bytes<'a>,
     /// At least as long, unless the walk writes nothing.
     pub output: Output<'a>,
+}
+
+impl Span<'_> {
+    pub const EMPTY: Self = Self { input: Bytes::EMPTY, output: Output::EMPTY };
+
+    /// The first `count` bytes of both sides, or all if there are fewer.
+    #[inline(always)]
+    pub fn take(self, count: usize) -> Self {
+        Self { input: self.input.take(count), output: self.output.take(count) }
+    }
+
+    /// All but the first `count` bytes of both sides.
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> Self {
+        Self { input: self.input.skip(count), output: self.output.skip(count) }
+    }
 }
 
 /// Advances the first `lanes` lanes through their spans, `B` blocks at a step, and returns
@@ -69,7 +85,7 @@ pub(crate) fn walk<
     let mut windows = Windows::<MAX_LANES>::EMPTY;
     windows.plan(lanes, |lane| {
         // Hidden, or on AVX-512 the compiler would use gather instructions, which are slower.
-        let Span { input, output } = span_of(wipe::hide(lane));
+        let Span { input, output } = span_of(hint::hide(lane));
         pointers[lane] = input.as_ptr().cast_mut();
         if WRITE {
             assert!(input.len() <= output.len());
@@ -82,7 +98,7 @@ pub(crate) fn walk<
     // The final states of the lanes that finish before the longest.
     let mut early = state;
     let mut state = state;
-    wipe::escape(&mut state);
+    hint::escape(&mut state);
     let mut any_early = false;
     let (mut stretch, mut at) = (0, 0);
     while !windows.finished() {
@@ -117,7 +133,7 @@ pub(crate) fn walk<
             // SAFETY: `idle` points at `scratch`, and `end` is within a stretch.
             unsafe { idle.initialise(end) }
         }
-        wipe::forget_memory();
+        hint::forget_memory();
         let pointers = pointers;
         // SAFETY: a busy lane has whole steps up to `end`, since no window outlasts one, and
         // with `WRITE` it points at cells. An idle lane has a stretch, initialised up to `end`.
@@ -127,7 +143,7 @@ pub(crate) fn walk<
         let mut registers = state;
         window(&mut registers, step);
         state = registers;
-        wipe::forget_memory();
+        hint::forget_memory();
         at = end;
     }
 
@@ -163,7 +179,7 @@ impl Idle {
             unsafe { self.start.add(self.readable).write_bytes(0, LINE) }
             self.readable += LINE;
             // Keeps this from becoming a call, which would spill the state.
-            wipe::forget_memory();
+            hint::forget_memory();
         }
     }
 }

@@ -162,7 +162,7 @@ impl Register for Portable {
     }
 
     #[inline(always)]
-    fn cipher<const INVERSE: bool, const N: usize, const M: usize>(
+    fn cipher<C: super::Call, const N: usize, const M: usize>(
         mut sets: [[Self; N]; M],
         rounds: usize,
         key: impl Fn(usize, usize) -> Self,
@@ -172,8 +172,8 @@ impl Register for Portable {
         (0..9).for_each(|round| between(&mut sets, round));
         for (m, set) in sets.iter_mut().enumerate() {
             for (n, register) in set.iter_mut().enumerate() {
-                let result =
-                    register.call::<INVERSE>(rounds, &|round| key(slot_of(round, rounds), n));
+                let call = if C::INVERSE { Self::call::<true> } else { Self::call::<false> };
+                let result = call(*register, rounds, &|round| key(slot_of(round, rounds), n));
                 *register = addend(m, n).map_or(result, |addend| result.xor(addend));
             }
         }

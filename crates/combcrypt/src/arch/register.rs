@@ -110,13 +110,13 @@ pub(crate) trait Register: Copy {
         self
     }
 
-    /// A whole AES call on every register, or with `INVERSE` the equivalent inverse cipher.
+    /// A whole AES call on every register, or as `C` says the equivalent inverse cipher.
     ///
     /// `key(slot, n)` is a round key for register `n` of each of the `M` sets; see [`slot_of`].
     /// `rounds` is 10, 12 or 14. `between(sets, i)` is called for `i` in `0..9`, spread among the
     /// rounds, for work that can run beside them. Any `addend(m, n)` is XORed into that result, with
     /// [`ADDS_LAST_KEY`](Self::ADDS_LAST_KEY) in place of the last round key.
-    fn cipher<const INVERSE: bool, const N: usize, const M: usize>(
+    fn cipher<C: crate::arch::Call, const N: usize, const M: usize>(
         sets: [[Self; N]; M],
         rounds: usize,
         key: impl Fn(usize, usize) -> Self,

@@ -2,9 +2,9 @@
 
 use std::mem::MaybeUninit;
 
-use super::cipher::no_addend;
+use super::cipher::{Full, Whitened, no_addend};
 use super::register::{LAST_SLOT, slot_of};
-use super::{Block, Blocks, Cipher, MAX_LANES, Register, wipe};
+use super::{Block, Blocks, Cipher, MAX_LANES, Register, hint};
 
 /// The blocks that an expanded key sets aside for one AES key schedule.
 pub(crate) const SCHEDULE: usize = LAST_SLOT + 1;
@@ -40,7 +40,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         // Keys are seldom in the nearest cache. In a short loop of their own, the misses overlap.
         let mut all = [&[Block::ZERO; SCHEDULE]; MAX_LANES];
         for lane in 0..Blocks::<R, N>::LANES {
-            all[lane] = schedule(wipe::hide(lane)).first_chunk().expect("a whole schedule");
+            all[lane] = schedule(hint::hide(lane)).first_chunk().expect("a whole schedule");
         }
         for n in 0..N {
             let lanes = &all[n * R::BLOCKS..][..R::BLOCKS];
@@ -82,7 +82,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     #[inline(always)]
     fn end_load(&mut self, rounds: usize, shared: bool) {
         (self.rounds, self.shared) = (rounds, shared);
-        wipe::escape(self);
+        hint::escape(self);
     }
 
     /// A cipher for any keys, in which each lane fetches its own.
@@ -144,7 +144,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     ) -> [Blocks<R, N>; M] {
         self.specialise::<M, _>(
             #[inline(always)]
-            |aes| aes.weave::<false, true, false, M>(blocks, between, no_addend),
+            |aes| aes.interleave::<Whitened, M>(blocks, between, no_addend),
         )
     }
 
@@ -187,7 +187,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     ) -> [Blocks<R, N>; M] {
         self.specialise::<M, _>(
             #[inline(always)]
-            |aes| aes.weave::<false, false, false, M>(blocks, between, no_addend),
+            |aes| aes.interleave::<Full<false>, M>(blocks, between, no_addend),
         )
     }
 }
@@ -215,6 +215,6 @@ fn each_round(rounds: usize, mut copy: impl FnMut(usize, usize)) {
     });
     for round in 1..rounds - 9 {
         copy(round, slot_of(round, rounds));
-        wipe::forget_memory();
+        hint::forget_memory();
     }
 }

@@ -1,6 +1,6 @@
 //! The memory that one step of a walk may touch.
 
-use super::{Block, Blocks, MAX_LANES, Register, wipe};
+use super::{Block, Blocks, MAX_LANES, Register, hint};
 
 /// A place in a window: `B` blocks in each lane.
 pub(crate) struct Step<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> {
@@ -25,7 +25,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         at: usize,
         last: usize,
     ) -> Self {
-        Self { token, from, to, at: wipe::hide(at), last }
+        Self { token, from, to, at: hint::hide(at), last }
     }
 
     /// Moves to the next step, unless the window ends here.
@@ -34,7 +34,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         let more = self.at != self.last;
         if more {
             // Seen as a counter, it would be added to every pointer, doubling their number.
-            self.at = wipe::hide(self.at + 16 * B);
+            self.at = hint::hide(self.at + 16 * B);
         }
         more
     }

@@ -7,7 +7,7 @@
 /// Overwrites `values` in a way that the compiler must keep.
 pub(crate) fn zero<T: Clone>(values: &mut [T], zero: T) {
     values.fill(zero);
-    keep(values.as_ptr());
+    super::hint::keep(values.as_ptr());
 }
 
 /// Runs code that names no instruction set, then erases its stack and registers.
@@ -40,57 +40,13 @@ impl Floor {
     }
 }
 
-pub(crate) use target::{escape, forget_memory, hide, keep, opaque, stack_floor};
+pub(crate) use target::stack_floor;
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod target {
     use std::arch::asm;
 
     use super::Floor;
-
-    /// Makes the compiler assume that the memory behind `pointer` is read here.
-    #[inline(always)]
-    pub(crate) fn keep<T>(pointer: *const T) {
-        // SAFETY: the template is empty.
-        unsafe { asm!("/* {0} */", in(reg) pointer, options(nostack, readonly, preserves_flags)) }
-    }
-
-    /// Makes the compiler assume that other code can change `value` from now on.
-    #[inline(always)]
-    pub(crate) fn escape<T>(value: &mut T) {
-        // SAFETY: the template is empty.
-        unsafe {
-            asm!("/* {0} */", in(reg) std::ptr::from_mut(value), options(nostack, preserves_flags))
-        }
-    }
-
-    /// Makes the compiler assume that all memory that has [escaped](escape) changes here.
-    #[inline(always)]
-    pub(crate) fn forget_memory() {
-        // SAFETY: the template is empty.
-        unsafe { asm!("", options(nostack, preserves_flags)) }
-    }
-
-    /// The same number, about which the compiler knows nothing.
-    #[inline(always)]
-    pub(crate) fn hide(mut number: usize) -> usize {
-        // SAFETY: the template is empty.
-        unsafe { asm!("/* {0} */", inout(reg) number, options(nostack, nomem, preserves_flags)) }
-        number
-    }
-
-    /// Hides where a reference points, so that loads through it stay where they are
-    /// written, and are not hoisted out of a loop only to be spilled.
-    #[inline(always)]
-    pub(crate) fn opaque<T>(reference: &T) -> &T {
-        let mut address = std::ptr::from_ref(reference).expose_provenance();
-        // SAFETY: the template is empty, so the same address comes back, and the
-        // provenance that goes with it was exposed above.
-        unsafe {
-            asm!("/* {0} */", inout(reg) address, options(nostack, nomem, preserves_flags));
-            &*std::ptr::with_exposed_provenance(address)
-        }
-    }
 
     /// The bottom of the calling function's frame. Call it first in an `#[inline(never)]` function.
     #[inline(always)]
@@ -226,22 +182,6 @@ mod target {
     use std::hint::black_box;
 
     use super::Floor;
-
-    pub(crate) fn keep<T>(pointer: *const T) {
-        black_box(pointer);
-    }
-
-    pub(crate) fn escape<T>(_: &mut T) {}
-
-    pub(crate) fn forget_memory() {}
-
-    pub(crate) fn hide(number: usize) -> usize {
-        number
-    }
-
-    pub(crate) fn opaque<T>(reference: &T) -> &T {
-        reference
-    }
 
     #[inline(always)]
     pub(crate) fn stack_floor() -> Floor {

@@ -24,39 +24,43 @@
 use std::fmt;
 
 use crate::arch::Bytes;
+use crate::batch::Job;
+use crate::batch::job::{Extra, Operation};
+use crate::batch::key::NO_KEY;
+use crate::batch::pieces::Progress;
 use crate::declare::{declare_algorithm, declare_constants};
-use crate::job::{Extra, Operation};
-use crate::key::NO_KEY;
-use crate::pieces::Progress;
-use crate::sha::{self, Hash};
-use crate::{Error, Job};
+use crate::digests::{self, Hash};
+use crate::error::Error;
+use crate::family::Family;
 
 /// A hash function. Use the constants of this module.
 pub struct Algorithm {
     name: &'static str,
+    family: Family,
     digest_len: usize,
     digest: Operation,
     begin: fn(&Progress),
     update: Operation,
 }
 
-const fn hash<H: Hash<B>, const B: usize>(name: &'static str) -> Algorithm {
-    let (digest, begin, update) = (sha::digest::<H, B>, sha::begin::<H, B>, sha::update::<H, B>);
-    Algorithm { name, digest_len: H::LEN, digest, begin, update }
+const fn hash<H: Hash<B>, const B: usize>(name: &'static str, family: Family) -> Algorithm {
+    let (digest, begin, update) =
+        (digests::digest::<H, B>, digests::begin::<H, B>, digests::update::<H, B>);
+    Algorithm { name, family, digest_len: H::LEN, digest, begin, update }
 }
 
 declare_constants! {
     /// SHA-1, with a 20-byte digest. **Collisions are practical**, even for two chosen
     /// prefixes, so use it only where a format requires it.
-    SHA1 = hash::<sha::Sha1, _>("sha1");
+    SHA1 = hash::<digests::Sha1, _>("sha1", Family::Sha1);
     /// SHA-224, with a 28-byte digest.
-    SHA224 = hash::<sha::Sha224, _>("sha224");
+    SHA224 = hash::<digests::Sha224, _>("sha224", Family::Sha256);
     /// SHA-256, with a 32-byte digest.
-    SHA256 = hash::<sha::Sha256, _>("sha256");
+    SHA256 = hash::<digests::Sha256, _>("sha256", Family::Sha256);
     /// SHA-384, with a 48-byte digest.
-    SHA384 = hash::<sha::Sha384, _>("sha384");
+    SHA384 = hash::<digests::Sha384, _>("sha384", Family::Sha512);
     /// SHA-512, with a 64-byte digest.
-    SHA512 = hash::<sha::Sha512, _>("sha512");
+    SHA512 = hash::<digests::Sha512, _>("sha512", Family::Sha512);
 }
 
 declare_algorithm!(ALL);
@@ -91,9 +95,15 @@ pub struct Stream {
 impl Stream {
     /// Begins an empty message.
     pub fn new(algorithm: &'static Algorithm) -> Self {
-        let progress = Progress::new();
+        Self::try_new(algorithm).unwrap_or_else(Progress::out_of_memory)
+    }
+
+    /// Like [`new`](Self::new), for the bindings, which must outlive a lack of memory.
+    #[doc(hidden)]
+    pub fn try_new(algorithm: &'static Algorithm) -> Result<Self, Error> {
+        let progress = Progress::new()?;
         (algorithm.begin)(&progress);
-        Self { algorithm, progress }
+        Ok(Self { algorithm, progress })
     }
 
     /// A job that appends `piece`, which may have any length.

@@ -25,17 +25,21 @@
 use std::fmt;
 
 use super::AES_128_CBC as CBC;
+use crate::arch::Buffer;
+use crate::batch::job::{self, Operation};
+use crate::batch::key::{KeySpec, Secret, expand_all};
+use crate::batch::{Config, Job};
 use crate::declare::{declare_algorithm, declare_constants};
-use crate::engine::Mode;
-use crate::job::{self, Extra, Operation};
-use crate::key::{KeySpec, Secret, expand_all};
+use crate::digests::{self, Hash, Sha1, Sha256, Sha384, Sha512};
+use crate::drive::across::Across;
+use crate::error::Error;
+use crate::family::Family;
 use crate::modes::{cbc, two_way_key};
-use crate::sha::{self, Hash, Sha1, Sha256, Sha384, Sha512};
-use crate::{Buffer, Config, Error, Job};
 
 /// One AES key size with one hash. Use the constants of this module.
 pub struct Algorithm {
     name: &'static str,
+    family: Family,
     /// The cipher's key, with room after it for `mac_key`'s blocks.
     key: KeySpec,
     mac_key: KeySpec,
@@ -44,12 +48,12 @@ pub struct Algorithm {
 }
 
 const fn cbc_hmac<H: Hash<B>, const B: usize>(name: &'static str, len: usize) -> Algorithm {
-    let (key, mac_key) = (two_way_key(len), sha::hmac::key::<H, B>());
+    let (key, mac_key) = (two_way_key(len), digests::hmac::key::<H, B>());
     let key = KeySpec { blocks: key.blocks + mac_key.blocks, ..key };
     let key = key.with_tag(mac_key.tag_len, mac_key.check_tag_len);
-    let seal: Operation = |jobs, config| seal(jobs, config, sha::mac::<H, B>);
-    let open: Operation = |jobs, config| open(jobs, config, sha::mac::<H, B>);
-    Algorithm { name, key, mac_key, seal, open }
+    let seal: Operation = |jobs, config| seal(jobs, config, digests::mac::<H, B>);
+    let open: Operation = |jobs, config| open(jobs, config, digests::mac::<H, B>);
+    Algorithm { name, family: Family::Aes, key, mac_key, seal, open }
 }
 
 fn check(job: &Job<'_>) -> Result<(), Error> {
@@ -189,7 +193,7 @@ impl Key {
         tag: &'a mut [u8],
     ) -> Job<'a> {
         let job = Job::writing(self.algorithm.seal, &self.secret, buffer).writing_tag(tag);
-        job.with_nonce(nonce).with_aad(aad).with_extra(Extra::Suffix(suffix.into()))
+        job.with_nonce(nonce).with_aad(aad).with_suffix(suffix)
     }
 
     /// A job that checks `tag` and then decrypts `buffer`. A wrong tag zeroes the output,
@@ -204,7 +208,7 @@ impl Key {
         tag: &'a [u8],
     ) -> Job<'a> {
         let job = Job::writing(self.algorithm.open, &self.secret, buffer).checking_tag(tag);
-        job.with_nonce(nonce).with_aad(aad).with_extra(Extra::Suffix(suffix.into()))
+        job.with_nonce(nonce).with_aad(aad).with_suffix(suffix)
     }
 
     /// Runs one [`seal_job`](Self::seal_job).

@@ -3,24 +3,26 @@
 use std::borrow::Borrow;
 
 use super::{Algorithm, Directions, Key, Stream};
-use crate::arch::wipe;
+use crate::arch::{Buffer, wipe};
+use crate::batch::Job;
+use crate::batch::job::Operation;
 use crate::declare::declare_constants;
-use crate::error::{error, require};
-use crate::job::Operation;
-use crate::stream::{self, Hc128, Rabbit, Salsa20, Sosemanuk};
-use crate::{Buffer, Error, Job};
+use crate::error::{Error, error, require};
+use crate::family::Family;
+use crate::keystreams::{self, Hc128, Rabbit, Salsa20, Sosemanuk};
 
 macro_rules! algorithm {
     ($name:literal, $key:expr, nonce: $nonce_len:literal, $cipher:expr) => {
         Algorithm {
             name: $name,
+            family: Family::StreamCipher,
             key: $key,
             nonce_len: $nonce_len,
             block_len: 1,
-            whole: Directions::both(|jobs, config| stream::whole($cipher, jobs, config)),
+            whole: Directions::both(|jobs, config| keystreams::whole($cipher, jobs, config)),
             padded: Directions::UNPADDED,
-            begin: |key, nonce, progress| stream::begin($cipher, key, nonce, progress),
-            pieces: Directions::both(|jobs, config| stream::pieces($cipher, jobs, config)),
+            begin: |key, nonce, progress| keystreams::begin($cipher, key, nonce, progress),
+            pieces: Directions::both(|jobs, config| keystreams::pieces($cipher, jobs, config)),
         }
     };
 }
@@ -65,7 +67,7 @@ impl Key {
     #[inline]
     pub fn apply_without_nonce_job<'a>(&'a self, buffer: Buffer<'a>) -> Job<'a> {
         let operation: Operation = if *self.algorithm == RABBIT {
-            |jobs, config| stream::whole(Rabbit::WithoutNonce, jobs, config)
+            |jobs, config| keystreams::whole(Rabbit::WithoutNonce, jobs, config)
         } else {
             |jobs, _| jobs[0].settle(Err(error!(Unsupported, "only Rabbit can skip its nonce")))
         };

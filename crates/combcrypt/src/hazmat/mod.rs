@@ -29,17 +29,19 @@ pub use estream::*;
 pub use nist::*;
 pub use xts::*;
 
-use crate::arch::wipe;
+use crate::arch::{Buffer, wipe};
+use crate::batch::job::{Extra, Operation};
+use crate::batch::key::{KeySpec, Secret};
+use crate::batch::pieces::Progress;
+use crate::batch::{Config, Job};
 use crate::declare::{declare_algorithm, declare_key};
-use crate::error::error;
-use crate::job::{Extra, Operation};
-use crate::key::{KeySpec, Secret};
-use crate::pieces::Progress;
-use crate::{Buffer, Config, Error, Job};
+use crate::error::{Error, error};
+use crate::family::Family;
 
 /// An unauthenticated cipher. Use the constants of this module.
 pub struct Algorithm {
     pub(crate) name: &'static str,
+    pub(crate) family: Family,
     pub(crate) key: KeySpec,
     pub(crate) nonce_len: usize,
     pub(crate) block_len: usize,
@@ -163,7 +165,7 @@ impl<K: Borrow<Key>> Stream<K> {
 
     fn new(key: K, nonce: &[u8], operation: Operation) -> Result<Self, Error> {
         let Key { algorithm, secret } = key.borrow();
-        let (mut progress, mut begun) = (Progress::new(), Ok(()));
+        let (mut progress, mut begun) = (Progress::new()?, Ok(()));
         wipe::leaving_no_trace(|| begun = (algorithm.begin)(secret, nonce, &mut progress));
         begun.map(|()| Self { key, operation, progress })
     }

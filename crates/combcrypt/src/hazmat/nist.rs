@@ -1,20 +1,25 @@
 //! The five AES modes of NIST SP 800-38A.
 
 use super::{Algorithm, Directions};
-use crate::Error;
 use crate::arch::Bytes;
+use crate::batch::key::Secret;
+use crate::batch::pieces::{self, Progress};
 use crate::declare::declare_constants;
-use crate::engine::{Mode, Sweep, operation, sweep};
-use crate::key::Secret;
+use crate::drive::across::{Across, across};
+use crate::drive::along::{Untagged, untagged};
+use crate::error::Error;
+use crate::family::Family;
+use crate::modes::ctr::Ctr;
 use crate::modes::ecb::{Ecb, check_no_iv};
-use crate::modes::{cbc, cfb, check_iv_len, ctr::Ctr, forward_key, ofb::Ofb, pkcs7, two_way_key};
-use crate::pieces::{self, Progress};
+use crate::modes::ofb::Ofb;
+use crate::modes::{cbc, cfb, check_iv_len, forward_key, pkcs7, two_way_key};
 
 /// A mode that takes whole blocks.
 macro_rules! block_mode {
     ($name:expr, $len:expr, $check:expr, $encrypt:expr, $decrypt:expr) => {
         Algorithm {
             name: $name,
+            family: Family::Aes,
             key: two_way_key($len),
             nonce_len: 16,
             block_len: 16,
@@ -34,6 +39,7 @@ macro_rules! keystream_mode {
     ($name:expr, $len:expr, $encrypt:expr, $decrypt:expr) => {
         Algorithm {
             name: $name,
+            family: Family::Aes,
             key: forward_key($len),
             nonce_len: 16,
             block_len: 1,
@@ -53,24 +59,25 @@ fn begin(_: &Secret, iv: &[u8], progress: &mut Progress) -> Result<(), Error> {
 }
 
 const fn ecb(name: &'static str, len: usize) -> Algorithm {
-    let ecb = block_mode!(name, len, Ecb::<false>::check, sweep::<Ecb<false>>, sweep::<Ecb<true>>);
+    let ecb =
+        block_mode!(name, len, Ecb::<false>::check, untagged::<Ecb<false>>, untagged::<Ecb<true>>);
     Algorithm { nonce_len: 0, begin: |_, iv, _| check_no_iv(iv.len()), ..ecb }
 }
 
 const fn cbc(name: &'static str, len: usize) -> Algorithm {
-    block_mode!(name, len, cbc::Encrypt::check, operation::<cbc::Encrypt>, sweep::<cbc::Decrypt>)
+    block_mode!(name, len, cbc::Encrypt::check, across::<cbc::Encrypt>, untagged::<cbc::Decrypt>)
 }
 
 const fn cfb(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode!(name, len, operation::<cfb::Encrypt>, sweep::<cfb::Decrypt>)
+    keystream_mode!(name, len, across::<cfb::Encrypt>, untagged::<cfb::Decrypt>)
 }
 
 const fn ofb(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode!(name, len, operation::<Ofb>, operation::<Ofb>)
+    keystream_mode!(name, len, across::<Ofb>, across::<Ofb>)
 }
 
 const fn ctr(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode!(name, len, sweep::<Ctr>, sweep::<Ctr>)
+    keystream_mode!(name, len, untagged::<Ctr>, untagged::<Ctr>)
 }
 
 declare_constants! {

@@ -1,17 +1,20 @@
 //! AES-XTS, for storage.
 
 use super::{Algorithm, Directions, Key};
+use crate::arch::Buffer;
+use crate::batch::Job;
+use crate::batch::job::{Extra, Operation};
 use crate::declare::declare_constants;
-use crate::engine::turns::in_turn;
-use crate::error::error;
-use crate::job::{Extra, Operation};
+use crate::drive::along::along;
+use crate::error::{Error, error};
+use crate::family::Family;
 use crate::modes::xts::{self, Xts, sectors};
-use crate::{Buffer, Error, Job};
 
 const fn xts(name: &'static str, half: usize) -> Algorithm {
-    let whole = Directions { encrypt: in_turn::<Xts<false>>, decrypt: in_turn::<Xts<true>> };
+    let whole = Directions { encrypt: along::<Xts<false>>, decrypt: along::<Xts<true>> };
     Algorithm {
         name,
+        family: Family::Aes,
         key: xts::key(half),
         nonce_len: 16,
         block_len: 1,

@@ -2,19 +2,20 @@
 
 use super::Algorithm;
 use crate::declare::declare_constants;
-use crate::engine::operation;
-use crate::engine::turns::in_turn;
+use crate::drive::across::across;
+use crate::drive::along::along;
+use crate::family::Family;
 use crate::modes::cmac::{self, Cmac};
 use crate::modes::pmac::{self, Pmac};
 
 const fn cmac(name: &'static str, len: usize) -> Algorithm {
-    let (finish, update) = (operation::<Cmac>, cmac::update);
-    Algorithm { name, key: cmac::key(len), finish, begin: |_, _| {}, update }
+    let (finish, update) = (across::<Cmac>, cmac::update);
+    Algorithm { name, family: Family::Aes, key: cmac::key(len), finish, begin: |_, _| {}, update }
 }
 
 const fn pmac(name: &'static str, len: usize) -> Algorithm {
-    let (finish, update) = (in_turn::<Pmac>, pmac::update);
-    Algorithm { name, key: pmac::key(len), finish, begin: |_, _| {}, update }
+    let (finish, update) = (along::<Pmac>, pmac::update);
+    Algorithm { name, family: Family::Aes, key: pmac::key(len), finish, begin: |_, _| {}, update }
 }
 
 declare_constants! {

@@ -27,15 +27,18 @@ pub use aes::*;
 pub use hmac::*;
 
 use crate::arch::{Bytes, wipe};
+use crate::batch::Job;
+use crate::batch::job::{Extra, Operation};
+use crate::batch::key::{KeySpec, Secret};
+use crate::batch::pieces::Progress;
 use crate::declare::{declare_algorithm, declare_key};
-use crate::job::{Extra, Operation};
-use crate::key::{KeySpec, Secret};
-use crate::pieces::Progress;
-use crate::{Error, Job};
+use crate::error::Error;
+use crate::family::Family;
 
 /// A MAC with one key size or hash. Use the constants of this module.
 pub struct Algorithm {
     pub(crate) name: &'static str,
+    pub(crate) family: Family,
     pub(crate) key: KeySpec,
     /// Delivers the tag of `aad`, `input` and the suffix. For the end of a stream, `aad`
     /// is the held bytes, and it starts from the stream's state without changing it.
@@ -138,9 +141,15 @@ pub struct Stream<K> {
 impl<K: Borrow<Key>> Stream<K> {
     /// Begins an empty message.
     pub fn new(key: K) -> Self {
-        let (Key { algorithm, secret }, progress) = (key.borrow(), Progress::new());
+        Self::try_new(key).unwrap_or_else(Progress::out_of_memory)
+    }
+
+    /// Like [`new`](Self::new), for the bindings, which must outlive a lack of memory.
+    #[doc(hidden)]
+    pub fn try_new(key: K) -> Result<Self, Error> {
+        let (Key { algorithm, secret }, progress) = (key.borrow(), Progress::new()?);
         wipe::leaving_no_trace(|| (algorithm.begin)(secret, &progress));
-        Self { key, progress }
+        Ok(Self { key, progress })
     }
 
     /// A job that appends `piece`, which may have any length.

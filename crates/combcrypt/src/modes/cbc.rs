@@ -3,14 +3,15 @@
 //! Encryption is one chain per message. Decryption knows every AES input up front.
 
 use super::{INVERSE, check_iv, check_whole_blocks};
-use crate::Error;
 use crate::arch::{Blocks, Register, RoundKeys};
-use crate::engine::{Group, Mode, Sweep, Window};
-use crate::job::Job;
+use crate::batch::Job;
+use crate::drive::across::{Across, Group};
+use crate::drive::along::{Untagged, Window};
+use crate::error::Error;
 
 pub(crate) struct Encrypt;
 
-impl Mode for Encrypt {
+impl Across for Encrypt {
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         check_iv(job)?;
@@ -26,7 +27,7 @@ impl Mode for Encrypt {
 
 pub(crate) struct Decrypt;
 
-impl Sweep for Decrypt {
+impl Untagged for Decrypt {
     const SCHEDULE: usize = INVERSE;
     const RAGGED: bool = false;
 

@@ -4,12 +4,11 @@
 //! next. Decryption needs that order, and encryption does not mind it.
 
 use super::forward_key;
-use crate::Error;
 use crate::arch::{Block, Blocks, Register, RoundKeys, place};
-use crate::engine::{Group, Mode};
-use crate::error::require;
-use crate::job::Job;
-use crate::key::KeySpec;
+use crate::batch::Job;
+use crate::batch::key::KeySpec;
+use crate::drive::across::{Across, Group};
+use crate::error::{Error, require};
 
 pub(crate) const fn key(len: usize) -> KeySpec {
     forward_key(len).with_tag(16, |len| {
@@ -20,7 +19,7 @@ pub(crate) const fn key(len: usize) -> KeySpec {
 
 pub(crate) struct Ccm<const OPEN: bool>;
 
-impl<const OPEN: bool> Mode for Ccm<OPEN> {
+impl<const OPEN: bool> Across for Ccm<OPEN> {
     const HEAVY: bool = true;
 
     #[inline(always)]

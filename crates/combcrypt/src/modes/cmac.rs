@@ -1,11 +1,11 @@
 //! CMAC (NIST SP 800-38B): a CBC-MAC whose last block is masked by one of two subkeys.
 
+use crate::aes::gf;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, shift_down};
-use crate::engine::{Group, Joined, Mode, Setup, Tail};
-use crate::error::require;
-use crate::job::Job;
-use crate::key::KeySpec;
-use crate::{Config, Error, engine, gf, pieces};
+use crate::batch::key::{KeySpec, Setup};
+use crate::batch::{Config, Job, pieces};
+use crate::drive::across::{self, Across, Group, Joined, Tail};
+use crate::error::{Error, require};
 
 /// The subkeys for a last block that is whole, and for one that is padded.
 pub(crate) const K1: usize = SCHEDULE;
@@ -28,7 +28,7 @@ pub(crate) fn expand(setup: &mut Setup<'_, '_>) {
 
 /// The operation for a piece of a stream.
 pub(crate) fn update(jobs: &mut [Job<'_>], config: &Config) {
-    pieces::absorb(jobs, config, 16, true, engine::operation::<Cmac>);
+    pieces::absorb(jobs, config, 16, true, across::across::<Cmac>);
 }
 
 pub(crate) struct Cmac;
@@ -39,7 +39,7 @@ fn leading_len(len: usize) -> usize {
     len.saturating_sub(1) / 16 * 16
 }
 
-impl Mode for Cmac {
+impl Across for Cmac {
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         job.check_tag_len()

@@ -4,14 +4,14 @@
 //! Counters are kept byte-reversed, as little-endian numbers. They are public.
 
 use super::check_iv;
-use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
-use crate::engine::{Sweep, Window};
-use crate::job::Job;
+use crate::batch::Job;
+use crate::drive::along::{Untagged, Window};
+use crate::error::Error;
 
 pub(crate) struct Ctr;
 
-impl Sweep for Ctr {
+impl Untagged for Ctr {
     const RAGGED: bool = true;
 
     #[inline(always)]

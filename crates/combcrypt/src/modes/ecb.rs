@@ -1,11 +1,10 @@
 //! Electronic codebook mode (NIST SP 800-38A, section 6.1): `C[j] = E(P[j])`.
 
 use super::{INVERSE, check_whole_blocks};
-use crate::Error;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
-use crate::engine::{Sweep, Window};
-use crate::error::require;
-use crate::job::Job;
+use crate::batch::Job;
+use crate::drive::along::{Untagged, Window};
+use crate::error::{Error, require};
 
 pub(crate) struct Ecb<const DECRYPT: bool>;
 
@@ -14,7 +13,7 @@ pub(crate) fn check_no_iv(len: usize) -> Result<(), Error> {
     require!(len == 0, NonceLength, "AES-ECB takes an IV of 0 bytes", len)
 }
 
-impl<const DECRYPT: bool> Sweep for Ecb<DECRYPT> {
+impl<const DECRYPT: bool> Untagged for Ecb<DECRYPT> {
     const SCHEDULE: usize = if DECRYPT { INVERSE } else { 0 };
     const RAGGED: bool = false;
 

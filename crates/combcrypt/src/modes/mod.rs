@@ -1,4 +1,4 @@
-//! The standard AES modes, each written once for every back end.
+//! The AES modes, each written once for every back end.
 
 pub(crate) mod cbc;
 pub(crate) mod ccm;
@@ -12,15 +12,15 @@ pub(crate) mod ofb;
 mod offsets;
 pub(crate) mod pkcs7;
 pub(crate) mod pmac;
+#[cfg(feature = "research")]
+pub(crate) mod research;
 pub(crate) mod siv;
 pub(crate) mod xts;
 
-use crate::Error;
 use crate::arch::{Blocks, Register, RoundKeys, SCHEDULE};
-use crate::engine::Setup;
-use crate::error::require;
-use crate::job::Job;
-use crate::key::KeySpec;
+use crate::batch::Job;
+use crate::batch::key::{KeySpec, Setup};
+use crate::error::{Error, require};
 
 /// Where a key that can decrypt keeps its inverse schedule.
 pub(crate) const INVERSE: usize = SCHEDULE;

@@ -6,15 +6,14 @@
 
 use super::offsets::{self, Offsets, TABLE_END};
 use super::xex;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
-use crate::engine::Setup;
-use crate::engine::turns::{
-    InTurn, SHORT, Schedule, admitted, encrypt_pair, first_bytes, last_bytes, marker, one_ahead,
+use crate::aes::gf;
+use crate::arch::{Block, Blocks, Bytes, Paced, Register, RoundKeys, SCHEDULE};
+use crate::batch::Job;
+use crate::batch::key::{KeySpec, Setup};
+use crate::drive::along::{
+    Along, SHORT, Schedule, admitted, encrypt_pair, first_bytes, last_bytes, marker, one_ahead,
 };
-use crate::error::require;
-use crate::job::Job;
-use crate::key::KeySpec;
-use crate::{Error, gf};
+use crate::error::{Error, require};
 
 const L_STAR: usize = TABLE_END;
 const L_DOLLAR: usize = L_STAR + 1;
@@ -46,7 +45,7 @@ fn check(job: &Job<'_>) -> Result<(), Error> {
 
 pub(crate) struct Ocb<const OPEN: bool>;
 
-impl<const OPEN: bool> InTurn for Ocb<OPEN> {
+impl<const OPEN: bool> Along for Ocb<OPEN> {
     #[inline(always)]
     fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
         let (mut ahead, mut forward) = (Schedule::<R>::new(0), Schedule::<R>::new(0));
@@ -126,7 +125,7 @@ impl<const OPEN: bool> Ocb<OPEN> {
             let (mut whitened, mut folded) = (step, step);
             whitened.base = body.whiten(step.base);
             folded.base = body.cipher().fold(0, step.base).pin();
-            let result = body.cipher().weave::<OPEN, true, true, WIDE>(
+            let result = body.cipher().interleave::<Paced<OPEN>, WIDE>(
                 (Blocks::load(token, input, 0) ^ whitened.all()).split(),
                 #[inline(always)]
                 |slot| {

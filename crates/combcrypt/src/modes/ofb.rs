@@ -3,14 +3,14 @@
 //! Both directions are the same single chain per message.
 
 use super::check_iv;
-use crate::Error;
 use crate::arch::{Register, RoundKeys};
-use crate::engine::{Group, Mode};
-use crate::job::Job;
+use crate::batch::Job;
+use crate::drive::across::{Across, Group};
+use crate::error::Error;
 
 pub(crate) struct Ofb;
 
-impl Mode for Ofb {
+impl Across for Ofb {
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         check_iv(job)

@@ -4,10 +4,10 @@
 //! terms up to there sum to `L * gray(i)`, where `gray(i) = i ^ (i >> 1)`. So any offset
 //! is one multiplication away, and a key's tables need only cover the common cases.
 
+use crate::aes::gf::{self, Plain};
 use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register, RoundKeys, SCHEDULE};
-use crate::engine::turns::{SHORT, first_bytes};
-use crate::gf::{self, Plain};
-use crate::key::Secret;
+use crate::batch::key::Secret;
+use crate::drive::along::{SHORT, first_bytes};
 
 /// A key holds `L * gray(i)` at `TABLE + i`, for `i` from 0 to 16.
 const TABLE: usize = SCHEDULE;

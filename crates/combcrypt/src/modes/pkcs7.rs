@@ -4,10 +4,9 @@
 use std::hint::black_box;
 
 use crate::arch::{Block, declassify, wipe};
-use crate::{Config, Error};
-
-use crate::error::{error, require};
-use crate::job::{self, Job, Operation};
+use crate::batch::job::{self, Operation};
+use crate::batch::{Config, Job};
+use crate::error::{Error, error, require};
 
 /// Pads each message in its output, and encrypts it there with `cipher`. `check` is that
 /// cipher's, so that nothing is written for a job that it would refuse.

@@ -2,13 +2,13 @@
 //! of `E(M[i] ^ offset[i])` over all blocks before it.
 
 use super::offsets::{self, Offsets, TABLE_END};
+use crate::aes::gf;
 use crate::arch::{Block, Blocks, Register, RoundKeys};
-use crate::engine::turns::{InTurn, Schedule, admitted, in_turn, last_bytes, marker};
-use crate::engine::{Joined, Setup};
+use crate::batch::key::{KeySpec, Setup};
+use crate::batch::{Config, Job, pieces};
+use crate::drive::across::Joined;
+use crate::drive::along::{Along, Schedule, admitted, along, last_bytes, marker};
 use crate::error::require;
-use crate::job::Job;
-use crate::key::KeySpec;
-use crate::{Config, gf, pieces};
 
 /// `L / x`, which marks a last block that is whole.
 const L_HALF: usize = TABLE_END;
@@ -31,12 +31,12 @@ fn expand(setup: &mut Setup<'_, '_>) {
 
 /// The operation for a piece of a stream.
 pub(crate) fn update(jobs: &mut [Job<'_>], config: &Config) {
-    pieces::absorb(jobs, config, 16, true, in_turn::<Pmac>);
+    pieces::absorb(jobs, config, 16, true, along::<Pmac>);
 }
 
 pub(crate) struct Pmac;
 
-impl InTurn for Pmac {
+impl Along for Pmac {
     #[inline(always)]
     fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
         let mut schedule = Schedule::<R>::new(0);

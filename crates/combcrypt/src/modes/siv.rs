@@ -4,13 +4,13 @@
 //! S2V runs across a group. Counter mode is a second pass, since it needs V.
 
 use super::half_key_len;
+use crate::aes::gf::{self, Order, Plain};
 use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, shift_down};
-use crate::engine::{Along, Group, Mode, Setup};
-use crate::error::require;
-use crate::gf::{Order, Plain};
-use crate::job::{Extra, Job, Tag};
-use crate::key::KeySpec;
-use crate::{Error, gf};
+use crate::batch::Job;
+use crate::batch::job::{Extra, Tag};
+use crate::batch::key::{KeySpec, Setup};
+use crate::drive::across::{Across, Bulk, Group};
+use crate::error::{Error, require};
 
 /// Counter mode's schedule comes first in a key.
 const MAC_KEY: usize = SCHEDULE;
@@ -44,7 +44,7 @@ fn expand(setup: &mut Setup<'_, '_>) {
 
 pub(crate) struct Siv<const OPEN: bool>;
 
-impl<const OPEN: bool> Mode for Siv<OPEN> {
+impl<const OPEN: bool> Across for Siv<OPEN> {
     const SCHEDULE: usize = MAC_KEY;
 
     #[inline(always)]
@@ -84,12 +84,12 @@ impl<const OPEN: bool> Mode for Siv<OPEN> {
 /// Counter mode. V is secret until it is delivered, and with bit 63 clear it needs no carry.
 #[inline(always)]
 fn count<R: Register, const N: usize>(group: Group<'_, '_, R, N>, v: Blocks<R, N>) {
-    group.along::<Counter, 1>([v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31))]);
+    group.bulk::<Counter, 1>([v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31))]);
 }
 
 struct Counter;
 
-impl Along<1> for Counter {
+impl Bulk<1> for Counter {
     #[inline(always)]
     fn applies(job: &Job<'_>) -> bool {
         !job.input.is_empty()

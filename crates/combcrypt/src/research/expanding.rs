@@ -21,17 +21,21 @@
 //! # Ok::<(), combcrypt::Error>(())
 //! ```
 
-use super::copa::{self, Copa};
-use super::julius::{self, Julius};
+use crate::arch::Buffer;
+use crate::batch::Job;
+use crate::batch::job::Operation;
+use crate::batch::key::KeySpec;
 use crate::declare::{declare_algorithm, declare_constants, declare_key};
-use crate::engine::operation;
-use crate::job::Operation;
-use crate::key::KeySpec;
-use crate::{Buffer, Error, Job};
+use crate::drive::across::across;
+use crate::error::Error;
+use crate::family::Family;
+use crate::modes::research::copa::{self, Copa};
+use crate::modes::research::julius::{self, Julius};
 
 /// COPA or Julius. Use the constants of this module.
 pub struct Algorithm {
     name: &'static str,
+    family: Family,
     key: KeySpec,
     sealed_len: fn(usize) -> usize,
     seal: Operation,
@@ -42,18 +46,20 @@ declare_constants! {
     /// AES-COPA v2.
     AES_128_COPA = Algorithm {
         name: "aes-128-copa",
+        family: Family::Aes,
         key: copa::KEY,
         sealed_len: copa::sealed_len,
-        seal: operation::<Copa<false>>,
-        open: operation::<Copa<true>>,
+        seal: across::<Copa<false>>,
+        open: across::<Copa<true>>,
     };
     /// Julius-ECB v1.0, regular, as a corrected draft has it.
     AES_128_JULIUS = Algorithm {
         name: "aes-128-julius",
+        family: Family::Aes,
         key: julius::KEY,
         sealed_len: julius::sealed_len,
-        seal: operation::<Julius<false>>,
-        open: operation::<Julius<true>>,
+        seal: across::<Julius<false>>,
+        open: across::<Julius<true>>,
     };
 }
 
@@ -93,7 +99,7 @@ impl Key {
     pub fn open_job<'a>(&'a self, nonce: &'a [u8], aad: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
         let mut job = Job::writing(self.algorithm.open, &self.secret, buffer);
         job.output = job.output.take(job.input.len());
-        job.with_nonce(nonce).with_aad(aad)
+        job.with_nonce(nonce).with_aad(aad).unverified()
     }
 
     /// Runs one [`seal_job`](Self::seal_job).

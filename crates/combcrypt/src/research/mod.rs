@@ -32,38 +32,44 @@
 
 pub mod expanding;
 
-mod cloc;
-mod cobra;
-mod copa;
-mod jambu;
-mod julius;
-mod mcoe_g;
-mod otr;
-mod poet;
-mod silc;
-
-mod along;
-mod ends;
-mod field;
-mod split_tag;
-mod staggered;
-mod verdict;
-
-use self::{
-    cloc::Cloc, cobra::Cobra, jambu::Jambu, mcoe_g::McoeG, otr::Otr, poet::Poet, silc::Silc,
-};
 use crate::aead::Algorithm;
+use crate::batch::key::KeySpec;
 use crate::declare::declare_constants;
-use crate::engine::{Mode, operation};
-use crate::key::KeySpec;
-pub use crate::stream::rc4::RC4;
+use crate::drive::across::{Across, across};
+use crate::family::Family;
+use crate::hazmat::{self, Directions};
+use crate::keystreams::rc4;
+use crate::modes::research::cloc::{self, Cloc};
+use crate::modes::research::cobra::{self, Cobra};
+use crate::modes::research::jambu::{self, Jambu};
+use crate::modes::research::mcoe_g::{self, McoeG};
+use crate::modes::research::otr::{self, Otr};
+use crate::modes::research::poet::{self, Poet};
+use crate::modes::research::silc::Silc;
 
-const fn mode<Seal: Mode, Open: Mode>(
+/// RC4. **It is broken, and it reads a table at secret indices**: it is here only as a
+/// baseline to compare speeds with.
+///
+/// It takes a key of 1 to 256 bytes and no nonce, so a key may encrypt only one message.
+/// No keystream is dropped.
+pub static RC4: hazmat::Algorithm = hazmat::Algorithm {
+    name: "rc4",
+    family: Family::StreamCipher,
+    key: rc4::KEY,
+    nonce_len: 0,
+    block_len: 1,
+    whole: Directions::both(rc4::apply),
+    padded: Directions::UNPADDED,
+    begin: rc4::begin,
+    pieces: Directions::both(rc4::apply),
+};
+
+const fn mode<Seal: Across, Open: Across>(
     name: &'static str,
     key: KeySpec,
     nonce_len: usize,
 ) -> Algorithm {
-    Algorithm { name, key, nonce_len, seal: operation::<Seal>, open: operation::<Open> }
+    Algorithm { nonce_len, ..Algorithm::new(name, key, across::<Seal>, across::<Open>) }
 }
 
 const fn otr<const SERIAL: bool>(name: &'static str, key_len: usize) -> Algorithm {

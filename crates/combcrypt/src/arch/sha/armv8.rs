@@ -5,9 +5,9 @@
 use std::arch::aarch64::*;
 
 use super::{Compress, Groups, Unit, entry_point};
+use crate::arch::sha::constants::{SHA1_K, SHA256_K};
 use crate::arch::wipe::Floor;
 use crate::arch::{Block, Bytes, Features, Output};
-use crate::sha::constants::{SHA1_K, SHA256_K};
 
 entry_point!("armv8", "sha2");
 

@@ -2,6 +2,7 @@
 
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod armv8;
+pub(crate) mod constants;
 #[cfg(target_arch = "x86_64")]
 mod sha_ni;
 mod walk;
@@ -14,7 +15,7 @@ pub(crate) use walk::{Compress, Groups, Task, walk};
 
 use super::Features;
 pub(crate) use super::words::MAX_LANES;
-use crate::Backend;
+use crate::arch::Backend;
 
 #[cfg(not(any(
     target_arch = "x86_64",
@@ -56,7 +57,7 @@ macro_rules! entry_point {
                 // SAFETY: that flag stands for every feature that the entry point enables.
                 unsafe { entry::<C>(Token(()), groups) }.erase();
             };
-            Unit { backend: $crate::Backend { name: $name, lanes: C::LANES }, cost, run }
+            Unit { backend: $crate::arch::Backend { name: $name, lanes: C::LANES }, cost, run }
         }
     };
 }

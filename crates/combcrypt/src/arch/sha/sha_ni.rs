@@ -7,9 +7,9 @@ use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
 use super::{Compress, Groups, Unit, entry_point};
+use crate::arch::sha::constants::SHA256_K;
 use crate::arch::wipe::Floor;
 use crate::arch::{Block, Bytes, Features, Output};
-use crate::sha::constants::SHA256_K;
 
 entry_point!("sha-ni", "sha,sse4.1");
 

@@ -1,7 +1,7 @@
 //! What the back ends with real vectors have in common.
 
 use super::{CipherWords, MAX_LANES, Word, Words};
-use crate::arch::{Block, Bytes, Output, wipe};
+use crate::arch::{Block, Bytes, Output, hint};
 
 /// A vector made of 16-byte blocks, each of `K` words, which move between rows and lanes
 /// as square tiles.
@@ -38,7 +38,7 @@ pub(super) trait Tiled<const K: usize>: Words {
             }
             // Loaded all at once, the pieces of the widest vectors would fill every register.
             if size_of::<Self>() == 64 {
-                wipe::forget_memory();
+                hint::forget_memory();
             }
         }
         words

@@ -5,8 +5,7 @@ use super::neon;
 use super::{CipherWords, Portable, Word, Words};
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
-use crate::Backend;
-use crate::arch::Features;
+use crate::arch::{Backend, Features};
 
 /// Work that is written once and compiled for every back end.
 ///

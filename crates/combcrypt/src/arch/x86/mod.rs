@@ -103,7 +103,7 @@ macro_rules! same_at_every_width {
         }
 
         #[inline(always)]
-        fn cipher<const INVERSE: bool, const N: usize, const M: usize>(
+        fn cipher<C: $crate::arch::Call, const N: usize, const M: usize>(
             mut sets: [[Self; N]; M],
             rounds: usize,
             key: impl Fn(usize, usize) -> Self,
@@ -119,14 +119,14 @@ macro_rules! same_at_every_width {
                 |sets, slot| {
                     // SAFETY: a register is made only from a token, which proves the instructions.
                     each_register!(sets, key(slot), |x, k| unsafe {
-                        Self(if INVERSE { $dec(x.0, k.0) } else { $enc(x.0, k.0) })
+                        Self(if C::INVERSE { $dec(x.0, k.0) } else { $enc(x.0, k.0) })
                     });
                 },
                 between,
             );
             // SAFETY: a register is made only from a token, which proves the instructions.
             each_register!(sets, key(LAST_SLOT) or addend, |x, k| unsafe {
-                Self(if INVERSE { $dec_last(x.0, k.0) } else { $enc_last(x.0, k.0) })
+                Self(if C::INVERSE { $dec_last(x.0, k.0) } else { $enc_last(x.0, k.0) })
             });
             sets
         }

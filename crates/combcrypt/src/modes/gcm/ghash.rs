@@ -6,11 +6,10 @@
 //! Between wide steps the hash is *pending*: a register of elements that stand in for the
 //! last blocks so far, and still owe their multiplications. Lanes then never wait for each other.
 
+use crate::aes::gf::{self, Order, Product, Reflected};
 use crate::arch::{Block, Blocks, Bytes, Kernel, MAX_LANES, Register, SCHEDULE};
-use crate::engine::Setup;
-use crate::engine::turns::{SHORT, first_bytes};
-use crate::gf::{self, Order, Product, Reflected};
-use crate::key::Secret;
+use crate::batch::key::{Secret, Setup};
+use crate::drive::along::{SHORT, first_bytes};
 
 /// A message's last sum may span a pending hash, a wide step and the lengths.
 const HIGHEST: usize = SHORT / 16 + MAX_LANES + 1;

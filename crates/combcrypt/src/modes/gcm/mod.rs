@@ -6,13 +6,12 @@ mod ghash;
 
 use ghash::Ghash;
 
-use crate::Error;
-use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, wipe};
-use crate::engine::turns::{InTurn, SHORT, Schedule, admitted, first_bytes};
-use crate::error::require;
-use crate::gf::{Order, Product, Reflected};
-use crate::job::Job;
-use crate::key::KeySpec;
+use crate::aes::gf::{Order, Product, Reflected};
+use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, hint};
+use crate::batch::Job;
+use crate::batch::key::KeySpec;
+use crate::drive::along::{Along, SHORT, Schedule, admitted, first_bytes};
+use crate::error::{Error, require};
 
 pub(crate) const fn key(len: usize) -> KeySpec {
     KeySpec::aes(len, ghash::KEY_BLOCKS, ghash::expand).with_tag(16, |len| {
@@ -41,7 +40,7 @@ fn check_lengths(nonce: usize, message: usize) -> Result<(), Error> {
 
 pub(crate) struct Gcm<const OPEN: bool>;
 
-impl<const OPEN: bool> InTurn for Gcm<OPEN> {
+impl<const OPEN: bool> Along for Gcm<OPEN> {
     #[inline(always)]
     fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
         let mut schedule = Schedule::<R>::new(0);
@@ -149,7 +148,7 @@ impl<const OPEN: bool> Gcm<OPEN> {
             );
             if const { OPEN && R::BLOCKS == 1 } {
                 // Kept from the hash until here, the ciphertext would be spilled.
-                wipe::forget_memory();
+                hint::forget_memory();
             }
             (Blocks::join(keystream) ^ Blocks::load(token, from, 0)).store(to, 0);
             at += step;
@@ -227,7 +226,7 @@ mod tests {
         let longest = 16 * (u32::MAX as usize - 1);
         assert_eq!(super::check_lengths(12, longest), Ok(()));
         let error = super::check_lengths(12, longest + 1).unwrap_err();
-        assert_eq!(error.kind(), crate::ErrorKind::MessageLength);
+        assert_eq!(error.kind(), crate::error::ErrorKind::MessageLength);
         assert!(error.to_string().contains(&longest.to_string()), "{error}");
     }
 }

@@ -4,14 +4,12 @@
 pub(crate) mod sectors;
 
 use super::{INVERSE, expand_both_ways, half_key_len, xex};
-use crate::Error;
+use crate::aes::gf::{Order, Plain};
 use crate::arch::{Block, Blocks, Register, RoundKeys, SCHEDULE, equal_in_constant_time};
-use crate::engine::Setup;
-use crate::engine::turns::{InTurn, SHORT, Schedule, admitted, first_bytes, last_bytes, one_ahead};
-use crate::error::require;
-use crate::gf::{Order, Plain};
-use crate::job::Job;
-use crate::key::KeySpec;
+use crate::batch::Job;
+use crate::batch::key::{KeySpec, Setup};
+use crate::drive::along::{Along, SHORT, Schedule, admitted, first_bytes, last_bytes, one_ahead};
+use crate::error::{Error, require};
 
 const TWEAK_KEY: usize = INVERSE + SCHEDULE;
 /// All ones if the key's halves are equal. Encryption says so, which makes it public.
@@ -117,7 +115,7 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
     }
 }
 
-impl<const DECRYPT: bool> InTurn for Xts<DECRYPT> {
+impl<const DECRYPT: bool> Along for Xts<DECRYPT> {
     #[inline(always)]
     fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
         let (mut tweak_key, mut data_key) =

@@ -4,10 +4,10 @@
 use arrayvec::ArrayVec;
 
 use super::Xts;
-use crate::engine::turns::in_turn;
-use crate::error::require;
-use crate::job::{Extra, Job};
-use crate::{Config, Error};
+use crate::batch::job::Extra;
+use crate::batch::{Config, Job};
+use crate::drive::along::along;
+use crate::error::{Error, require};
 
 /// How many sectors, of one run or of several, go into one batch.
 const AT_ONCE: usize = 32;
@@ -29,8 +29,7 @@ pub(crate) fn run<const DECRYPT: bool>(jobs: &mut [Job<'_>], config: &Config) {
         let mut batch = ArrayVec::<_, AT_ONCE>::new();
         for &(job, at, ref tweak) in &next {
             let len = layout(job).1;
-            let mut sector =
-                Job::reading(in_turn::<Xts<DECRYPT>>, job.key, job.input.slice(at, len));
+            let mut sector = Job::reading(along::<Xts<DECRYPT>>, job.key, job.input.slice(at, len));
             sector.output = job.output.slice(at, len);
             batch.push(sector.with_nonce(tweak));
         }

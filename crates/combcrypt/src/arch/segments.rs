@@ -1,0 +1,183 @@
+//! Messages that lie in several segments, and a cursor that hands them to a kernel in spans.
+//!
+//! A kernel works on whole steps of some size, but a segment can end anywhere. So the cursor
+//! gives out the whole steps of each segment where they lie, and the step that straddles a cut,
+//! the *seam*, as a copy which it writes back afterwards:
+//!
+//! ```text
+//! segments  |-------------- 150 --------------|-------- 100 --------|
+//! spans     |---------- 128 -----------|- 64, a seam -|----- 58 ----|     with steps of 64
+//! ```
+
+use std::cell::Cell;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{Bytes, Output, Span};
+
+/// One part of a [chained](super::Buffer::chained) message.
+///
+/// ```
+/// use combcrypt::{Buffer, Segment, aead};
+///
+/// let key = aead::Key::new(&aead::AES_128_GCM, &[7; 16])?;
+/// let (mut head, mut rest, mut tag) = (*b"cut any", *b"where", [0; 16]);
+/// let mut segments = [Segment::in_place(&mut head), Segment::in_place(&mut rest)];
+/// key.seal(&[1; 12], b"header", Buffer::chained(&mut segments), &mut tag)?;
+///
+/// let mut whole = [&head[..], &rest].concat();
+/// key.open(&[1; 12], b"header", Buffer::in_place(&mut whole), &tag)?;
+/// assert_eq!(whole, b"cut anywhere");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+// The C library casts its callers' arrays to this, so the layout is fixed.
+#[repr(C)]
+pub struct Segment<'a> {
+    /// Readable for `len` bytes during `'a`, and either `output` or apart from every output.
+    input: *const u8,
+    /// Writable for `len` bytes during `'a`. If `len` is 0, both pointers may be null.
+    output: *mut u8,
+    len: usize,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> Segment<'a> {
+    /// The output replaces the input.
+    #[inline]
+    pub fn in_place(bytes: &'a mut [u8]) -> Self {
+        let (len, output) = (bytes.len(), bytes.as_mut_ptr());
+        Self { input: output, output, len, borrow: PhantomData }
+    }
+
+    /// The input stays as it is, and its result goes to the start of `output`. Gives `None`
+    /// if `output` is shorter than `input`.
+    #[inline]
+    pub fn separate(input: &'a [u8], output: &'a mut [u8]) -> Option<Self> {
+        let (len, output) = (input.len(), output.get_mut(..input.len())?.as_mut_ptr());
+        Some(Self { input: input.as_ptr(), output, len, borrow: PhantomData })
+    }
+
+    #[inline(always)]
+    fn span(&self) -> Span<'_> {
+        if self.len == 0 {
+            return Span::EMPTY;
+        }
+        // SAFETY: the fields say so. Neither view makes a reference to plain bytes, so they may alias.
+        unsafe {
+            let cells = std::slice::from_raw_parts(self.output.cast::<Cell<u8>>(), self.len);
+            Span { input: Bytes::from_raw(self.input, self.len), output: cells.into() }
+        }
+    }
+}
+
+impl fmt::Debug for Segment<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Segment").field("len", &self.len).finish_non_exhaustive()
+    }
+}
+
+// SAFETY: a segment stands for a `&mut [u8]` and perhaps a `&[u8]`, which are `Send`.
+unsafe impl Send for Segment<'_> {}
+
+/// The segments of one message, which a job has borrowed exclusively.
+#[derive(Clone, Copy)]
+pub(crate) struct Segments<'a>(&'a [Segment<'a>]);
+
+impl<'a> Segments<'a> {
+    #[inline]
+    pub(super) fn new(segments: &'a mut [Segment<'_>]) -> Self {
+        Self(segments)
+    }
+
+    /// The length of the message. Outputs cannot overlap, so the sum fits.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.0.iter().map(|segment| segment.len).sum()
+    }
+
+    /// Each segment as it is.
+    #[inline(always)]
+    pub fn spans(self) -> impl Iterator<Item = Span<'a>> {
+        self.0.iter().map(Segment::span)
+    }
+}
+
+/// How far a message has been read.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    /// What is left of the current segment.
+    span: Span<'a>,
+    later: &'a [Segment<'a>],
+}
+
+impl<'a> Place<'a> {
+    /// Moves past the next `most` bytes, or to the end of their segment. The span that it
+    /// returns is empty only at the end of the message.
+    #[inline(always)]
+    fn take(&mut self, most: usize) -> Span<'a> {
+        self.skip_empty();
+        let taken = self.span.take(most);
+        self.span = self.span.skip(most);
+        taken
+    }
+
+    #[inline(always)]
+    fn skip_empty(&mut self) {
+        while self.span.input.is_empty()
+            && let [next, later @ ..] = self.later
+        {
+            *self = Self { span: next.span(), later };
+        }
+    }
+}
+
+/// Cuts a message into spans that are whole steps of `STEP` bytes, all but the last.
+///
+/// A seam passes through the cursor, so it belongs on a stack that will be wiped.
+pub(crate) struct Cursor<'a, const STEP: usize> {
+    place: Cell<Place<'a>>,
+    /// Where the seam came from, and how many of its bytes wait to be written back.
+    pending: Cell<(Place<'a>, usize)>,
+    seam: [Cell<u8>; STEP],
+}
+
+impl<'a, const STEP: usize> Cursor<'a, STEP> {
+    /// A cursor on `first` and then on `segments`. Either may be all of a message.
+    #[inline(always)]
+    pub fn new(first: Span<'a>, segments: Option<Segments<'a>>) -> Self {
+        let place = Place { span: first, later: segments.map_or(&[], |segments| segments.0) };
+        let seam = [const { Cell::new(0) }; STEP];
+        Self { place: Cell::new(place), pending: Cell::new((place, 0)), seam }
+    }
+
+    /// The next span, or an empty one at the end. The output of the span before must have
+    /// been written in full, and reaches the caller's memory no later than in this call.
+    #[inline(always)]
+    pub fn next(&self) -> Span<'_> {
+        const { assert!(STEP <= 128) };
+        let seam = Output::from(&self.seam[..]);
+        let ((mut to, len), mut at) = (self.pending.get(), 0);
+        while at < len {
+            let part = to.take(len - at).output;
+            part.copy_short(seam.as_bytes().slice(at, part.len()));
+            at += part.len();
+        }
+
+        let mut place = self.place.get();
+        place.skip_empty();
+        let (from, left, mut len) = (place, place.span.input.len(), 0);
+        let mut span = place.take(if place.later.is_empty() { left } else { left / STEP * STEP });
+        if span.input.is_empty() {
+            while let part = place.take(STEP - len).input
+                && !part.is_empty()
+            {
+                seam.skip(len).copy_short(part);
+                len += part.len();
+            }
+            span = Span { input: seam.take(len).as_bytes(), output: seam.take(len) };
+        }
+        self.place.set(place);
+        self.pending.set((from, len));
+        span
+    }
+}

@@ -1,0 +1,9 @@
+//! What every algorithm is given: jobs, their keys, the state of streams, and a configuration.
+
+mod config;
+pub(crate) mod job;
+pub(crate) mod key;
+pub(crate) mod pieces;
+
+pub use config::Config;
+pub use job::Job;

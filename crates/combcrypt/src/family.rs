@@ -1,0 +1,36 @@
+//! Tells a caller which back end runs which algorithms.
+
+use crate::arch::{AesUnit, Backend};
+use crate::batch::Config;
+use crate::{digests, keystreams};
+
+/// Algorithms that share a choice of back end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Family {
+    /// Every mode of AES.
+    Aes,
+    /// SHA-1 and its HMAC.
+    Sha1,
+    /// SHA-224, SHA-256 and their HMACs.
+    Sha256,
+    /// SHA-384, SHA-512 and their HMACs.
+    Sha512,
+    /// The stream ciphers.
+    StreamCipher,
+}
+
+impl Config {
+    /// What this configuration uses for a family of algorithms on this CPU.
+    pub fn backend(&self, family: Family) -> Backend {
+        let features = self.features();
+        let Backend { name, lanes } = match family {
+            Family::Aes => AesUnit::best(features).backend(),
+            Family::Sha1 => digests::SHA1.backend(features),
+            Family::Sha256 => digests::SHA256.backend(features),
+            Family::Sha512 => digests::SHA512.backend(features),
+            Family::StreamCipher => keystreams::backend(features),
+        };
+        Backend { name, lanes: lanes.min(self.lane_cap()) }
+    }
+}
