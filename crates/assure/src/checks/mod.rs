@@ -19,6 +19,9 @@ use combcrypt_conformance::{Backend, backends_of, hurried, one_of_each_mode};
 const USAGE: &str = "usage: combcrypt-assure CHECK[,CHECK...] [--plant FAULT] [ALGORITHM...]
 checks: timing, bounds, heap-bounds, wiping, footprint, answers";
 
+/// A check stops once this many algorithms have failed it.
+const MOST_FINDINGS: usize = 3;
+
 /// The number of jobs that passed, or what is wrong.
 type Outcome = Result<usize, String>;
 
@@ -64,6 +67,9 @@ fn run(name: &str, named: &[String]) -> Result<String, String> {
         match check(algorithm, &backends) {
             Ok(passed) => jobs += passed,
             Err(finding) => findings.push(format!("FINDING: {algorithm}: {finding}")),
+        }
+        if findings.len() == MOST_FINDINGS {
+            break;
         }
     }
     if !findings.is_empty() {

@@ -35,11 +35,11 @@ pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
                 jobs += run(backend, &Vec::from_iter(batch), way, false)?;
                 jobs += run(backend, &cuttable(batch), way, true)?;
             }
+            if taint::objections()? > before {
+                return Err("a secret decided a branch or an address".into());
+            }
         }
-        match taint::objections()? - before {
-            0 => Ok(jobs),
-            count => Err(format!("a secret decided a branch or an address {count} times")),
-        }
+        Ok(jobs)
     })
 }
 

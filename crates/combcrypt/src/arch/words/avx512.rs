@@ -2,6 +2,8 @@
 
 use std::arch::x86_64::*;
 
+#[cfg(memory_sanitizer)]
+use super::ternary::{_mm512_ternarylogic_epi32, _mm512_ternarylogic_epi64};
 use super::tiled::{
     Tiled, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
 };

@@ -11,6 +11,8 @@ mod cipher;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 mod scalar;
+#[cfg(all(target_arch = "x86_64", memory_sanitizer))]
+mod ternary;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
 mod tiled;
 mod unit;
