@@ -1,42 +1,64 @@
-//! Times combcrypt beside its peers, in one process.
+//! Times combcrypt's C library beside its peers, in one process.
 
+mod algorithms;
 mod cells;
-mod peers;
+mod output;
+mod packets;
+mod project;
+mod race;
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use anyhow::anyhow;
 use clap::Parser;
-use combcrypt::Config;
-use combcrypt_catalog::Algorithm;
-use combcrypt_measure::{Calls, Cost, Runner, Traffic, arch, compare};
+use combcrypt_measure::arch;
 use combcrypt_peers::Peer;
 
+use algorithms::Shape;
 use cells::Cell;
+use output::{OURS, SEQUENTIAL};
 
 /// Times combcrypt beside its peers, in core cycles per byte.
 #[derive(Parser)]
 #[command(bin_name = "bench/run")]
 struct Args {
-    /// Algorithms, or the groups nist, parallel, hash, stream and research [default: all]
+    /// Algorithms, or groups of bench/cells.txt [default: all]
     #[arg(value_name = "ALGORITHM")]
     names: Vec<String>,
     /// Print one JSON object per line
     #[arg(long)]
     json: bool,
-    /// Only cells that have all these words, such as mix,x256,each; may be repeated
+    /// Only cells that have all these words, such as mix,x32,each; may be repeated
     #[arg(long = "cell", value_name = "WORDS")]
     filters: Vec<String>,
+    /// Measure this cell instead, such as aes-128-cbc,encrypt,576,16,each,out; may be repeated
+    #[arg(long, value_name = "CELL", conflicts_with_all = ["names", "filters"])]
+    #[arg(value_parser = |text: &str| Cell::parse("custom", text))]
+    custom: Vec<Cell>,
     /// Time only combcrypt
     #[arg(long)]
     no_peers: bool,
     /// Also time combcrypt with one message per call, as the research group always does
     #[arg(long)]
     sequential: bool,
+    /// Time this libcombcrypt.so, and do not build the tree's
+    #[arg(long, value_name = "FILE")]
+    library: Option<PathBuf>,
+    /// Also time this libcombcrypt.so, as "combcrypt baseline"
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Time the research group with this combcrypt command, and do not build the tree's
+    #[arg(long, value_name = "FILE")]
+    command: Option<PathBuf>,
     /// Milliseconds for each library in each cell
-    #[arg(long, default_value_t = 400)]
+    #[arg(long, default_value_t = 400, value_parser = clap::value_parser!(u64).range(..=3_600_000))]
     millis: u64,
+    /// A shorter and rougher run, as with --millis 100
+    #[arg(long, conflicts_with = "millis")]
+    quick: bool,
     /// Only build, and print the program's path
     #[arg(long)]
     build: bool,
@@ -60,24 +82,34 @@ fn run(args: &Args) -> anyhow::Result<ExitCode> {
         writeln!(io::stdout(), "{}", std::env::current_exe()?.display())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let cells = cells::choose(&args.names, &args.filters)?;
-    let mut peers = Vec::new();
-    for peer in combcrypt_peers::all().into_iter().filter(|_| !args.no_peers) {
-        match peer {
-            Ok(peer) => peers.push(peer),
-            Err(name) => eprintln!("skipped {name}: not installed when the benchmark was built"),
-        }
-    }
+    let cells = match &args.custom[..] {
+        [] => cells::choose(&args.names, &args.filters)?,
+        custom => custom.to_vec(),
+    };
+    let (builds, peers) = (builds(args)?, peers(args));
+    let command = match &args.command {
+        None if cells.iter().all(|cell| Shape::of(&cell.algorithm).is_some()) => PathBuf::new(),
+        None => project::build_command()?,
+        Some(command) => command.clone(),
+    };
+    // Only now, or the builds would have one core.
     arch::pin_thread();
+    let time = Duration::from_millis(if args.quick { 100 } else { args.millis });
     let mut status = ExitCode::SUCCESS;
     for cell in &cells {
-        let Some(algorithm) = Algorithm::by_name(cell.algorithm) else {
-            eprintln!("skipped {cell}: combcrypt lacks this algorithm");
-            continue;
+        let peers = peers.iter().filter(|_| cell.group != "yardstick");
+        let rows = match Shape::of(&cell.algorithm) {
+            Some(shape) => {
+                race::race(cell, shape, &Vec::from_iter(builds.iter().chain(peers)), time)
+            }
+            None => project::speed(&command, cell, time),
         };
-        match measure(cell, algorithm, &peers, args) {
-            Ok(rows) if args.json => print_json(cell, &rows)?,
-            Ok(rows) => print_table(cell, &rows)?,
+        if rows.as_ref().is_ok_and(|rows| rows.iter().all(|row| row.library != OURS)) {
+            eprintln!("missing {cell}: this build of combcrypt lacks the algorithm");
+        }
+        match rows {
+            Ok(rows) if args.json => output::print_json(cell, &rows)?,
+            Ok(rows) => output::print_table(cell, &rows)?,
             Err(error) => {
                 eprintln!("FAILED {cell}: {error:#}");
                 status = ExitCode::FAILURE;
@@ -87,67 +119,25 @@ fn run(args: &Args) -> anyhow::Result<ExitCode> {
     Ok(status)
 }
 
-struct Row {
-    library: String,
-    interface: String,
-    cost: Cost,
+/// The builds of combcrypt that take part, with the one under test first.
+fn builds(args: &Args) -> anyhow::Result<Vec<Peer>> {
+    let load = |label, file: &Path| {
+        let loaded = combcrypt_peers::combcrypt(label, file, label == SEQUENTIAL);
+        loaded.map_err(|reason| anyhow!("cannot load combcrypt's shared library: {reason}"))
+    };
+    let file = args.library.clone().map_or_else(project::build_library, Ok)?;
+    let mut builds = vec![load(OURS, &file)?];
+    if args.sequential {
+        builds.push(load(SEQUENTIAL, &file)?);
+    }
+    if let Some(baseline) = &args.baseline {
+        builds.push(load("combcrypt baseline", baseline)?);
+    }
+    Ok(builds)
 }
 
-/// combcrypt's row comes first.
-fn measure(
-    cell: &Cell,
-    algorithm: Algorithm,
-    peers: &[Peer],
-    args: &Args,
-) -> anyhow::Result<Vec<Row>> {
-    let traffic = Traffic::new(algorithm, &cell.workload, cell.batch, cell.keys)?;
-    let ours = |calls| Runner::combcrypt(&traffic, Config::new(), calls, cell.direction);
-    let mut labels = vec![("combcrypt".to_owned(), "one call a batch".to_owned())];
-    let mut subjects = vec![ours(Calls::Batched)?];
-    if args.sequential || cell.group == "research" {
-        labels.push(("combcrypt sequential".into(), "one call a message".into()));
-        subjects.push(ours(Calls::Sequential)?);
-    }
-    for peer in peers.iter().filter(|_| cell.group != "yardstick") {
-        if let Some((interface, runner)) =
-            peers::fastest(peer, algorithm, &traffic, cell.direction)?
-        {
-            labels.push((peer.label.clone(), interface));
-            subjects.push(runner);
-        }
-    }
-    let costs = compare(&mut subjects, Duration::from_millis(args.millis));
-    let rows = labels.into_iter().zip(costs).map(|((library, interface), cost)| Row {
-        library,
-        interface,
-        cost,
-    });
-    Ok(rows.collect())
-}
-
-/// No field holds a character that JSON would escape.
-fn print_json(cell: &Cell, rows: &[Row]) -> io::Result<()> {
-    let (Cell { algorithm, workload, batch, keys, .. }, op) = (cell, cell.op());
-    for Row { library, cost: Cost { cycles_per_byte, disturbed, .. }, .. } in rows {
-        if *disturbed {
-            eprintln!("disturbed {cell}: the core was busy while {library} ran");
-        }
-        writeln!(
-            io::stdout(),
-            r#"{{"algorithm":"{algorithm}","op":"{op}","workload":"{workload}","batch":{batch},"keys":"{keys}","library":"{library}","cycles_per_byte":{cycles_per_byte:.4}}}"#
-        )?;
-    }
-    Ok(())
-}
-
-fn print_table(cell: &Cell, rows: &[Row]) -> io::Result<()> {
-    let mark = |cost: &Cost| if cost.disturbed { "  (disturbed)" } else { "" };
-    let (mut out, ours) = (io::stdout(), rows[0].cost.cycles_per_byte);
-    writeln!(out, "{:<46}{ours:>7.3} cycles/byte{}", cell.to_string(), mark(&rows[0].cost))?;
-    for Row { library, interface, cost } in &rows[1..] {
-        let (theirs, mark) = (cost.cycles_per_byte, mark(cost));
-        let ratio = theirs / ours;
-        writeln!(out, "    {library:<42}{theirs:>7.3} {ratio:>6.2}x ours   {interface}{mark}")?;
-    }
-    Ok(())
+fn peers(args: &Args) -> Vec<Peer> {
+    let report = |name: &_| eprintln!("skipped {name}: not installed; see docs/measuring.md");
+    let wanted = combcrypt_peers::all().into_iter().filter(|_| !args.no_peers);
+    wanted.filter_map(|peer| peer.inspect_err(report).ok()).collect()
 }

@@ -47,12 +47,12 @@ void *create(const struct setup *setup, size_t) {
 bool run(void *opaque, bool, const struct batch *batch) {
     State &state = *static_cast<State *>(opaque);
     for (size_t i = 0; i < batch->count; i++) {
-        SymmetricCipher &cipher = *state.ciphers[key_of(state.setup, i)];
+        SymmetricCipher &cipher = *state.ciphers[key_of(batch, i)];
         uint8_t *data = data_of(batch, i);
         size_t len = len_of(batch, i);
         cipher.Resynchronize(batch->nonces[i], state.setup->nonce_len);
-        if (!state.through_scratch) {
-            cipher.ProcessData(data, data, len);
+        if (!state.through_scratch || batch->output != batch->input) {
+            cipher.ProcessData(output_of(batch, i), data, len);
             continue;
         }
         if (state.scratch.size() < len)

@@ -11,7 +11,8 @@ static const struct mode {
     {"ecb", GCRY_CIPHER_MODE_ECB}, {"cbc", GCRY_CIPHER_MODE_CBC}, {"cfb", GCRY_CIPHER_MODE_CFB},
     {"ofb", GCRY_CIPHER_MODE_OFB}, {"ctr", GCRY_CIPHER_MODE_CTR}, {"xts", GCRY_CIPHER_MODE_XTS},
     {"ccm", GCRY_CIPHER_MODE_CCM}, {"gcm", GCRY_CIPHER_MODE_GCM}, {"ocb", GCRY_CIPHER_MODE_OCB},
-    {"siv", GCRY_CIPHER_MODE_SIV}, {"cmac", GCRY_CIPHER_MODE_NONE},
+    {"siv", GCRY_CIPHER_MODE_SIV}, {"cmac", GCRY_CIPHER_MODE_NONE}, {"gcm-siv", GCRY_CIPHER_MODE_GCM_SIV},
+    {"chacha20-poly1305", GCRY_CIPHER_MODE_POLY1305},
 };
 
 struct state {
@@ -43,7 +44,7 @@ static void *create(const struct setup *setup, size_t interface) {
                 gcry_mac_open(&s->keys[i].mac, GCRY_MAC_CMAC_AES, 0, NULL);
                 gcry_mac_setkey(s->keys[i].mac, key_bytes(setup, i), setup->key_len);
             } else {
-                gcry_cipher_open(&s->keys[i].cipher, aes, mode->id, 0);
+                gcry_cipher_open(&s->keys[i].cipher, setup->aes_bits ? aes : GCRY_CIPHER_CHACHA20, mode->id, 0);
                 gcry_cipher_setkey(s->keys[i].cipher, key_bytes(setup, i), setup->key_len);
             }
         }
@@ -54,16 +55,17 @@ static void *create(const struct setup *setup, size_t interface) {
 
 static gcry_error_t run_cipher(struct state *s, bool decrypt, const struct batch *batch, size_t i) {
     const struct setup *setup = s->setup;
-    gcry_cipher_hd_t cipher = s->keys[key_of(setup, i)].cipher;
+    gcry_cipher_hd_t cipher = s->keys[key_of(batch, i)].cipher;
     uint8_t *data = data_of(batch, i);
     size_t len = len_of(batch, i);
     gcry_error_t error = 0;
     /* SIV takes its nonce after the associated data. */
     bool siv = s->mode == GCRY_CIPHER_MODE_SIV;
-    if (siv) {
+    bool tag_first = siv || s->mode == GCRY_CIPHER_MODE_GCM_SIV;
+    if (tag_first)
         error |= gcry_cipher_reset(cipher);
+    if (siv)
         error |= gcry_cipher_authenticate(cipher, data - setup->aad_len, setup->aad_len);
-    }
     if (s->mode == GCRY_CIPHER_MODE_CTR)
         error |= gcry_cipher_setctr(cipher, batch->nonces[i], setup->nonce_len);
     else if (setup->nonce_len)
@@ -76,8 +78,10 @@ static gcry_error_t run_cipher(struct state *s, bool decrypt, const struct batch
         error |= gcry_cipher_authenticate(cipher, data - setup->aad_len, setup->aad_len);
     if (s->mode == GCRY_CIPHER_MODE_OCB)
         error |= gcry_cipher_final(cipher);
-    error |= (decrypt ? gcry_cipher_decrypt : gcry_cipher_encrypt)(cipher, data, len, NULL, 0);
-    if (setup->tag_len)
+    if (decrypt && tag_first)
+        error |= gcry_cipher_set_decryption_tag(cipher, batch->tags[i], setup->tag_len);
+    error |= (decrypt ? gcry_cipher_decrypt : gcry_cipher_encrypt)(cipher, output_of(batch, i), len, data, len);
+    if (setup->tag_len && !(decrypt && tag_first))
         error |= decrypt ? gcry_cipher_checktag(cipher, batch->tags[i], setup->tag_len)
                          : gcry_cipher_gettag(cipher, batch->tags[i], setup->tag_len);
     return error;
@@ -87,7 +91,7 @@ static bool run(void *state, bool decrypt, const struct batch *batch) {
     struct state *s = state;
     gcry_error_t error = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        gcry_mac_hd_t mac = s->keys[key_of(s->setup, i)].mac;
+        gcry_mac_hd_t mac = s->keys[key_of(batch, i)].mac;
         size_t tag_len = s->setup->tag_len;
         if (mac) {
             error |= gcry_mac_reset(mac);

@@ -1,9 +1,11 @@
 /* intel-ipsec-mb, through each of its interfaces on its widest manager and on its SSE one, which
- * alone uses SHA-NI in version 1.3. Jobs go through the calls that skip argument checks. */
+ * is often the faster for SHA. Jobs go through the calls that skip argument checks. */
 #include <intel-ipsec-mb.h>
 #include <stdlib.h>
 
 #include "shim.h"
+
+#define VERSION_2 (IMB_VERSION_NUM >= IMB_VERSION(2, 0, 0))
 
 enum calls { TYPED_BURST, BURST, JOBS, DIRECT, CALL_KINDS };
 
@@ -13,7 +15,7 @@ static const char *const INTERFACES[] = {
     "both managers, typed bursts",
 };
 
-/* CBC on the widest manager, and then HMAC on the SSE one. */
+/* The cipher on the widest manager, and then HMAC on the SSE one. */
 enum { BOTH_MANAGERS = 2 * CALL_KINDS };
 
 static const struct mode {
@@ -24,9 +26,14 @@ static const struct mode {
     {"cbc", IMB_CIPHER_CBC, IMB_AUTH_NULL},
     {"ctr", IMB_CIPHER_CNTR, IMB_AUTH_NULL},
     {"ecb", IMB_CIPHER_ECB, IMB_AUTH_NULL},
+#if VERSION_2
+    {"cfb", IMB_CIPHER_CFB, IMB_AUTH_NULL},
+#endif
+    {"xcbc", IMB_CIPHER_NULL, IMB_AUTH_AES_XCBC},
     {"cmac", IMB_CIPHER_NULL, IMB_AUTH_AES_CMAC},
     {"ccm", IMB_CIPHER_CCM, IMB_AUTH_AES_CCM},
     {"gcm", IMB_CIPHER_GCM, IMB_AUTH_AES_GMAC},
+    {"chacha20-poly1305", IMB_CIPHER_CHACHA20_POLY1305, IMB_AUTH_CHACHA20_POLY1305},
     {"sha1", IMB_CIPHER_NULL, IMB_AUTH_SHA_1},
     {"sha256", IMB_CIPHER_NULL, IMB_AUTH_SHA_256},
     {"sha512", IMB_CIPHER_NULL, IMB_AUTH_SHA_512},
@@ -34,13 +41,16 @@ static const struct mode {
     {"hmac-sha256", IMB_CIPHER_NULL, IMB_AUTH_HMAC_SHA_256},
     {"cbc-hmac-sha1", IMB_CIPHER_CBC, IMB_AUTH_HMAC_SHA_1},
     {"cbc-hmac-sha256", IMB_CIPHER_CBC, IMB_AUTH_HMAC_SHA_256},
+    {"ctr-hmac-sha1", IMB_CIPHER_CNTR, IMB_AUTH_HMAC_SHA_1},
+    {"ctr-hmac-sha256", IMB_CIPHER_CNTR, IMB_AUTH_HMAC_SHA_256},
 };
 
 struct key {
-    _Alignas(64) uint8_t encrypt[240];
-    uint8_t decrypt[240];
-    /* CMAC's subkeys, or HMAC's inner and outer states. */
-    uint8_t first[32], second[32];
+    /* The subkeys of CMAC or XCBC, or HMAC's inner and outer states. */
+    _Alignas(64) uint8_t first[32];
+    uint8_t second[32];
+    /* Round keys, or ChaCha20's key. */
+    uint8_t encrypt[256], decrypt[256];
 };
 
 struct state {
@@ -52,7 +62,8 @@ struct state {
     struct gcm_key_data *gcm_keys;
     /* The library computes a tag when it opens, and leaves the comparison to its caller. */
     uint8_t (*computed)[64];
-    size_t computed_count;
+    /* What general bursts take in each job, to encrypt and to decrypt. */
+    uint32_t suites[2][2];
     IMB_JOB jobs[256];
 };
 
@@ -66,10 +77,12 @@ static bool is_sha(IMB_HASH_ALG hash) {
 
 static bool offers(struct mode mode, enum calls calls) {
     if (calls == DIRECT)
-        return mode.cipher == IMB_CIPHER_GCM || is_sha(mode.hash);
-    if (calls == TYPED_BURST && mode.hash == IMB_AUTH_NULL)
-        return mode.cipher != IMB_CIPHER_ECB;
-    return calls != TYPED_BURST || is_hmac(mode.hash);
+        return mode.cipher == IMB_CIPHER_GCM || mode.cipher == IMB_CIPHER_CHACHA20_POLY1305 || is_sha(mode.hash);
+    if (calls != TYPED_BURST || is_hmac(mode.hash))
+        return true;
+    if (mode.hash == IMB_AUTH_NULL)
+        return VERSION_2 || mode.cipher != IMB_CIPHER_ECB;
+    return VERSION_2 && (is_sha(mode.hash) || mode.hash == IMB_AUTH_AES_CMAC || mode.hash == IMB_AUTH_AES_CCM);
 }
 
 static void expand(struct state *s, size_t index) {
@@ -79,6 +92,10 @@ static void expand(struct state *s, size_t index) {
     bool wide = s->setup->aes_bits == 256;
     if (s->mode.cipher == IMB_CIPHER_GCM)
         (wide ? m->gcm256_pre : m->gcm128_pre)(bytes, &s->gcm_keys[index]);
+    else if (s->mode.cipher == IMB_CIPHER_CHACHA20_POLY1305)
+        memcpy(key->encrypt, bytes, s->setup->key_len);
+    else if (s->mode.hash == IMB_AUTH_AES_XCBC)
+        IMB_AES_XCBC_KEYEXP(m, bytes, key->encrypt, key->first, key->second);
     else if (s->setup->aes_bits)
         (wide ? m->keyexp_256 : m->keyexp_128)(bytes, key->encrypt, key->decrypt);
     if (s->mode.hash == IMB_AUTH_AES_CMAC)
@@ -102,6 +119,16 @@ static IMB_MGR *new_manager(bool widest) {
     return manager;
 }
 
+static inline __attribute__((always_inline)) void choose_algorithm(const struct state *s, IMB_JOB *job, bool decrypt) {
+    job->cipher_mode = s->mode.cipher;
+    job->hash_alg = s->mode.hash;
+    job->cipher_direction = decrypt ? IMB_DIR_DECRYPT : IMB_DIR_ENCRYPT;
+    /* CCM authenticates the plaintext, and the others the ciphertext. */
+    bool hash_first = decrypt != (s->mode.cipher == IMB_CIPHER_CCM);
+    job->chain_order = hash_first ? IMB_ORDER_HASH_CIPHER : IMB_ORDER_CIPHER_HASH;
+    job->key_len_in_bytes = s->setup->key_len;
+}
+
 static void *create(const struct setup *setup, size_t interface) {
     const struct mode *mode = MODES;
     while (mode < MODES + COUNT(MODES) && !is_mode(setup, mode->name))
@@ -122,6 +149,14 @@ static void *create(const struct setup *setup, size_t interface) {
     s->gcm_keys = aligned_alloc(64, setup->key_count * sizeof *s->gcm_keys);
     for (size_t i = 0; i < setup->key_count; i++)
         expand(s, i);
+    s->computed = calloc(setup->batch, sizeof *s->computed);
+#if VERSION_2
+    for (int decrypt = 0; decrypt < 2; decrypt++) {
+        choose_algorithm(s, &s->jobs[0], decrypt);
+        s->manager->set_suite_id(s->manager, &s->jobs[0]);
+        memcpy(s->suites[decrypt], s->jobs[0].suite_id, sizeof *s->suites);
+    }
+#endif
     return s;
 }
 
@@ -129,23 +164,21 @@ static void *create(const struct setup *setup, size_t interface) {
 static inline __attribute__((always_inline)) void fill(const struct state *s, IMB_JOB *job, bool decrypt,
                                                        const struct batch *batch, size_t i) {
     const struct setup *setup = s->setup;
-    const struct key *key = &s->keys[key_of(setup, i)];
+    const struct key *key = &s->keys[key_of(batch, i)];
     uint8_t *data = data_of(batch, i);
     size_t len = len_of(batch, i), header = is_hmac(s->mode.hash) ? setup->aad_len : 0;
     job->src = data - header;
-    if (s->calls != TYPED_BURST) {
-        job->cipher_mode = s->mode.cipher;
-        job->hash_alg = s->mode.hash;
-        job->cipher_direction = decrypt ? IMB_DIR_DECRYPT : IMB_DIR_ENCRYPT;
-        /* CCM authenticates the plaintext, and the others the ciphertext. */
-        bool hash_first = decrypt != (s->mode.cipher == IMB_CIPHER_CCM);
-        job->chain_order = hash_first ? IMB_ORDER_HASH_CIPHER : IMB_ORDER_CIPHER_HASH;
-        job->key_len_in_bytes = setup->aes_bits / 8;
-    }
+    if (s->calls != TYPED_BURST)
+        choose_algorithm(s, job, decrypt);
+#if VERSION_2
+    if (s->calls == BURST)
+        memcpy(job->suite_id, s->suites[decrypt], sizeof job->suite_id);
+#endif
     if (s->mode.cipher != IMB_CIPHER_NULL) {
         job->enc_keys = key->encrypt;
-        job->dec_keys = s->mode.cipher == IMB_CIPHER_CCM ? key->encrypt : key->decrypt;
-        job->dst = data;
+        bool inverts = s->mode.cipher == IMB_CIPHER_CBC || s->mode.cipher == IMB_CIPHER_ECB;
+        job->dec_keys = inverts ? key->decrypt : key->encrypt;
+        job->dst = output_of(batch, i);
         job->cipher_start_src_offset_in_bytes = header;
         job->msg_len_to_cipher_in_bytes = len;
         job->iv = iv_of(setup, batch, i);
@@ -161,11 +194,18 @@ static inline __attribute__((always_inline)) void fill(const struct state *s, IM
         job->u.CMAC._key_expanded = key->encrypt;
         job->u.CMAC._skey1 = key->first;
         job->u.CMAC._skey2 = key->second;
+    } else if (s->mode.hash == IMB_AUTH_AES_XCBC) {
+        job->u.XCBC._k1_expanded = (const uint32_t *)key->encrypt;
+        job->u.XCBC._k2 = key->first;
+        job->u.XCBC._k3 = key->second;
+    } else if (s->mode.hash == IMB_AUTH_CHACHA20_POLY1305) {
+        job->u.CHACHA20_POLY1305.aad = data - setup->aad_len;
+        job->u.CHACHA20_POLY1305.aad_len_in_bytes = setup->aad_len;
     } else if (s->mode.hash == IMB_AUTH_AES_CCM) {
         job->u.CCM.aad = data - setup->aad_len;
         job->u.CCM.aad_len_in_bytes = setup->aad_len;
     } else if (s->mode.hash == IMB_AUTH_AES_GMAC) {
-        job->enc_keys = job->dec_keys = &s->gcm_keys[key_of(setup, i)];
+        job->enc_keys = job->dec_keys = &s->gcm_keys[key_of(batch, i)];
         job->u.GCM.aad = data - setup->aad_len;
         job->u.GCM.aad_len_in_bytes = setup->aad_len;
     } else if (is_hmac(s->mode.hash)) {
@@ -176,19 +216,28 @@ static inline __attribute__((always_inline)) void fill(const struct state *s, IM
 
 /* Each of these returns how many messages were completed. */
 
+static size_t submit_typed(struct state *s, bool decrypt, size_t n) {
+    IMB_CIPHER_DIRECTION direction = decrypt ? IMB_DIR_DECRYPT : IMB_DIR_ENCRYPT;
+#if VERSION_2
+    if (s->mode.cipher == IMB_CIPHER_CCM)
+        return IMB_SUBMIT_AEAD_BURST_NOCHECK(s->manager, s->jobs, n, s->mode.cipher, direction, s->setup->key_len);
+#endif
+    if (s->mode.hash != IMB_AUTH_NULL && decrypt)
+        n = IMB_SUBMIT_HASH_BURST_NOCHECK(s->hash_manager, s->jobs, n, s->mode.hash);
+    if (s->mode.cipher != IMB_CIPHER_NULL)
+        n = IMB_SUBMIT_CIPHER_BURST_NOCHECK(s->manager, s->jobs, n, s->mode.cipher, direction, s->setup->key_len);
+    if (s->mode.hash != IMB_AUTH_NULL && !decrypt)
+        n = IMB_SUBMIT_HASH_BURST_NOCHECK(s->hash_manager, s->jobs, n, s->mode.hash);
+    return n;
+}
+
 static size_t run_typed_bursts(struct state *s, bool decrypt, const struct batch *batch) {
     size_t done = 0;
     for (size_t first = 0; first < batch->count; first += COUNT(s->jobs)) {
         size_t n = batch->count - first < COUNT(s->jobs) ? batch->count - first : COUNT(s->jobs);
         for (size_t i = 0; i < n; i++)
             fill(s, &s->jobs[i], decrypt, batch, first + i);
-        if (s->mode.cipher != IMB_CIPHER_NULL)
-            n = IMB_SUBMIT_CIPHER_BURST_NOCHECK(s->manager, s->jobs, n, s->mode.cipher,
-                                                decrypt ? IMB_DIR_DECRYPT : IMB_DIR_ENCRYPT,
-                                                s->setup->aes_bits / 8);
-        if (s->mode.hash != IMB_AUTH_NULL)
-            n = IMB_SUBMIT_HASH_BURST_NOCHECK(s->hash_manager, s->jobs, n, s->mode.hash);
-        done += n;
+        done += submit_typed(s, decrypt, n);
     }
     return done;
 }
@@ -224,9 +273,25 @@ static size_t run_jobs(struct state *s, bool decrypt, const struct batch *batch)
     return done;
 }
 
+static size_t run_direct_chacha(struct state *s, bool decrypt, const struct batch *batch) {
+    IMB_MGR *m = s->manager;
+    const struct setup *setup = s->setup;
+    chacha_poly_enc_dec_update_t update = decrypt ? m->chacha20_poly1305_dec_update : m->chacha20_poly1305_enc_update;
+    struct chacha20_poly1305_context_data context;
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint8_t *key = s->keys[key_of(batch, i)].encrypt, *data = data_of(batch, i);
+        m->chacha20_poly1305_init(key, &context, batch->nonces[i], data - setup->aad_len, setup->aad_len);
+        update(key, &context, output_of(batch, i), data, len_of(batch, i));
+        m->chacha20_poly1305_finalize(&context, decrypt ? s->computed[i] : batch->tags[i], setup->tag_len);
+    }
+    return batch->count;
+}
+
 static size_t run_direct(struct state *s, bool decrypt, const struct batch *batch) {
     IMB_MGR *m = s->manager;
     const struct setup *setup = s->setup;
+    if (s->mode.cipher == IMB_CIPHER_CHACHA20_POLY1305)
+        return run_direct_chacha(s, decrypt, batch);
     if (is_sha(s->mode.hash)) {
         hash_fn_t hash = s->mode.hash == IMB_AUTH_SHA_1 ? m->sha1 : s->mode.hash == IMB_AUTH_SHA_256 ? m->sha256 : m->sha512;
         for (size_t i = 0; i < batch->count; i++)
@@ -238,7 +303,7 @@ static size_t run_direct(struct state *s, bool decrypt, const struct batch *batc
     struct gcm_context_data context;
     for (size_t i = 0; i < batch->count; i++) {
         uint8_t *data = data_of(batch, i);
-        gcm(&s->gcm_keys[key_of(setup, i)], &context, data, data, len_of(batch, i), batch->nonces[i],
+        gcm(&s->gcm_keys[key_of(batch, i)], &context, output_of(batch, i), data, len_of(batch, i), batch->nonces[i],
             data - setup->aad_len, setup->aad_len, decrypt ? s->computed[i] : batch->tags[i], setup->tag_len);
     }
     return batch->count;
@@ -248,10 +313,6 @@ static bool run(void *state, bool decrypt, const struct batch *batch) {
     static size_t (*const RUN[])(struct state *, bool, const struct batch *) = {
         run_typed_bursts, run_bursts, run_jobs, run_direct};
     struct state *s = state;
-    if (s->computed_count < batch->count) {
-        s->computed = realloc(s->computed, batch->count * sizeof *s->computed);
-        s->computed_count = batch->count;
-    }
     bool ok = RUN[s->calls](s, decrypt, batch) == batch->count;
     if (decrypt && s->setup->tag_len)
         for (size_t i = 0; i < batch->count; i++)

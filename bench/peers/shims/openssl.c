@@ -1,17 +1,18 @@
-/* OpenSSL, with a keyed context for each key and direction. SHA, HMAC and CMAC use the deprecated
- * low-level calls, which cost less per message than EVP. */
+/* OpenSSL, with a keyed context for each key and direction. MD5, SHA-1, SHA-2, HMAC and CMAC use
+ * the deprecated low-level calls, which cost less per message than EVP. */
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/cmac.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/md5.h>
 #include <openssl/sha.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "shim.h"
 
-enum cipher { NO_CIPHER, PLAIN, AEAD, CCM, SIV, CMAC };
-enum hash { NO_HASH, HASH_SHA1, HASH_SHA256, HASH_SHA512 };
+enum cipher { NO_CIPHER, PLAIN, AEAD, CCM, SIV, GCM_SIV, CMAC };
+enum hash { NO_HASH, HASH_SHA1, HASH_SHA256, HASH_SHA512, HASH_MD5, HASH_EVP };
 
 static const struct mode {
     const char *name, *evp_name;
@@ -27,19 +28,27 @@ static const struct mode {
     {"xts", "XTS", PLAIN, NO_HASH, false},
     {"gcm", "GCM", AEAD, NO_HASH, false},
     {"ocb", "OCB", AEAD, NO_HASH, false},
+    {"gcm-siv", "GCM-SIV", GCM_SIV, NO_HASH, false},
+    {"chacha20-poly1305", "ChaCha20-Poly1305", AEAD, NO_HASH, false},
     {"ccm", "CCM", CCM, NO_HASH, false},
     {"siv", "SIV", SIV, NO_HASH, false},
     {"cmac", "CBC", CMAC, NO_HASH, false},
     {"sha1", NULL, NO_CIPHER, HASH_SHA1, false},
     {"sha256", NULL, NO_CIPHER, HASH_SHA256, false},
     {"sha512", NULL, NO_CIPHER, HASH_SHA512, false},
+    {"md5", NULL, NO_CIPHER, HASH_MD5, false},
+    {"sha3-256", NULL, NO_CIPHER, HASH_EVP, false},
+    {"sha3-512", NULL, NO_CIPHER, HASH_EVP, false},
     {"hmac-sha1", NULL, NO_CIPHER, HASH_SHA1, true},
     {"hmac-sha256", NULL, NO_CIPHER, HASH_SHA256, true},
     {"cbc-hmac-sha1", "CBC", PLAIN, HASH_SHA1, true},
     {"cbc-hmac-sha256", "CBC", PLAIN, HASH_SHA256, true},
+    {"ctr-hmac-sha1", "CTR", PLAIN, HASH_SHA1, true},
+    {"ctr-hmac-sha256", "CTR", PLAIN, HASH_SHA256, true},
 };
 
 union sha {
+    MD5_CTX md5;
     SHA_CTX sha1;
     SHA256_CTX sha256;
     SHA512_CTX sha512;
@@ -57,6 +66,9 @@ struct state {
     const struct setup *setup;
     struct mode mode;
     EVP_CIPHER *cipher;
+    /* For HASH_EVP. */
+    EVP_MD *digest;
+    EVP_MD_CTX *digest_context;
     struct key keys[];
 };
 
@@ -66,6 +78,8 @@ static void begin(enum hash hash, union sha *sha, const uint8_t *block) {
         SHA1_Init(&sha->sha1), SHA1_Update(&sha->sha1, block, len);
     else if (hash == HASH_SHA256)
         SHA256_Init(&sha->sha256), SHA256_Update(&sha->sha256, block, len);
+    else if (hash == HASH_MD5)
+        MD5_Init(&sha->md5);
     else
         SHA512_Init(&sha->sha512);
 }
@@ -76,6 +90,8 @@ static void finish(enum hash hash, const union sha *from, const uint8_t *data, s
         sha.sha1 = from->sha1, SHA1_Update(&sha.sha1, data, len), SHA1_Final(digest, &sha.sha1);
     else if (hash == HASH_SHA256)
         sha.sha256 = from->sha256, SHA256_Update(&sha.sha256, data, len), SHA256_Final(digest, &sha.sha256);
+    else if (hash == HASH_MD5)
+        sha.md5 = from->md5, MD5_Update(&sha.md5, data, len), MD5_Final(digest, &sha.md5);
     else
         sha.sha512 = from->sha512, SHA512_Update(&sha.sha512, data, len), SHA512_Final(digest, &sha.sha512);
 }
@@ -104,7 +120,7 @@ static void expand(struct state *s, size_t index) {
         begin(s->mode.hash, &key->inner, block);
         hmac_pad(setup, index, 0x5c, block);
         begin(s->mode.hash, &key->outer, block);
-    } else if (s->mode.hash != NO_HASH) {
+    } else if (s->mode.hash != NO_HASH && s->mode.hash != HASH_EVP) {
         begin(s->mode.hash, &key->inner, NULL);
     }
 }
@@ -120,7 +136,16 @@ static void *create(const struct setup *setup, size_t interface) {
         if (mode->evp_name) {
             char name[32];
             snprintf(name, sizeof name, "AES-%zu-%s", setup->aes_bits, mode->evp_name);
-            s->cipher = EVP_CIPHER_fetch(NULL, name, NULL);
+            s->cipher = EVP_CIPHER_fetch(NULL, setup->aes_bits ? name : mode->evp_name, NULL);
+            /* GCM-SIV came with version 3.2. */
+            if (!s->cipher) {
+                free(s);
+                return NULL;
+            }
+        }
+        if (mode->hash == HASH_EVP) {
+            s->digest = EVP_MD_fetch(NULL, mode->name, NULL);
+            s->digest_context = EVP_MD_CTX_new();
         }
         for (size_t i = 0; i < setup->key_count; i++)
             expand(s, i);
@@ -131,31 +156,48 @@ static void *create(const struct setup *setup, size_t interface) {
 
 static bool run_cipher(struct state *s, bool decrypt, const struct batch *batch, size_t i) {
     const struct setup *setup = s->setup;
-    EVP_CIPHER_CTX *context = s->keys[key_of(setup, i)].contexts[decrypt];
+    EVP_CIPHER_CTX *context = s->keys[key_of(batch, i)].contexts[decrypt];
     enum cipher cipher = s->mode.cipher;
-    uint8_t *data = data_of(batch, i);
+    uint8_t *data = data_of(batch, i), *output = output_of(batch, i);
     int len = len_of(batch, i), written, last, ok = 1;
     /* A SIV context serves one message, and then needs its key again. */
     if (cipher == SIV)
-        ok &= EVP_CipherInit_ex2(context, NULL, key_bytes(setup, key_of(setup, i)), NULL, -1, NULL);
+        ok &= EVP_CipherInit_ex2(context, NULL, key_bytes(setup, key_of(batch, i)), NULL, -1, NULL);
     else if (setup->nonce_len)
         ok &= EVP_CipherInit_ex2(context, NULL, NULL, iv_of(setup, batch, i), -1, NULL);
     /* This call neither buffers nor pads. */
     if (cipher == PLAIN)
-        return ok && EVP_Cipher(context, data, data, len) > 0;
+        return ok && EVP_Cipher(context, output, data, len) > 0;
     if (decrypt)
         ok &= EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, setup->tag_len, batch->tags[i]);
     if (cipher == CCM)
         ok &= EVP_CipherUpdate(context, NULL, &written, NULL, len);
+    /* This context keeps earlier associated data until it is given an empty piece. */
+    if (cipher == GCM_SIV)
+        ok &= EVP_CipherUpdate(context, NULL, &written, data, 0);
     ok &= EVP_CipherUpdate(context, NULL, &written, data - setup->aad_len, setup->aad_len);
     if (cipher == SIV)
         ok &= EVP_CipherUpdate(context, NULL, &written, batch->nonces[i], setup->nonce_len);
-    ok &= EVP_CipherUpdate(context, data, &written, data, len);
+    ok &= EVP_CipherUpdate(context, output, &written, data, len);
     if (cipher != CCM)
-        ok &= EVP_CipherFinal_ex(context, data + written, &last);
+        ok &= EVP_CipherFinal_ex(context, output + written, &last);
     if (!decrypt)
         ok &= EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, setup->tag_len, batch->tags[i]);
     return ok;
+}
+
+/* Hashes the message and the header before it. */
+static bool run_hash(struct state *s, const struct batch *batch, size_t i, uint8_t *tag) {
+    const struct key *key = &s->keys[key_of(batch, i)];
+    const uint8_t *data = data_of(batch, i) - s->setup->aad_len;
+    size_t len = s->setup->aad_len + len_of(batch, i);
+    if (s->mode.hash == HASH_EVP)
+        return EVP_DigestInit_ex2(s->digest_context, s->digest, NULL) &&
+               EVP_DigestUpdate(s->digest_context, data, len) && EVP_DigestFinal_ex(s->digest_context, tag, NULL);
+    finish(s->mode.hash, &key->inner, data, len, tag);
+    if (s->mode.hmac)
+        finish(s->mode.hash, &key->outer, tag, s->setup->tag_len, tag);
+    return true;
 }
 
 static bool run(void *state, bool decrypt, const struct batch *batch) {
@@ -163,18 +205,19 @@ static bool run(void *state, bool decrypt, const struct batch *batch) {
     const struct setup *setup = s->setup;
     bool ok = true;
     for (size_t i = 0; i < batch->count; i++) {
-        struct key *key = &s->keys[key_of(setup, i)];
+        struct key *key = &s->keys[key_of(batch, i)];
         uint8_t *data = data_of(batch, i), *tag = batch->tags[i];
         size_t len = len_of(batch, i), tag_len;
+        uint8_t computed[64];
+        if (s->mode.hash != NO_HASH && decrypt)
+            ok &= run_hash(s, batch, i, computed) && CRYPTO_memcmp(computed, tag, setup->tag_len) == 0;
         if (s->mode.cipher == CMAC)
             ok &= CMAC_Init(key->cmac, NULL, 0, NULL, NULL) && CMAC_Update(key->cmac, data, len) &&
                   CMAC_Final(key->cmac, tag, &tag_len);
         else if (s->mode.cipher != NO_CIPHER)
             ok &= run_cipher(s, decrypt, batch, i);
-        if (s->mode.hash != NO_HASH)
-            finish(s->mode.hash, &key->inner, data - setup->aad_len, setup->aad_len + len, tag);
-        if (s->mode.hmac)
-            finish(s->mode.hash, &key->outer, tag, setup->tag_len, tag);
+        if (s->mode.hash != NO_HASH && !decrypt)
+            ok &= run_hash(s, batch, i, tag);
     }
     return ok;
 }
@@ -187,6 +230,8 @@ static void destroy(void *state) {
         CMAC_CTX_free(s->keys[i].cmac);
     }
     EVP_CIPHER_free(s->cipher);
+    EVP_MD_CTX_free(s->digest_context);
+    EVP_MD_free(s->digest);
     free(s);
 }
 

@@ -1,4 +1,4 @@
-/* What each C or C++ peer offers to src/native.rs, which mirrors these types. A shim loops over a
+/* What each C or C++ library offers to src/native.rs, which mirrors these types. A shim loops over a
  * whole batch, so that a peer pays for no call from Rust per message. */
 #pragma once
 
@@ -7,22 +7,37 @@
 #include <stdint.h>
 #include <string.h>
 
+enum kind { KIND_CIPHER, KIND_AEAD, KIND_MAC, KIND_HASH, KIND_CBC_HMAC, KIND_CTR_HMAC };
+
 struct setup {
+    /* combcrypt's name for the algorithm. */
+    const char *algorithm;
+    enum kind kind;
     /* The algorithm's name without "aes-N-", such as "cbc", "cbc-hmac-sha1" or "salsa20-12". */
     const char *mode;
     /* N, or 0 if the algorithm has no AES. */
     size_t aes_bits;
-    /* key_count entries, each a cipher's or MAC's key and then the MAC key of CBC+HMAC. */
+    /* key_count entries, each a cipher's or MAC's key and then the MAC key of encrypt-then-MAC. */
     const uint8_t *keys;
     size_t key_count, key_len, mac_key_len;
     size_t nonce_len, aad_len, tag_len;
+    /* The most messages in a batch. */
+    size_t batch;
+    /* For combcrypt alone, which is loaded at run time: the handle from dlopen. */
+    void *library;
+};
+
+struct message {
+    /* Its offset in both arenas. Associated data lies just before it in the input. */
+    uint32_t start;
+    uint32_t len, key;
 };
 
 struct batch {
-    uint8_t *arena;
-    /* Start and length. Associated data lies just before its message. */
-    const uint32_t (*spans)[2];
-    const uint8_t (*nonces)[16];
+    /* The same arena twice to work in place. */
+    uint8_t *input, *output;
+    const struct message *messages;
+    const uint8_t (*nonces)[32];
     uint8_t (*tags)[64];
     size_t count;
 };
@@ -47,21 +62,25 @@ static inline const uint8_t *key_bytes(const struct setup *setup, size_t key) {
     return setup->keys + key * (setup->key_len + setup->mac_key_len);
 }
 
-static inline size_t key_of(const struct setup *setup, size_t message) {
-    return setup->key_count > 1 ? message : 0;
+static inline size_t key_of(const struct batch *batch, size_t message) {
+    return batch->messages[message].key;
 }
 
 static inline uint8_t *data_of(const struct batch *batch, size_t message) {
-    return batch->arena + batch->spans[message][0];
+    return batch->input + batch->messages[message].start;
+}
+
+static inline uint8_t *output_of(const struct batch *batch, size_t message) {
+    return batch->output + batch->messages[message].start;
 }
 
 static inline size_t len_of(const struct batch *batch, size_t message) {
-    return batch->spans[message][1];
+    return batch->messages[message].len;
 }
 
 /* In CBC+HMAC the IV is the end of the associated data, as in an ESP packet. */
 static inline const uint8_t *iv_of(const struct setup *setup, const struct batch *batch, size_t message) {
-    return setup->mac_key_len ? data_of(batch, message) - setup->nonce_len : batch->nonces[message];
+    return setup->kind == KIND_CBC_HMAC ? data_of(batch, message) - setup->nonce_len : batch->nonces[message];
 }
 
 /* The first block of HMAC's inner (0x36) or outer (0x5c) hash. The key fits in a block. */

@@ -1,31 +1,60 @@
-//! The libraries that combcrypt is measured against, behind one interface.
+//! combcrypt's C library and the libraries that it is measured against, behind one interface.
 //!
-//! Peers encrypt, decrypt and open; they do not verify MACs or open CBC+HMAC. The caller
-//! checks their output before it times them.
+//! Each can encrypt, decrypt and open, but none verifies a plain MAC. The caller checks their
+//! output before it times them.
 
 mod native;
 mod ring_peer;
 mod rustcrypto;
+
+use aes::cipher::inout::InOutBuf;
+pub use native::combcrypt;
+
+/// The families of algorithms, each of which has its own calls in combcrypt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub enum Kind {
+    Cipher,
+    Aead,
+    Mac,
+    Hash,
+    CbcHmac,
+    CtrHmac,
+}
 
 /// An algorithm, its keys, and the lengths that all messages share.
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
     /// combcrypt's name for the algorithm.
     pub algorithm: &'a str,
-    /// One key, or one for each message. The MAC's key follows the cipher's in CBC+HMAC.
+    pub kind: Kind,
+    /// The MAC's key follows the cipher's in encrypt-then-MAC.
     pub keys: &'a [Vec<u8>],
     pub mac_key_len: usize,
     pub nonce_len: usize,
     pub aad_len: usize,
     pub tag_len: usize,
+    /// The most messages in a batch.
+    pub batch: usize,
 }
 
-/// Messages to process in place.
+/// Where a message lies, and which key it takes. Narrow, to spare the cache.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Span {
+    /// Its offset in both arenas. Associated data lies just before it in the input.
+    pub start: u32,
+    pub len: u32,
+    pub key: u32,
+}
+
+/// The messages of one call.
 pub struct Batch<'a> {
-    pub arena: &'a mut [u8],
-    /// The start and length of each message. Its associated data lies just before it.
-    pub spans: &'a [[u32; 2]],
-    pub nonces: &'a [[u8; 16]],
+    pub input: &'a mut [u8],
+    /// `None` to work in place.
+    pub output: Option<&'a mut [u8]>,
+    pub spans: &'a [Span],
+    pub nonces: &'a [[u8; 32]],
     pub tags: &'a mut [[u8; 64]],
 }
 
@@ -35,9 +64,10 @@ pub trait Interface {
     ///
     /// # Safety
     ///
-    /// Each span and the associated data before it must lie in the arena, each message needs
-    /// a nonce and a tag, and the set-up must have had one key or one for each message. The
-    /// set-up's lengths and the messages' must be ones that the algorithm takes.
+    /// Each span and the associated data before it must lie in both arenas, apart from every other
+    /// span. Each needs a nonce, a tag and a key of the set-up, whose `batch` they must not exceed.
+    /// The set-up's lengths and the messages' must be ones that the algorithm takes, and only
+    /// ciphers and AEADs may have a separate output.
     unsafe fn run(&mut self, decrypt: bool, batch: Batch<'_>) -> bool;
 }
 
@@ -70,7 +100,7 @@ struct Message<'a> {
     decrypt: bool,
     nonce: &'a [u8],
     aad: &'a [u8],
-    data: &'a mut [u8],
+    data: InOutBuf<'a, 'a, u8>,
     tag: &'a mut [u8],
 }
 
@@ -95,14 +125,17 @@ fn one_by_one<K: 'static>(
 impl<K, F: Fn(&mut K, Message<'_>) -> bool> Interface for OneByOne<K, F> {
     unsafe fn run(&mut self, decrypt: bool, batch: Batch<'_>) -> bool {
         let [nonce_len, aad_len, tag_len] = self.lens;
-        let key_step = usize::from(self.keys.len() > 1);
-        let mut messages = batch.spans.iter().zip(batch.nonces).zip(batch.tags).enumerate();
-        messages.all(|(index, ((&[start, len], nonce), tag))| {
-            let (start, len) = (start as usize, len as usize);
-            let (aad, data) = batch.arena[start - aad_len..start + len].split_at_mut(aad_len);
+        let Batch { input, mut output, spans, nonces, tags } = batch;
+        spans.iter().zip(nonces).zip(tags).all(|((span, nonce), tag)| {
+            let (start, end) = (span.start as usize, (span.start + span.len) as usize);
+            let (aad, data) = input[start - aad_len..end].split_at_mut(aad_len);
+            let data = match &mut output {
+                Some(output) => InOutBuf::new(data, &mut output[start..end]).unwrap(),
+                None => data.into(),
+            };
             let (nonce, tag) = (&nonce[..nonce_len], &mut tag[..tag_len]);
             let message = Message { decrypt, nonce, aad, data, tag };
-            (self.process)(&mut self.keys[index * key_step], message)
+            (self.process)(&mut self.keys[span.key as usize], message)
         })
     }
 }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::rc::Rc;
 
 use anyhow::ensure;
-use combcrypt_catalog::{Algorithm, Kind};
+use combcrypt::hazmat;
+use combcrypt_catalog::Algorithm;
 use fastrand::Rng;
 
 use crate::Workload;
@@ -45,11 +46,10 @@ pub struct Sizes {
 
 impl Sizes {
     fn of(algorithm: Algorithm) -> Self {
-        let standard_aead = algorithm.kind() == Kind::Aead && !algorithm.is_research();
         Self {
-            nonce: if standard_aead { 12 } else { algorithm.nonce_len() },
+            nonce: algorithm.nonce_len(),
             aad: match algorithm.kind() {
-                Kind::CbcHmac => 24,
+                _ if algorithm.mac_key_len() > 0 => 24,
                 _ if algorithm.takes_aad() => 8,
                 _ => 0,
             },
@@ -66,7 +66,7 @@ pub struct Batch<'a> {
     /// The start and length of each message, in rising order. Narrow, to spare the cache.
     pub spans: &'a [[u32; 2]],
     /// Each message's nonce is at the start of its entry.
-    pub nonces: &'a [[u8; 16]],
+    pub nonces: &'a [[u8; 32]],
     /// Each message's tag is at the start of its entry.
     pub tags: &'a mut [[u8; 64]],
 }
@@ -84,7 +84,7 @@ pub struct Traffic {
     sets: Rc<[Set]>,
     memory: Vec<u8>,
     keys: Vec<Vec<u8>>,
-    nonces: Vec<[u8; 16]>,
+    nonces: Vec<[u8; 32]>,
     tags: Vec<[u8; 64]>,
 }
 
@@ -111,7 +111,7 @@ impl Traffic {
         let key_count = if keys == Keys::One { 1 } else { batch };
         let mut keys = vec![vec![0; algorithm.key_len() + algorithm.mac_key_len()]; key_count];
         keys.iter_mut().for_each(|key| rng.fill(key));
-        let mut nonces = vec![[0; 16]; batch];
+        let mut nonces = vec![[0; 32]; batch];
         rng.fill(nonces.as_flattened_mut());
         let (memory, tags) = (vec![0; arena_len + CACHE_LINE], vec![[0; 64]; batch]);
         let mut traffic = Self { algorithm, sets: sets.into(), memory, keys, nonces, tags };
@@ -172,7 +172,8 @@ impl Clone for Traffic {
 /// Returns the set and where it ends. Each message gets an odd number of cache lines, as in a
 /// packet pool, or equal lengths would all compete for the same few cache sets.
 fn lay_out(algorithm: Algorithm, lengths: &[usize]) -> anyhow::Result<(Set, usize)> {
-    let least = if algorithm.name().ends_with("-xts") { 16 } else { 1 };
+    let xts = [&hazmat::AES_128_XTS, &hazmat::AES_256_XTS].map(Algorithm::Cipher);
+    let least = if xts.contains(&algorithm) { 16 } else { 1 };
     let aad = Sizes::of(algorithm).aad;
     let (mut set, mut end) = (Set { spans: Vec::new(), bytes: 0 }, 0);
     for &len in lengths {

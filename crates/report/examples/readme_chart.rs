@@ -12,7 +12,7 @@ const ALGORITHMS: [&str; 7] = [
     "aes-128-cmac",
     "aes-128-ccm",
     "aes-128-gcm",
-    "aes-128-ctr",
+    "chacha20-poly1305",
     "aes-128-cbc-hmac-sha256",
     "sha256",
 ];
@@ -25,7 +25,7 @@ struct Row {
     op: String,
     workload: String,
     batch: usize,
-    keys: String,
+    place: String,
     library: String,
     cycles_per_byte: f64,
 }
@@ -39,14 +39,12 @@ impl Row {
 fn main() -> anyhow::Result<()> {
     let rows = serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter();
     let mut rows: Vec<Row> = rows.collect::<Result<_, _>>()?;
-    rows.retain(|row| row.op == "encrypt" && row.workload == "mix" && row.batch == 256);
-    rows.retain(|row| row.library != "combcrypt sequential");
-    ensure!(!rows.is_empty(), "the input has no batch of 256 from the packet mix");
+    rows.retain(|row| row.op == "encrypt" && row.workload == "mix" && row.batch == 32);
+    rows.retain(|row| row.place == "in" && !row.library.starts_with("combcrypt "));
+    ensure!(!rows.is_empty(), "the input has no batch of 32 from the packet mix");
 
     let speed = |algorithm: &str, named: Option<usize>| {
-        let rows = || rows.iter().filter(|row| row.algorithm == algorithm);
-        let keys = if rows().any(|row| row.keys == "one") { "one" } else { "each" };
-        let chosen = rows().filter(|row| row.keys == keys && row.named() == named);
+        let chosen = rows.iter().filter(|row| row.algorithm == algorithm && row.named() == named);
         chosen.map(|row| 1.0 / row.cycles_per_byte).fold(f64::NAN, f64::max)
     };
     let series = [Some(0), Some(1), Some(2), None].map(|named| {
@@ -56,7 +54,7 @@ fn main() -> anyhow::Result<()> {
     });
     let chart = Bars {
         width: 760,
-        unit: "bytes per cycle on the Internet packet mix, in batches of 256; more is faster",
+        unit: "bytes per cycle on the Internet packet mix, from C in bursts of 32; more is faster",
         groups: ALGORITHMS.map(str::to_uppercase).into(),
         series: series.into(),
     };

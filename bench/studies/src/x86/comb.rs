@@ -99,7 +99,7 @@ impl Engine for StrictComb {
                 let [start, len] = batch.spans[index as usize].map(|n| n as usize);
                 ensure!(start.saturating_add(len) <= batch.arena.len(), "a span leaves the arena");
                 group.messages[lane] = arena.wrapping_add(start).cast();
-                group.chains[lane] = cast(batch.nonces[index as usize]);
+                group.chains[lane] = cast(batch.nonces[index as usize].as_chunks::<16>().0[0]);
             }
             let mut done = 0;
             for (last_lane, &(Reverse(blocks), _)) in members.iter().enumerate().rev() {
