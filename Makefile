@@ -1,7 +1,7 @@
 # `make test` runs every test that needs no emulator. docs/testing.md lists the other targets.
 
 .DEFAULT_GOAL := build
-.PHONY: build test test-rust lint lint-rust check-inlining check-api api check-packages
+.PHONY: build test test-rust lint lint-rust check-layers check-inlining check-api api check-packages
 
 build:
 	cargo build --release
@@ -11,7 +11,7 @@ test: test-rust test-c test-python
 test-rust:
 	cargo test --release --locked --workspace
 
-lint: lint-rust lint-c lint-python check-api
+lint: lint-rust lint-c lint-python check-layers check-api
 
 lint-rust:
 	set -e; for workspace in . bench fuzz; do (cd $$workspace && cargo fmt --all --check); done
@@ -19,6 +19,9 @@ lint-rust:
 	    (cd $$workspace && CARGO_TARGET_DIR=$(CURDIR)/target/lint \
 	        cargo clippy --locked --workspace --all-targets -- -D warnings); done
 	CARGO_TARGET_DIR=target/lint cargo clippy --locked -p combcrypt -- -D warnings
+
+check-layers:
+	tools/check_layers.py
 
 # An intrinsic that was not inlined still gives right answers, tens of times slower.
 check-inlining: build

@@ -68,6 +68,9 @@ pub fn run(jobs: &mut [Job<'_>]) -> Result<(), BatchError> {
     Config::new().run(jobs)
 }
 
+#[cfg(test)]
+mod tests;
+
 /// Compiles the README's example as a test.
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]

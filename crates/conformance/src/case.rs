@@ -20,6 +20,8 @@ pub enum Form {
     Sectors(usize),
     /// SIV with a fixed list of strings, in place of `aad` and `nonce`.
     Strings,
+    /// The message is in segments, which this seed cuts. A cipher with HMAC also has a suffix.
+    Chained(u64),
 }
 
 /// The strings of [`Form::Strings`].
@@ -28,13 +30,15 @@ pub(crate) const STRINGS: &[&[u8]] = &[b"short", b"", b"just sixteen ...", &[7; 
 impl Form {
     /// The forms that an algorithm has.
     pub fn all(algorithm: Algorithm) -> Vec<Self> {
-        match (algorithm.kind(), mode(algorithm)) {
+        let mut forms = match (algorithm.kind(), mode(algorithm)) {
             (_, "ecb" | "cbc") => vec![Self::Plain, Self::Padded],
             (_, "xts") => vec![Self::Plain, Self::Sectors(48), Self::Sectors(270)],
             (_, "siv") => vec![Self::Plain, Self::Strings],
             (Kind::Mac | Kind::CbcHmac, _) => vec![Self::Plain, Self::Parts],
             _ => vec![Self::Plain],
-        }
+        };
+        forms.extend(sizes::takes_segments(algorithm).then_some(Self::Chained(0)));
+        forms
     }
 }
 
@@ -143,6 +147,11 @@ impl Case {
         match form {
             Form::Plain | Form::Strings => {}
             Form::Padded => self.message = random_bytes(rng, len),
+            Form::Chained(_) => {
+                self.form = Form::Chained(rng.u64(..));
+                let suffix_len = if self.mac_key.is_empty() { 0 } else { 4 * rng.usize(..2) };
+                self.suffix = random_bytes(rng, suffix_len);
+            }
             Form::Parts => {
                 let lens = [(); 2].map(|()| [0, 4, 16, rng.usize(..150)][rng.usize(..4)]);
                 [self.aad, self.suffix] = lens.map(|len| random_bytes(rng, len));

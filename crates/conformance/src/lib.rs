@@ -8,6 +8,7 @@ mod case;
 mod choice;
 mod files;
 mod pieces;
+pub mod segments;
 pub mod sizes;
 mod trial;
 

@@ -54,6 +54,11 @@ pub fn takes_message(algorithm: Algorithm, len: usize) -> bool {
     }
 }
 
+/// Whether a message may be a list of segments.
+pub fn takes_segments(algorithm: Algorithm) -> bool {
+    matches!(mode(algorithm), "gcm" | "ccm")
+}
+
 /// The shortest allowed message of at least `len` bytes.
 pub fn fit_message(algorithm: Algorithm, len: usize) -> usize {
     (len..).find(|&len| takes_message(algorithm, len)).expect("some length fits")

@@ -7,7 +7,7 @@ use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
 use combcrypt_catalog::{Data, Key, Kind};
 
 use crate::case::STRINGS;
-use crate::{Backend, Case, Form};
+use crate::{Backend, Case, Form, segments};
 
 /// What a buffer holds before the library writes to it.
 const UNWRITTEN: u8 = 0xa5;
@@ -126,6 +126,12 @@ impl<B: DerefMut<Target = [u8]>> Staged<'_, B> {
     /// The job on these buffers.
     pub fn job(&mut self) -> Job<'_> {
         let Self { trial, nonce, aad, suffix, input, output, tag } = self;
+        if let Form::Chained(seed) = trial.case.form {
+            let (input, len) =
+                ((trial.layout != Layout::InPlace).then_some(&input[..]), trial.texts().0.len());
+            let segments = segments::cut(input, &mut output[..len], seed);
+            return segments::job(trial, nonce, aad, segments.leak(), suffix, tag);
+        }
         let data = match trial.layout {
             Layout::InPlace => Data::InPlaceWithRoom(output, trial.texts().0.len()),
             _ => Data::Separate(input, output),

@@ -1,6 +1,7 @@
 //! The standard authenticated AES modes.
 
 use super::Algorithm;
+use crate::batch::job::Operation;
 use crate::declare::declare_constants;
 use crate::drive::across::across;
 use crate::drive::along::along;
@@ -9,12 +10,21 @@ use crate::modes::gcm::{self, Gcm};
 use crate::modes::ocb::{self, Ocb};
 use crate::modes::siv::{self, Siv};
 
+/// Selects a mode's kernel for chained buffers.
+const CHAINED: bool = true;
+
 const fn ccm(name: &'static str, len: usize) -> Algorithm {
-    Algorithm::new(name, ccm::key(len), across::<Ccm<false>>, across::<Ccm<true>>)
+    let (seal, open) = (across::<Ccm<false>>, across::<Ccm<true>>);
+    let chained: [Option<Operation>; 2] =
+        [Some(across::<Ccm<false, CHAINED>>), Some(across::<Ccm<true, CHAINED>>)];
+    Algorithm { chained, ..Algorithm::new(name, ccm::key(len), seal, open) }
 }
 
 const fn gcm(name: &'static str, len: usize) -> Algorithm {
-    Algorithm::new(name, gcm::key(len), along::<Gcm<false>>, along::<Gcm<true>>)
+    let (seal, open) = (along::<Gcm<false>>, along::<Gcm<true>>);
+    let chained: [Option<Operation>; 2] =
+        [Some(along::<Gcm<false, CHAINED>>), Some(along::<Gcm<true, CHAINED>>)];
+    Algorithm { chained, ..Algorithm::new(name, gcm::key(len), seal, open) }
 }
 
 const fn ocb(name: &'static str, len: usize) -> Algorithm {

@@ -13,7 +13,7 @@ use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Bytes, Output, Span};
+use super::{Block, Bytes, Output, Span};
 
 /// One part of a [chained](super::Buffer::chained) message.
 ///
@@ -84,6 +84,8 @@ unsafe impl Send for Segment<'_> {}
 pub(crate) struct Segments<'a>(&'a [Segment<'a>]);
 
 impl<'a> Segments<'a> {
+    pub const NONE: Self = Self(&[]);
+
     #[inline]
     pub(super) fn new(segments: &'a mut [Segment<'_>]) -> Self {
         Self(segments)
@@ -97,10 +99,42 @@ impl<'a> Segments<'a> {
 
     /// Each segment as it is.
     #[inline(always)]
-    pub fn spans(self) -> impl Iterator<Item = Span<'a>> {
+    pub fn spans(self) -> impl DoubleEndedIterator<Item = Span<'a>> {
         self.0.iter().map(Segment::span)
     }
+
+    /// A block that ends with the last `len` bytes of the input, at most 16.
+    #[inline(always)]
+    pub fn last_bytes(self, len: usize) -> Block {
+        let mut block = [Block::ZERO];
+        let to = Output::from(Block::flatten_mut(&mut block)).skip(16 - len);
+        self.each_at_end(len, |at, span| to.skip(at).copy_short(span.input));
+        block[0]
+    }
+
+    /// Makes the first `len` bytes of `block` the last of the output.
+    #[inline(always)]
+    pub fn store_end(self, len: usize, block: &Block) {
+        let from = Bytes::from(Block::flatten(std::slice::from_ref(block)));
+        self.each_at_end(len, |at, span| span.output.copy_short(from.slice(at, span.input.len())));
+    }
+
+    /// Calls `each` with every part of the last `len` bytes, and its place among them.
+    #[inline(always)]
+    fn each_at_end(self, mut len: usize, mut each: impl FnMut(usize, Span<'a>)) {
+        for span in self.spans().rev().filter(|span| !span.input.is_empty()) {
+            if len == 0 {
+                break;
+            }
+            let part = span.skip(span.input.len().saturating_sub(len));
+            len -= part.input.len();
+            each(len, part);
+        }
+    }
 }
+
+/// The most that [`Output::copy_short`] takes.
+const SHORT_COPY: usize = 128;
 
 /// How far a message has been read.
 #[derive(Clone, Copy)]
@@ -154,11 +188,10 @@ impl<'a, const STEP: usize> Cursor<'a, STEP> {
     /// been written in full, and reaches the caller's memory no later than in this call.
     #[inline(always)]
     pub fn next(&self) -> Span<'_> {
-        const { assert!(STEP <= 128) };
         let seam = Output::from(&self.seam[..]);
         let ((mut to, len), mut at) = (self.pending.get(), 0);
         while at < len {
-            let part = to.take(len - at).output;
+            let part = to.take((len - at).min(SHORT_COPY)).output;
             part.copy_short(seam.as_bytes().slice(at, part.len()));
             at += part.len();
         }
@@ -168,7 +201,7 @@ impl<'a, const STEP: usize> Cursor<'a, STEP> {
         let (from, left, mut len) = (place, place.span.input.len(), 0);
         let mut span = place.take(if place.later.is_empty() { left } else { left / STEP * STEP });
         if span.input.is_empty() {
-            while let part = place.take(STEP - len).input
+            while let part = place.take((STEP - len).min(SHORT_COPY)).input
                 && !part.is_empty()
             {
                 seam.skip(len).copy_short(part);

@@ -272,6 +272,12 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// The length of the message, for a kernel that is compiled for chained buffers or for whole ones.
+    #[inline(always)]
+    pub(crate) fn message_len<const CHAINED: bool>(&self) -> usize {
+        if CHAINED { self.segments().map_or(0, Segments::len) } else { self.input.len() }
+    }
+
     #[inline(always)]
     pub(crate) fn span(&self) -> Span<'a> {
         Span { input: self.input, output: self.output }

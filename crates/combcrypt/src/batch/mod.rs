@@ -7,3 +7,6 @@ pub(crate) mod pieces;
 
 pub use config::Config;
 pub use job::Job;
+
+#[cfg(test)]
+mod tests;

@@ -17,14 +17,14 @@ pub(crate) const fn key(len: usize) -> KeySpec {
     })
 }
 
-pub(crate) struct Ccm<const OPEN: bool>;
+pub(crate) struct Ccm<const OPEN: bool, const CHAINED: bool = false>;
 
-impl<const OPEN: bool> Across for Ccm<OPEN> {
+impl<const OPEN: bool, const CHAINED: bool> Across for Ccm<OPEN, CHAINED> {
     const HEAVY: bool = true;
 
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
-        let (nonce, len) = (job.nonce.len(), job.input.len());
+        let (nonce, len) = (job.nonce.len(), job.message_len::<CHAINED>());
         require!(
             matches!(nonce, 7..=13),
             NonceLength,
@@ -41,10 +41,15 @@ impl<const OPEN: bool> Across for Ccm<OPEN> {
     }
 
     #[inline(always)]
+    fn steps(job: &Job<'_>) -> usize {
+        job.message_len::<CHAINED>() / 16
+    }
+
+    #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
         let [counter_block, b0, first_aad, has_aad] = group.gather_all(
             #[inline(always)]
-            |job| header::<R>(group.token, job),
+            |job| header::<R>(group.token, job, job.message_len::<CHAINED>()),
         );
         let [mac, tag_mask] = aes.encrypt_all([b0, counter_block]);
 
@@ -58,7 +63,7 @@ impl<const OPEN: bool> Across for Ccm<OPEN> {
         // All lanes are at the same block, so one register counts for them all.
         let mut count = Blocks::<R, 1>::splat(group.token, Block::from_le(1));
         let counter_block = aes.whiten(counter_block);
-        let [mut mac, keystream] = group.each_step(
+        let [mut mac, keystream] = group.each_message_step::<CHAINED, 2>(
             [mac, keystream],
             #[inline(always)]
             |[mac, keystream], step| {
@@ -72,12 +77,11 @@ impl<const OPEN: bool> Across for Ccm<OPEN> {
             },
         );
 
-        if group.any_tail() {
-            let tail = group.tail(|job| job.input);
+        if let Some(tail) = group.message_tail::<CHAINED>() {
             let output = tail.bytes ^ keystream;
             let plaintext = if OPEN { tail.trim(output) } else { tail.bytes };
             mac = tail.present().select(aes.encrypt(plaintext ^ mac), mac);
-            group.store_tail(output);
+            group.store_message_tail::<CHAINED>(output);
         }
         group.deliver_tags(mac ^ tag_mask);
     }
@@ -86,11 +90,11 @@ impl<const OPEN: bool> Across for Ccm<OPEN> {
 /// Counter block 0, the block B0, the first block of associated data, and a mask that
 /// says whether there is one.
 #[inline(always)]
-fn header<R: Register>(token: R::Token, job: &Job<'_>) -> [Block; 4] {
+fn header<R: Register>(token: R::Token, job: &Job<'_>, len: usize) -> [Block; 4] {
     let has_aad = !job.aad.is_empty();
     let counter = place::<R>(token, job.nonce, 1) | Block::from_le((14 - job.nonce.len()) as u128);
     let flags = u64::from(has_aad) << 6 | (job.key.tag_len() as u64 - 2) << 2;
-    let flags_and_len = u128::from((job.input.len() as u64).swap_bytes()) << 64 | u128::from(flags);
+    let flags_and_len = u128::from((len as u64).swap_bytes()) << 64 | u128::from(flags);
     let first_aad = match job.aad.len() {
         len @ ..0xff00 => {
             place::<R>(token, job.aad, 2) | Block::from_le((len as u16).swap_bytes().into())

@@ -6,6 +6,7 @@
 mod bad_jobs;
 mod batches;
 mod cavp;
+mod chained;
 mod edges;
 mod examples;
 mod keys;

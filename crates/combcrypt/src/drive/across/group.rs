@@ -5,6 +5,12 @@ use crate::arch::{
 };
 use crate::batch::Job;
 
+#[cfg(test)]
+thread_local! {
+    /// How many jobs shared the lanes in each group that this thread has run.
+    pub(crate) static GROUP_SIZES: std::cell::RefCell<Vec<usize>> = Default::default();
+}
+
 /// One job per lane. Lanes beyond the last job are idle, and hold meaningless values.
 ///
 /// Closures that take vectors must be `#[inline(always)]`.
@@ -31,6 +37,8 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
         jobs: &'g [&'g Job<'a>],
     ) -> Self {
         assert!(!jobs.is_empty() && jobs.len() <= Blocks::<R, N>::LANES);
+        #[cfg(test)]
+        GROUP_SIZES.with_borrow_mut(|sizes| sizes.push(jobs.len()));
         Self { token, unit, extras, one_key, jobs }
     }
 

@@ -8,9 +8,12 @@ mod bulk;
 mod chain;
 mod group;
 mod joined;
+mod message;
 mod tail;
 
 pub(crate) use bulk::{Bulk, CHUNK};
+#[cfg(test)]
+pub(crate) use group::GROUP_SIZES;
 pub(crate) use group::Group;
 pub(crate) use joined::Joined;
 pub(crate) use tail::Tail;

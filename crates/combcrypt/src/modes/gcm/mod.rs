@@ -7,7 +7,7 @@ mod ghash;
 use ghash::Ghash;
 
 use crate::aes::gf::{Order, Product, Reflected};
-use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, hint};
+use crate::arch::{Block, Blocks, Bytes, Cursor, Output, Register, RoundKeys, Span, hint};
 use crate::batch::Job;
 use crate::batch::key::KeySpec;
 use crate::drive::along::{Along, SHORT, Schedule, admitted, first_bytes};
@@ -18,12 +18,6 @@ pub(crate) const fn key(len: usize) -> KeySpec {
         let allowed = matches!(len, 4 | 8 | 12..=16);
         require!(allowed, TagLength, "AES-GCM takes a tag of 4, 8 or 12 to 16 bytes", len)
     })
-}
-
-#[inline(always)]
-fn check(job: &Job<'_>) -> Result<(), Error> {
-    check_lengths(job.nonce.len(), job.input.len())?;
-    job.check_tag_len()
 }
 
 /// The standard's upper limit on nonces and associated data, 2^61 bytes, fits no memory.
@@ -38,29 +32,45 @@ fn check_lengths(nonce: usize, message: usize) -> Result<(), Error> {
     )
 }
 
-pub(crate) struct Gcm<const OPEN: bool>;
+/// A multiple of every back end's `WIDE` registers, in bytes.
+const WIDEST_STEP: usize = 256;
 
-impl<const OPEN: bool> Along for Gcm<OPEN> {
+pub(crate) struct Gcm<const OPEN: bool, const CHAINED: bool = false>;
+
+impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
     #[inline(always)]
     fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
         let mut schedule = Schedule::<R>::new(0);
-        for job in admitted(jobs, check) {
+        for job in admitted(jobs, Self::check) {
             let tag = Self::message::<R, WIDE, NARROW>(token, schedule.of(token, job.key), job);
             job.deliver_tag(&[tag]);
         }
     }
 }
 
-impl<const OPEN: bool> Gcm<OPEN> {
+impl<const OPEN: bool, const CHAINED: bool> Gcm<OPEN, CHAINED> {
+    #[inline(always)]
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        check_lengths(job.nonce.len(), job.message_len::<CHAINED>())?;
+        job.check_tag_len()
+    }
+
     /// Writes the job's output, and returns its tag.
+    ///
+    /// A chained message comes as several spans. All but the last are whole wide steps, so
+    /// only the counter and the pending hash pass from one to the next.
     #[inline(always)]
     fn message<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
         aes: &RoundKeys<R, 1>,
         job: &Job<'_>,
     ) -> Block {
-        let (input, len, ghash) = (job.input, job.input.len(), Ghash::<R>::new(token, job.key));
-        let output = job.output.slice(0, len);
+        let (len, ghash) = (job.message_len::<CHAINED>(), Ghash::<R>::new(token, job.key));
+        let cursor = CHAINED.then(|| Cursor::<WIDEST_STEP>::new(Span::EMPTY, job.segments()));
+        let mut span = match &cursor {
+            Some(cursor) => cursor.next(),
+            None => job.span(),
+        };
         let j0 = j0(token, ghash, job.nonce);
         let tag_mask = aes.encrypt(j0.reverse_bytes());
         let mut next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
@@ -75,24 +85,28 @@ impl<const OPEN: bool> Gcm<OPEN> {
 
         // The hash so far, the blocks after the bulk and the lengths share one reduction.
         let bulk = len - len % Blocks::<R, WIDE>::BYTES;
-        let (mut power, lengths) = ((len - bulk).div_ceil(16) + 1, bit_lengths(job.aad, input));
+        let (mut power, lengths) = ((len - bulk).div_ceil(16) + 1, bit_lengths(job.aad.len(), len));
         let mut sum = if bulk > 0 {
-            let (mut pending, usual) = (ghash.in_lane(R::BLOCKS - 1, hash), job.nonce.len() == 12);
-            let (next, mut done) = (&mut next, 0);
-            if const { R::ROOMY } && bulk >= Blocks::<R, 8>::BYTES {
-                done = bulk - bulk % Blocks::<R, 8>::BYTES;
-                let input = input.take(done);
-                pending = Self::bulk::<R, 8>(aes, ghash, next, usual, pending, input, output);
-            }
-            if done < bulk {
-                let (input, output) = (input.take(bulk).skip(done), output.skip(done));
-                pending = Self::bulk::<R, WIDE>(aes, ghash, next, usual, pending, input, output);
+            let (mut pending, mut done) = (ghash.in_lane(R::BLOCKS - 1, hash), 0);
+            loop {
+                let part = span.take(bulk - done);
+                pending =
+                    Self::wide_steps::<R, WIDE>(aes, ghash, &mut next, job, pending, part, done);
+                done += part.input.len();
+                match &cursor {
+                    Some(cursor) if part.input.len() == span.input.len() => span = cursor.next(),
+                    _ => break,
+                }
+                if done == bulk {
+                    break;
+                }
             }
             ghash.settle(pending, power) ^ ghash.term(lengths, 1)
         } else {
             ghash.two_terms([(hash, power + 1), (lengths, 1)])
         };
-        let mut at = bulk;
+        let (input, output) = (span.input, span.output.slice(0, span.input.len()));
+        let (mut at, len) = (input.len() - (len - bulk), input.len());
         while len - at >= SHORT {
             let blocks = Blocks::<R, NARROW>::load(token, input, at);
             let result = blocks ^ Blocks::join(aes.encrypt_all(count(&mut next)));
@@ -107,7 +121,36 @@ impl<const OPEN: bool> Gcm<OPEN> {
             let ciphertext = if OPEN { blocks } else { result } & first_bytes(token, len - at);
             sum = sum ^ ghash.terms(ciphertext, power);
         }
+        if let Some(cursor) = &cursor {
+            cursor.next();
+        }
         ghash.element(ghash::total(sum)) ^ tag_mask.first()
+    }
+
+    /// Runs a span of whole wide steps that starts `before` bytes into its message. Takes and
+    /// returns a pending hash.
+    #[inline(always)]
+    fn wide_steps<R: Register, const WIDE: usize>(
+        aes: &RoundKeys<R, 1>,
+        ghash: Ghash<'_, R>,
+        next: &mut Blocks<R, 1>,
+        job: &Job<'_>,
+        mut pending: Blocks<R, 1>,
+        mut span: Span<'_>,
+        before: usize,
+    ) -> Blocks<R, 1> {
+        let (usual, double) = (job.nonce.len() == 12, Blocks::<R, 8>::BYTES);
+        if const { R::ROOMY } && span.input.len() >= double {
+            let Span { input, output } = span.take(span.input.len() / double * double);
+            let aligned = usual && before.is_multiple_of(double);
+            pending = Self::bulk::<R, 8>(aes, ghash, next, aligned, pending, input, output);
+            span = span.skip(input.len());
+        }
+        if !span.input.is_empty() {
+            pending =
+                Self::bulk::<R, WIDE>(aes, ghash, next, usual, pending, span.input, span.output);
+        }
+        pending
     }
 
     /// Each step hashes ciphertext during its AES rounds: when opening its own, and when
@@ -118,7 +161,7 @@ impl<const OPEN: bool> Gcm<OPEN> {
         aes: &RoundKeys<R, 1>,
         ghash: Ghash<'_, R>,
         next: &mut Blocks<R, 1>,
-        usual_nonce: bool,
+        aligned: bool,
         mut pending: Blocks<R, 1>,
         input: Bytes<'_>,
         output: Output<'_>,
@@ -134,7 +177,7 @@ impl<const OPEN: bool> Gcm<OPEN> {
             let (from, to) = (input.slice(at, step), output.slice(at, step));
             let hashed = ciphertext.slice(at - lag, step);
             let keystream = aes.encrypt_whitened::<N>(
-                count_whitened(aes, next, usual_nonce),
+                count_whitened(aes, next, aligned),
                 #[inline(always)]
                 |slot| {
                     // Unpinned, all of this may end up after the rounds, and spill on the way.
@@ -168,13 +211,13 @@ fn j0<R: Register>(token: R::Token, ghash: Ghash<'_, R>, nonce: Bytes<'_>) -> Bl
     for at in (0..nonce.len()).step_by(16) {
         hash = ghash.times_h(hash ^ ghash.element(nonce.skip(at).padded_block()));
     }
-    Blocks::splat(token, ghash.times_h(hash ^ bit_lengths(Bytes::EMPTY, nonce)))
+    Blocks::splat(token, ghash.times_h(hash ^ bit_lengths(0, nonce.len())))
 }
 
 /// The element that ends a hash.
 #[inline(always)]
-fn bit_lengths(first: Bytes<'_>, second: Bytes<'_>) -> Block {
-    let bits = |bytes: Bytes<'_>| u128::from(8 * bytes.len() as u64);
+fn bit_lengths(first: usize, second: usize) -> Block {
+    let bits = |len: usize| u128::from(8 * len as u64);
     Block::from_le(bits(first) << 64 | bits(second))
 }
 
@@ -191,17 +234,17 @@ fn count<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> [Blocks<R, 1>;
 
 /// Like [`count`] for a wide step, and whitened.
 ///
-/// After a nonce of 12 bytes, each such step starts two past a multiple of its width. Up to
+/// After a nonce of 12 bytes, steps are `aligned`: they start two past a multiple of their width. Up to
 /// the next multiple nothing carries, so one XOR counts, reverses and whitens a register.
 #[inline(always)]
 fn count_whitened<R: Register, const N: usize>(
     aes: &RoundKeys<R, 1>,
     next: &mut Blocks<R, 1>,
-    usual_nonce: bool,
+    aligned: bool,
 ) -> [Blocks<R, 1>; N] {
     let mut blocks = count::<R, N>(next);
     let first = aes.whiten(blocks[0]);
-    if usual_nonce {
+    if aligned {
         unroll!(n < N => {
             let counter = |lane: usize| 2 + n * R::BLOCKS + lane;
             blocks[n] = if counter(R::BLOCKS) <= Blocks::<R, N>::LANES {
