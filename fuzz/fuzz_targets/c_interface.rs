@@ -217,8 +217,8 @@ fn run(case: &Case, direction: Direction, requests: &mut [Request]) -> Option<Ve
 }
 
 fn check(input: &mut Unstructured<'_>) -> Result<()> {
-    let algorithm =
-        input.choose_iter(Vec::from_iter(Algorithm::all().filter(|it| !it.is_research())))?;
+    let has_calls = |it: &Algorithm| !it.is_research() && it.kind() != Kind::CtrHmac;
+    let algorithm = input.choose_iter(Vec::from_iter(Algorithm::all().filter(has_calls)))?;
     let rng = &mut Rng::with_seed(input.arbitrary::<u8>()?.into());
     let mut case = Case::usual(algorithm, 0, rng).with_any_sizes(rng);
     if matches!(algorithm.kind(), Kind::Mac | Kind::CbcHmac) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use combcrypt::hazmat::cbc_hmac;
+use combcrypt::hazmat::{cbc_hmac, ctr_hmac};
 use combcrypt::research::{self, expanding};
 use combcrypt::{Family, aead, hash, hazmat, mac};
 
@@ -20,6 +20,8 @@ pub enum Algorithm {
     Hash(&'static hash::Algorithm),
     /// AES-CBC, then HMAC.
     CbcHmac(&'static cbc_hmac::Algorithm),
+    /// AES-CTR, then HMAC.
+    CtrHmac(&'static ctr_hmac::Algorithm),
     /// An authenticated cipher whose output is longer than its message.
     Expanding(&'static expanding::Algorithm),
 }
@@ -37,6 +39,8 @@ pub enum Kind {
     Hash,
     /// Encrypts and has a tag, with a second key for the tag.
     CbcHmac,
+    /// Like [`CbcHmac`](Self::CbcHmac), with a tag that does not cover the nonce.
+    CtrHmac,
     /// Authenticates by making its output longer than the message, and has no separate tag.
     Expanding,
 }
@@ -49,6 +53,7 @@ impl Algorithm {
             .chain(mac::Algorithm::all().map(Self::Mac))
             .chain(hash::Algorithm::all().map(Self::Hash))
             .chain(cbc_hmac::Algorithm::all().map(Self::CbcHmac))
+            .chain(ctr_hmac::Algorithm::all().map(Self::CtrHmac))
             .chain(research::aeads().map(Self::Aead))
             .chain(expanding::Algorithm::all().map(Self::Expanding))
             .chain([Self::Cipher(&research::RC4)])
@@ -67,6 +72,7 @@ impl Algorithm {
             Self::Mac(algorithm) => algorithm.name(),
             Self::Hash(algorithm) => algorithm.name(),
             Self::CbcHmac(algorithm) => algorithm.name(),
+            Self::CtrHmac(algorithm) => algorithm.name(),
             Self::Expanding(algorithm) => algorithm.name(),
         }
     }
@@ -79,11 +85,12 @@ impl Algorithm {
             Self::Mac(_) => Kind::Mac,
             Self::Hash(_) => Kind::Hash,
             Self::CbcHmac(_) => Kind::CbcHmac,
+            Self::CtrHmac(_) => Kind::CtrHmac,
             Self::Expanding(_) => Kind::Expanding,
         }
     }
 
-    /// The family whose back end runs it. For CBC+HMAC, that of the cipher.
+    /// The family whose back end runs it. For a cipher with HMAC, that of the cipher.
     pub fn family(self) -> Family {
         match self {
             Self::Cipher(algorithm) => algorithm.family(),
@@ -91,6 +98,7 @@ impl Algorithm {
             Self::Mac(algorithm) => algorithm.family(),
             Self::Hash(algorithm) => algorithm.family(),
             Self::CbcHmac(algorithm) => algorithm.family(),
+            Self::CtrHmac(algorithm) => algorithm.family(),
             Self::Expanding(algorithm) => algorithm.family(),
         }
     }
@@ -111,7 +119,7 @@ impl Algorithm {
 
     /// Whether its jobs take associated data.
     pub fn takes_aad(self) -> bool {
-        matches!(self.kind(), Kind::Aead | Kind::CbcHmac | Kind::Expanding)
+        matches!(self.kind(), Kind::Aead | Kind::CbcHmac | Kind::CtrHmac | Kind::Expanding)
     }
 
     /// The usual length of a key, or 0 for a hash.
@@ -122,13 +130,23 @@ impl Algorithm {
             Self::Mac(algorithm) => algorithm.key_len(),
             Self::Hash(_) => 0,
             Self::CbcHmac(algorithm) => algorithm.key_len(),
+            Self::CtrHmac(algorithm) => algorithm.key_len(),
             Self::Expanding(algorithm) => algorithm.key_len(),
         }
     }
 
-    /// The usual length of the second key of CBC+HMAC, and otherwise 0.
+    /// The HMAC of a cipher with HMAC, which also takes a second key and a suffix.
+    pub fn hmac(self) -> Option<&'static mac::Algorithm> {
+        match self {
+            Self::CbcHmac(algorithm) => Some(algorithm.mac()),
+            Self::CtrHmac(algorithm) => Some(algorithm.mac()),
+            _ => None,
+        }
+    }
+
+    /// The usual length of the second key of a cipher with HMAC, and otherwise 0.
     pub fn mac_key_len(self) -> usize {
-        if self.kind() == Kind::CbcHmac { self.tag_len() } else { 0 }
+        self.hmac().map_or(0, mac::Algorithm::key_len)
     }
 
     /// The usual length of a nonce, IV or tweak, or 0 if it takes none.
@@ -137,7 +155,7 @@ impl Algorithm {
             Self::Cipher(algorithm) => algorithm.nonce_len(),
             Self::Aead(algorithm) => algorithm.nonce_len(),
             Self::Mac(_) | Self::Hash(_) => 0,
-            Self::CbcHmac(_) => 16,
+            Self::CbcHmac(_) | Self::CtrHmac(_) => 16,
             Self::Expanding(algorithm) => algorithm.nonce_len(),
         }
     }
@@ -150,6 +168,7 @@ impl Algorithm {
             Self::Mac(algorithm) => algorithm.tag_len(),
             Self::Hash(algorithm) => algorithm.digest_len(),
             Self::CbcHmac(algorithm) => algorithm.tag_len(),
+            Self::CtrHmac(algorithm) => algorithm.tag_len(),
         }
     }
 

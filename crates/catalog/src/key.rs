@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use combcrypt::hazmat::cbc_hmac;
+use combcrypt::hazmat::{cbc_hmac, ctr_hmac};
 use combcrypt::research::expanding;
 use combcrypt::{Config, Error, Job, aead, hash, hazmat, mac};
 
@@ -23,12 +23,14 @@ pub enum Key {
     Hash(&'static hash::Algorithm),
     /// For [`Algorithm::CbcHmac`].
     CbcHmac(cbc_hmac::Key),
+    /// For [`Algorithm::CtrHmac`].
+    CtrHmac(ctr_hmac::Key),
     /// For [`Algorithm::Expanding`].
     Expanding(expanding::Key),
 }
 
 impl Key {
-    /// Expands a key. Only CBC+HMAC looks at `mac_key`, and a hash looks at neither.
+    /// Expands a key. Only a cipher with HMAC looks at `mac_key`, and a hash looks at neither.
     pub fn new(algorithm: Algorithm, key: &[u8], mac_key: &[u8]) -> Result<Self, Error> {
         match algorithm {
             Algorithm::Cipher(algorithm) => hazmat::Key::new(algorithm, key).map(Self::Cipher),
@@ -36,6 +38,7 @@ impl Key {
             Algorithm::Mac(algorithm) => mac::Key::new(algorithm, key).map(Self::Mac),
             Algorithm::Hash(algorithm) => Ok(Self::Hash(algorithm)),
             Algorithm::CbcHmac(a) => cbc_hmac::Key::new(a, key, mac_key).map(Self::CbcHmac),
+            Algorithm::CtrHmac(a) => ctr_hmac::Key::new(a, key, mac_key).map(Self::CtrHmac),
             Algorithm::Expanding(a) => expanding::Key::new(a, key).map(Self::Expanding),
         }
     }
@@ -60,6 +63,9 @@ impl Key {
             Algorithm::CbcHmac(a) => {
                 wrap(cbc_hmac::Key::new_batch(a, pairs, config), Self::CbcHmac)
             }
+            Algorithm::CtrHmac(a) => {
+                wrap(ctr_hmac::Key::new_batch(a, pairs, config), Self::CtrHmac)
+            }
             Algorithm::Hash(a) => vec![Ok(Self::Hash(a)); pairs.len()],
         }
     }
@@ -71,7 +77,18 @@ impl Key {
             Self::Aead(key) => key.with_tag_len(len).map(Self::Aead),
             Self::Mac(key) => key.with_tag_len(len).map(Self::Mac),
             Self::CbcHmac(key) => key.with_tag_len(len).map(Self::CbcHmac),
+            Self::CtrHmac(key) => key.with_tag_len(len).map(Self::CtrHmac),
             _ => Ok(self),
+        }
+    }
+
+    /// Like [`with_tag_len`](Self::with_tag_len), but lets an HMAC's tags be as short as 4 bytes.
+    pub fn with_short_tag_len(self, len: usize) -> Result<Self, Error> {
+        match self {
+            Self::Mac(key) => hazmat::with_short_tag_len(key, len).map(Self::Mac),
+            Self::CbcHmac(key) => key.with_short_tag_len(len).map(Self::CbcHmac),
+            Self::CtrHmac(key) => key.with_short_tag_len(len).map(Self::CtrHmac),
+            _ => self.with_tag_len(len),
         }
     }
 
@@ -81,6 +98,7 @@ impl Key {
             Self::Aead(key) => key.tag_len(),
             Self::Mac(key) => key.tag_len(),
             Self::CbcHmac(key) => key.tag_len(),
+            Self::CtrHmac(key) => key.tag_len(),
             _ => self.algorithm().tag_len(),
         }
     }
@@ -93,6 +111,7 @@ impl Key {
             Self::Mac(key) => Algorithm::Mac(key.algorithm()),
             Self::Hash(algorithm) => Algorithm::Hash(algorithm),
             Self::CbcHmac(key) => Algorithm::CbcHmac(key.algorithm()),
+            Self::CtrHmac(key) => Algorithm::CtrHmac(key.algorithm()),
             Self::Expanding(key) => Algorithm::Expanding(key.algorithm()),
         }
     }
@@ -124,7 +143,9 @@ impl Key {
             (Self::Mac(key), Decrypt) => key.verify_job(data.input(), tag),
             (Self::Hash(algorithm), _) => algorithm.digest_job(data.input(), tag),
             (Self::CbcHmac(key), Encrypt) => key.seal_job(nonce, aad, data.buffer(), &[], tag),
+            (Self::CtrHmac(key), Encrypt) => key.seal_job(nonce, aad, data.buffer(), &[], tag),
             (Self::CbcHmac(key), Decrypt) => key.open_job(nonce, aad, data.buffer(), &[], tag),
+            (Self::CtrHmac(key), Decrypt) => key.open_job(nonce, aad, data.buffer(), &[], tag),
             (Self::Expanding(key), Encrypt) => key.seal_job(nonce, aad, data.buffer()),
             (Self::Expanding(key), Decrypt) => key.open_job(nonce, aad, data.buffer()),
         }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use combcrypt::{Config, Family, Feature};
-use combcrypt_catalog::{Algorithm, Kind};
+use combcrypt_catalog::Algorithm;
 
 use crate::{announce, hurried};
 
@@ -100,10 +100,8 @@ pub fn configs() -> Vec<Backend> {
 
 /// The [`backends`] that can run one algorithm.
 pub fn backends_of(algorithm: Algorithm) -> Vec<Backend> {
-    match algorithm.name().split_once("-cbc-").filter(|_| algorithm.kind() == Kind::CbcHmac) {
-        Some((_, hmac)) => {
-            backends(&[Family::Aes, Algorithm::by_name(hmac).expect("an HMAC").family()])
-        }
+    match algorithm.hmac() {
+        Some(hmac) => backends(&[algorithm.family(), hmac.family()]),
         None => backends(&[algorithm.family()]),
     }
 }

@@ -14,7 +14,7 @@ pub enum Form {
     Plain,
     /// ECB or CBC with PKCS#7 padding.
     Padded,
-    /// A MAC with `aad` as its prefix and `suffix` as its suffix, or CBC+HMAC with a suffix.
+    /// A MAC with `aad` as its prefix and `suffix` as its suffix, or a cipher with HMAC and a suffix.
     Parts,
     /// XTS on a run of sectors of this length. The nonce is the first one's tweak.
     Sectors(usize),
@@ -34,7 +34,7 @@ impl Form {
             (_, "ecb" | "cbc") => vec![Self::Plain, Self::Padded],
             (_, "xts") => vec![Self::Plain, Self::Sectors(48), Self::Sectors(270)],
             (_, "siv") => vec![Self::Plain, Self::Strings],
-            (Kind::Mac | Kind::CbcHmac, _) => vec![Self::Plain, Self::Parts],
+            (Kind::Mac | Kind::CbcHmac | Kind::CtrHmac, _) => vec![Self::Plain, Self::Parts],
             _ => vec![Self::Plain],
         };
         forms.extend(sizes::takes_segments(algorithm).then_some(Self::Chained(0)));
@@ -134,7 +134,7 @@ impl Case {
             let aad_len = [0, self.aad.len(), self.aad.len(), rng.usize(..600)][rng.usize(..4)];
             self.aad = random_bytes(rng, aad_len);
         }
-        if algorithm.kind() == Kind::CbcHmac {
+        if algorithm.hmac().is_some() {
             let mac_key_len = random_len(rng, self.mac_key.len(), 200, |_| true);
             self.mac_key = random_bytes(rng, mac_key_len);
         }
@@ -243,7 +243,11 @@ impl Case {
 
     /// Gives a key the case's tag length.
     pub fn fix_tag_len(&self, key: Key) -> Result<Key, Error> {
-        if key.tag_len() == self.tag_len { Ok(key) } else { key.with_tag_len(self.tag_len) }
+        match self.tag_len {
+            len if len == key.tag_len() => Ok(key),
+            len if sizes::is_short_tag(self.algorithm, len) => key.with_short_tag_len(len),
+            len => key.with_tag_len(len),
+        }
     }
 }
 

@@ -19,7 +19,8 @@ pub enum Stream<'k> {
 
 /// Whether an algorithm takes messages in pieces.
 pub fn has_streams(algorithm: Algorithm) -> bool {
-    matches!(algorithm.kind(), Kind::Cipher | Kind::Mac | Kind::Hash) && mode(algorithm) != "xts"
+    matches!(algorithm.kind(), Kind::Cipher | Kind::Mac | Kind::Hash)
+        && !matches!(mode(algorithm), "xts" | "ccm-star-no-tag")
 }
 
 /// Whether a case can be cut into pieces.

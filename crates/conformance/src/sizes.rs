@@ -22,7 +22,7 @@ pub fn takes_key(algorithm: Algorithm, len: usize) -> bool {
 /// Whether a nonce may have `len` bytes.
 pub fn takes_nonce(algorithm: Algorithm, len: usize) -> bool {
     match mode(algorithm) {
-        "ccm" => (7..=13).contains(&len),
+        "ccm" | "ccm-star-no-tag" => (7..=13).contains(&len),
         "gcm" => len >= 1,
         "ocb" => (6..=15).contains(&len),
         "siv" => true,
@@ -39,10 +39,15 @@ pub fn takes_tag(algorithm: Algorithm, len: usize) -> bool {
         "ccm" => (4..=16).contains(&len) && len.is_multiple_of(2),
         "gcm" => matches!(len, 4 | 8 | 12..=16),
         "ocb" => (8..=16).contains(&len),
-        "cmac" | "pmac" | "otr" | "otr-serial" => (4..=16).contains(&len),
+        "cmac" | "xcbc" | "pmac" | "otr" | "otr-serial" => (4..=16).contains(&len),
         name if name.contains("hmac-") => (10..=algorithm.tag_len()).contains(&len),
         _ => len == algorithm.tag_len(),
     }
+}
+
+/// Whether only `hazmat` can fix a key's tags at `len` bytes.
+pub fn is_short_tag(algorithm: Algorithm, len: usize) -> bool {
+    mode(algorithm).contains("hmac-") && (4..10).contains(&len)
 }
 
 /// Whether a message may have `len` bytes, if that is under 65536.

@@ -196,6 +196,12 @@ fn job<'a>(
         (Form::Parts, Key::CbcHmac(key), Decrypt) => {
             key.open_job(nonce, aad, buffer(data), suffix, tag)
         }
+        (Form::Parts, Key::CtrHmac(key), Encrypt) => {
+            key.seal_job(nonce, aad, buffer(data), suffix, tag)
+        }
+        (Form::Parts, Key::CtrHmac(key), Decrypt) => {
+            key.open_job(nonce, aad, buffer(data), suffix, tag)
+        }
         (Form::Strings, Key::Aead(key), Encrypt) => {
             key.seal_strings_job(STRINGS, buffer(data), tag)
         }

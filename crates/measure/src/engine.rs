@@ -105,7 +105,7 @@ impl Combcrypt {
                 }
             };
         }
-        by_family!(Cipher Aead Mac Hash CbcHmac Expanding)
+        by_family!(Cipher Aead Mac Hash CbcHmac CtrHmac Expanding)
     }
 }
 

@@ -1,4 +1,5 @@
-//! ECB, CBC, CFB, OFB and CTR (NIST SP 800-38A), CMAC (38B) and CCM (38C).
+//! ECB, CBC, CFB, OFB and CTR (NIST SP 800-38A), CMAC (38B) and CCM (38C), with their
+//! relatives XCBC (RFC 3566) and CCM* (IEEE 802.15.4).
 
 use crate::aes::Aes;
 use crate::{Block, Input, Output, aes_mode, double, pad_one_zeros, pad_zeros, xor, xor_bytes};
@@ -14,7 +15,12 @@ pub fn compute(name: &str, input: &Input<'_>) -> Option<Output> {
         "ofb" => Output::ciphertext(ofb(&aes(), iv(), message)),
         "ctr" => Output::ciphertext(ctr(&aes(), iv(), message)),
         "cmac" => Output::tag(cmac(&aes(), message)),
+        "xcbc" => Output::tag(xcbc(&aes(), message)),
         "ccm" => ccm(&aes(), input),
+        // The ciphertext does not depend on the tag's length.
+        "ccm-star-no-tag" => {
+            Output::ciphertext(ccm(&aes(), &Input { tag_len: 4, ..*input }).ciphertext)
+        }
         _ => return None,
     })
 }
@@ -73,10 +79,21 @@ fn cbc_mac(aes: &Aes, blocks: impl Iterator<Item = Block>) -> Block {
 /// The full CMAC tag.
 pub fn cmac(aes: &Aes, message: &[u8]) -> Block {
     let k1 = double(aes.encrypt([0; 16]));
+    masked_cbc_mac(aes, k1, double(k1), message)
+}
+
+/// The full XCBC tag.
+fn xcbc(aes: &Aes, message: &[u8]) -> Block {
+    let [k1, k2, k3] = [1, 2, 3].map(|byte| aes.encrypt([byte; 16]));
+    masked_cbc_mac(&Aes::new(&k1), k2, k3, message)
+}
+
+/// A CBC-MAC with one mask for a complete last block, and another for a padded one.
+fn masked_cbc_mac(aes: &Aes, if_complete: Block, if_padded: Block, message: &[u8]) -> Block {
     let (head, last) = message.split_at(message.len().saturating_sub(1) / 16 * 16);
     let last = match last.try_into() {
-        Ok(complete) => xor(complete, k1),
-        Err(_) => xor(pad_one_zeros(last), double(k1)),
+        Ok(complete) => xor(complete, if_complete),
+        Err(_) => xor(pad_one_zeros(last), if_padded),
     };
     cbc_mac(aes, whole_blocks(head).chain([last]))
 }

@@ -35,7 +35,7 @@ fn push_results(out: &mut Vec<u8>, request: &Request) {
     match (direction, algorithm.kind()) {
         (Direction::Encrypt, Kind::Cipher) => field("ct", data),
         (Direction::Encrypt, Kind::Mac | Kind::Hash) => field("tag", tag),
-        (Direction::Encrypt, Kind::Aead | Kind::CbcHmac) => {
+        (Direction::Encrypt, Kind::Aead | Kind::CbcHmac | Kind::CtrHmac) => {
             field("ct", data);
             field("tag", tag);
         }

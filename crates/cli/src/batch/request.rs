@@ -54,6 +54,12 @@ impl Request {
             (Key::CbcHmac(key), Direction::Decrypt) => {
                 key.open_job(nonce, aad, Buffer::in_place(data), suffix, tag)
             }
+            (Key::CtrHmac(key), Direction::Encrypt) => {
+                key.seal_job(nonce, aad, Buffer::in_place(data), suffix, tag)
+            }
+            (Key::CtrHmac(key), Direction::Decrypt) => {
+                key.open_job(nonce, aad, Buffer::in_place(data), suffix, tag)
+            }
             _ => key.job(*direction, nonce, aad, Data::InPlaceWithRoom(data, len), tag),
         }
     }
@@ -143,7 +149,7 @@ impl Fields<'_> {
             _ => Ok(()),
         };
         key("key", self.key, kind != Kind::Hash)?;
-        key("mac_key", self.mac_key, kind == Kind::CbcHmac)?;
+        key("mac_key", self.mac_key, algorithm.hmac().is_some())?;
 
         let full_tag_len = algorithm.tag_len() + algorithm.trailing_tag_len();
         let tag_len = match self.tag_len.map(RawValue::get) {
@@ -167,10 +173,10 @@ impl Fields<'_> {
             algorithm,
             direction,
             key: bytes("key", self.key, kind != Kind::Hash)?.into(),
-            mac_key: bytes("mac_key", self.mac_key, kind == Kind::CbcHmac)?.into(),
+            mac_key: bytes("mac_key", self.mac_key, algorithm.hmac().is_some())?.into(),
             nonce: bytes("nonce", self.nonce, algorithm.nonce_len() > 0)?,
             aad: bytes("aad", self.aad, algorithm.takes_aad())?,
-            suffix: bytes("suffix", self.suffix, kind == Kind::CbcHmac)?,
+            suffix: bytes("suffix", self.suffix, algorithm.hmac().is_some())?,
             data,
             tag,
             tag_len,

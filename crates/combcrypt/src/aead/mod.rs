@@ -19,6 +19,7 @@
 //! ```
 
 mod aes;
+mod combined;
 mod strings;
 
 pub use aes::*;

@@ -18,15 +18,22 @@
 //! ```
 
 pub mod cbc_hmac;
+mod ccm_star;
+pub mod ctr_hmac;
+mod encrypt_then_mac;
 mod estream;
 mod nist;
+mod quic;
+mod short_tags;
 mod xts;
 
 use std::borrow::Borrow;
 use std::fmt;
 
+pub use ccm_star::*;
 pub use estream::*;
 pub use nist::*;
+pub use short_tags::with_short_tag_len;
 pub use xts::*;
 
 use crate::arch::{Buffer, wipe};
@@ -69,7 +76,7 @@ impl Directions {
     }
 }
 
-declare_algorithm!(nist::ALL, xts::ALL, estream::ALL);
+declare_algorithm!(nist::ALL, xts::ALL, ccm_star::ALL, estream::ALL);
 declare_key!();
 
 impl Algorithm {
@@ -151,7 +158,7 @@ pub struct Stream<K> {
 }
 
 impl<K: Borrow<Key>> Stream<K> {
-    /// Begins to encrypt. Fails on a wrong nonce length, and for XTS, which has no streams.
+    /// Begins to encrypt. Fails on a wrong nonce length, and for XTS and CCM*, which have no streams.
     pub fn encrypting(key: K, nonce: &[u8]) -> Result<Self, Error> {
         let operation = key.borrow().algorithm.pieces.encrypt;
         Self::new(key, nonce, operation)

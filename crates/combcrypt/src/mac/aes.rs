@@ -7,6 +7,7 @@ use crate::drive::along::along;
 use crate::family::Family;
 use crate::modes::cmac::{self, Cmac};
 use crate::modes::pmac::{self, Pmac};
+use crate::modes::xcbc;
 
 const fn cmac(name: &'static str, len: usize) -> Algorithm {
     let (finish, update) = (across::<Cmac>, cmac::update);
@@ -25,6 +26,9 @@ declare_constants! {
     AES_192_CMAC = cmac("aes-192-cmac", 24);
     /// Like [`AES_128_CMAC`], with a 32-byte key.
     AES_256_CMAC = cmac("aes-256-cmac", 32);
+
+    /// AES-XCBC-MAC (RFC 3566), for IPsec. Tags have 4 to 16 bytes, and ESP and AH use 12.
+    AES_128_XCBC = Algorithm { key: xcbc::KEY, ..cmac("aes-128-xcbc", 16) };
 
     /// AES-128-PMAC, in Black and Rogaway's version of 2002. Tags have 4 to 16 bytes. Unlike
     /// CMAC, it is fast on a lone long message.

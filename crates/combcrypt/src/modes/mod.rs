@@ -15,6 +15,8 @@ pub(crate) mod pmac;
 #[cfg(feature = "research")]
 pub(crate) mod research;
 pub(crate) mod siv;
+pub(crate) mod stand_in;
+pub(crate) mod xcbc;
 pub(crate) mod xts;
 
 use crate::arch::{Blocks, Register, RoundKeys, SCHEDULE};

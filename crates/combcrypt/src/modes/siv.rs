@@ -66,10 +66,7 @@ impl<const OPEN: bool> Across for Siv<OPEN> {
         let s2v = S2v { group, aes, k1: group.key_block(K1), k2: group.key_block(K2) };
         let header = s2v.strings();
         let v = if OPEN {
-            let given = group.gather(|job| match job.tag {
-                Tag::Check(tag) => tag.block(0),
-                _ => Block::ZERO,
-            });
+            let given = group.gather(given_tag);
             count(group, given);
             s2v.finish(header, |job| job.output.as_bytes().take(job.input.len()))
         } else {
@@ -78,6 +75,15 @@ impl<const OPEN: bool> Across for Siv<OPEN> {
             v
         };
         group.deliver_tags(v);
+    }
+}
+
+/// The tag of a job that opens. It must have been checked to be a whole block.
+#[inline(always)]
+pub(crate) fn given_tag(job: &Job<'_>) -> Block {
+    match job.tag {
+        Tag::Check(tag) => tag.block(0),
+        _ => Block::ZERO,
     }
 }
 

@@ -67,7 +67,8 @@ fn a_change_to_any_authenticated_byte_is_refused() {
             |case| if case.algorithm.encrypts() { &mut case.ciphertext } else { &mut case.message },
         ];
         let mut cases = Vec::new();
-        for field in fields {
+        // The tag of CTR+HMAC does not cover the nonce.
+        for field in &fields[usize::from(algorithm.kind() == Kind::CtrHmac)..] {
             for at in sample((0..field(&mut sound.clone()).len()).rev(), 5) {
                 cases.push(sound.clone());
                 field(cases.last_mut().unwrap())[at] ^= 1 << (at % 8);
@@ -110,12 +111,14 @@ fn a_wrong_argument_fails_alone_and_leaves_its_buffers_untouched() {
 
 #[test]
 fn ccm_takes_its_longest_message_both_ways_and_refuses_one_byte_more() {
-    let algorithm = Algorithm::by_name("aes-192-ccm").unwrap();
-    let longest = Case::usual(algorithm, 65535, &mut rng_for(algorithm));
-    let longest = Case { nonce: vec![7; 13], ..longest }.modelled();
-    let (message, failure) = (vec![5; 65536], Some(ErrorKind::MessageLength));
-    let too_long = Case { ciphertext: message.clone(), message, failure, ..longest.clone() };
-    check_every_way(&[longest, too_long]);
+    for name in ["aes-192-ccm", "aes-128-ccm-star-no-tag"] {
+        let algorithm = Algorithm::by_name(name).unwrap();
+        let longest = Case::usual(algorithm, 65535, &mut rng_for(algorithm));
+        let longest = Case { nonce: vec![7; 13], ..longest }.modelled();
+        let (message, failure) = (vec![5; 65536], Some(ErrorKind::MessageLength));
+        let too_long = Case { ciphertext: message.clone(), message, failure, ..longest.clone() };
+        check_every_way(&[longest, too_long]);
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use combcrypt_catalog::Algorithm;
 use combcrypt_catalog::Direction::Encrypt;
-use combcrypt_conformance::sizes::takes_message;
+use combcrypt_conformance::sizes::{mode, takes_message};
 use combcrypt_conformance::{
     Case, Layout, Trial, check_batch, check_pieces, configs, expand_all, has_streams,
     one_of_each_mode, rng_for,
@@ -70,7 +70,12 @@ fn lengths_on_both_sides_of_64_kib_match_the_model_whole_and_in_pieces() {
     for algorithm in sample(one_of_each_mode(), 6) {
         let rng = &mut rng_for(algorithm);
         let lens = sample([65553, 65535, 65536], 3);
-        let cases = Vec::from_iter(lens.map(|len| Case::usual(algorithm, len, rng).modelled()));
+        let mut cases = Vec::from_iter(lens.map(|len| Case::usual(algorithm, len, rng)));
+        if mode(algorithm) == "ccm-star-no-tag" {
+            // Its usual nonce leaves two bytes to count in.
+            cases.iter_mut().for_each(|case| case.nonce.truncate(12));
+        }
+        let cases = Vec::from_iter(cases.into_iter().map(Case::modelled));
         on_each_backend(&cases, |backend, trials| {
             for direction in DIRECTIONS {
                 let trials = turned(trials, direction, Layout::InPlace);

@@ -1,6 +1,6 @@
 //! Seeded random batches against RustCrypto.
 
-use aes::cipher::consts::{U12, U16};
+use aes::cipher::consts::{U12, U13, U16};
 use aes::cipher::{BlockCipherEncrypt, BlockModeEncrypt, KeyInit, KeyIvInit, StreamCipher};
 use aes::{Aes128, Aes192, Aes256};
 use aes_gcm::aead::AeadInOut;
@@ -51,12 +51,13 @@ fn hash<D: Digest>(case: &mut Case) {
     case.tag = D::digest(std::mem::take(&mut case.ciphertext)).to_vec();
 }
 
-/// CBC and then HMAC, each from its own oracle.
-fn cbc_hmac(case: &mut Case) {
+/// A cipher and then HMAC, each from its own oracle.
+fn encrypt_then_mac(case: &mut Case) {
     let (cipher, hmac) = case.algorithm.name().split_at("aes-128-cbc".len());
     let oracle = |name| oracle(Algorithm::by_name(name).unwrap()).unwrap();
     oracle(cipher)(case);
-    let covered = [&case.aad[..], &case.nonce, &case.ciphertext].concat();
+    let iv = if cipher.ends_with("cbc") { &case.nonce[..] } else { &[] };
+    let covered = [&case.aad[..], iv, &case.ciphertext].concat();
     let mut signed = Case { key: case.mac_key.clone(), ciphertext: covered, ..case.clone() };
     oracle(&hmac[1..])(&mut signed);
     case.tag = signed.tag;
@@ -112,7 +113,11 @@ fn oracle(algorithm: Algorithm) -> Option<Oracle> {
         "salsa20-12" => keystream::<salsa20::Salsa12>,
         "salsa20-8" => keystream::<salsa20::Salsa8>,
         "rabbit" => keystream::<rabbit::Rabbit>,
-        name if name.starts_with("cbc-hmac") => cbc_hmac,
+        "ccm-star-no-tag" => |case: &mut Case| {
+            aead::<ccm::Ccm<Aes128, U16, U13>>(case);
+            case.tag.clear();
+        },
+        _ if algorithm.hmac().is_some() => encrypt_then_mac,
         _ => return None,
     })
 }

@@ -1,4 +1,4 @@
-//! SHA-1, SHA-2, HMAC, and CBC with HMAC.
+//! SHA-1, SHA-2, HMAC, and CBC and CTR with HMAC.
 
 mod sha1;
 mod sha2;
@@ -12,6 +12,11 @@ pub fn compute(name: &str, input: &Input<'_>) -> Option<Output> {
         let iv = input.nonce.try_into().expect("an IV of 16 bytes");
         let ciphertext = nist::cbc(&Aes::new(input.key), iv, input.message);
         let covered = [input.aad, input.nonce, &ciphertext, input.suffix].concat();
+        Some(Output { tag: hmac(hash, input.mac_key, &covered)?, ciphertext })
+    } else if let Some(hash) = aes_mode(name).and_then(|mode| mode.strip_prefix("ctr-hmac-")) {
+        let counter = input.nonce.try_into().expect("a counter block");
+        let ciphertext = nist::ctr(&Aes::new(input.key), counter, input.message);
+        let covered = [input.aad, &ciphertext, input.suffix].concat();
         Some(Output { tag: hmac(hash, input.mac_key, &covered)?, ciphertext })
     } else if let Some(hash) = name.strip_prefix("hmac-") {
         hmac(hash, input.key, input.message).map(Output::tag)
