@@ -1,6 +1,7 @@
 //! The measurements that the page asks for.
 
 use std::cell::RefCell;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use combcrypt::{Config, Family, Feature};
@@ -103,7 +104,7 @@ impl Lab {
             let before = tenths(progress.position());
             progress.inc(group.len() as u64);
             if progress.is_hidden() && tenths(progress.position()) > before {
-                eprintln!("Measured {} of {total}", progress.position());
+                _ = writeln!(io::stderr(), "Measured {} of {total}", progress.position());
             }
         }
         progress.finish_and_clear();

@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", default_value = "report.html")]
     out: PathBuf,
     /// Message lengths: mix, imix, a length in bytes, a pcap or pcapng capture, or a text file
-    /// with one length to a line
+    /// with one length to a line. A file may be gzipped, and `-` is standard input
     #[arg(long, default_value = "mix", value_parser = Workload::parser())]
     workload: Workload,
 }

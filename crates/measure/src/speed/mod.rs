@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(value_name = "ALGORITHM", value_parser = algorithm, default_values = SEQUENTIAL_MODES)]
     algorithms: Vec<Algorithm>,
     /// Message lengths: mix, imix, a length in bytes, a pcap or pcapng capture, or a text file
-    /// with one length to a line
+    /// with one length to a line. A file may be gzipped, and `-` is standard input
     #[arg(long, visible_alias = "length", default_value = "mix", value_parser = Workload::parser())]
     workload: Workload,
     /// Messages in a batch [default: 256, or fewer if they are long]

@@ -5,6 +5,8 @@ mod capture;
 #[cfg(feature = "command")]
 mod file;
 #[cfg(feature = "command")]
+mod gzip;
+#[cfg(feature = "command")]
 mod text;
 
 use std::fmt;

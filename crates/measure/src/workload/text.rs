@@ -6,7 +6,8 @@ use anyhow::{Context, bail, ensure};
 const HEADINGS: [&str; 6] = ["len", "length", "lengths", "size", "sizes", "bytes"];
 
 pub(super) fn lengths(bytes: &[u8]) -> anyhow::Result<Vec<usize>> {
-    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    // This takes UTF-16 by its byte-order mark. Other encodings agree with UTF-8 on digits.
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     let text = text.trim_end_matches('\x1a');
     ensure!(!text.contains('\0'), "the file is binary, but neither a pcap nor a pcapng capture");
     let mut reader = csv::ReaderBuilder::new();
@@ -62,16 +63,6 @@ pub(super) fn lengths(bytes: &[u8]) -> anyhow::Result<Vec<usize>> {
 fn not_a_length(line: u64, cell: &str) -> String {
     let shown: String = cell.chars().take(40).collect();
     format!("line {line}: {shown:?} is not a length; write whole bytes, such as 1500")
-}
-
-/// Takes UTF-16 by its byte-order mark. Other encodings agree with UTF-8 on digits.
-fn decode(bytes: &[u8]) -> String {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
 }
 
 fn is_blank(c: char) -> bool {
