@@ -1,10 +1,13 @@
 //! The `combcrypt` command. It is a library only so that its readers can be fuzzed.
 
 mod batch;
+mod choice;
 mod cpu;
 mod crypt;
+mod files;
 mod reading;
 mod screen;
+mod streams;
 mod sum;
 mod text;
 
@@ -12,10 +15,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use combcrypt_catalog::{Algorithm, Direction};
+use combcrypt_catalog::Direction;
 
 pub use crate::batch::answer_jobs;
-pub use crate::sum::Parser as ChecksumParser;
+pub use crate::files::list::Names as ListedNames;
+pub use crate::sum::{Parsed as ChecksumLine, Parser as ChecksumParser};
 pub use crate::text::Lines;
 
 /// Encrypts, authenticates and hashes many files and messages at once, side by side in
@@ -70,15 +74,15 @@ pub fn main() -> ExitCode {
     // `sum` stands in for sha256sum, which has one status for every kind of trouble.
     let is_sum = std::env::args_os().nth(1).is_some_and(|command| command == "sum");
     let wrong_call = if is_sum { 1 } else { 2 };
-    let command = match Command::try_parse() {
-        Ok(command) => command,
-        Err(message) => {
-            _ = message.print();
-            return ExitCode::from(if message.use_stderr() { wrong_call } else { 0 });
+    let outcome = match Command::try_parse() {
+        Ok(command) => run(command),
+        Err(complaint) if complaint.use_stderr() => {
+            _ = complaint.print();
+            return ExitCode::from(wrong_call);
         }
+        Err(help) => print_help(&help),
     };
-    cpu::warn_of_unknown_features();
-    ExitCode::from(match run(command) {
+    ExitCode::from(match outcome {
         Ok(Outcome::AllSucceeded) => 0,
         Ok(Outcome::SomeFailed) => 1,
         Err(error) if is_closed_pipe(&error) => CLOSED_PIPE,
@@ -89,7 +93,20 @@ pub fn main() -> ExitCode {
     })
 }
 
+fn print_help(help: &clap::Error) -> anyhow::Result<Outcome> {
+    let mut out = streams::stdout()?;
+    help.print()?;
+    out.flush()?;
+    Ok(Outcome::AllSucceeded)
+}
+
 fn run(command: Command) -> anyhow::Result<Outcome> {
+    cpu::warn_of_unknown_features();
+    // These always print, so a broken output fails them before they begin.
+    use Command::{Batch, Completions, Cpu, Report, Speed};
+    if matches!(command, Batch(_) | Speed(_) | Report(_) | Cpu | Completions { .. }) {
+        streams::stdout()?;
+    }
     match command {
         Command::Enc(args) => return crypt::run(&args, Direction::Encrypt),
         Command::Dec(args) => return crypt::run(&args, Direction::Decrypt),
@@ -111,14 +128,4 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// Parses the name of an algorithm that `offered` accepts, and lists those for `--help` and
-/// the completions.
-fn algorithm_parser(
-    offered: fn(&Algorithm) -> bool,
-) -> impl clap::builder::TypedValueParser<Value = Algorithm> {
-    use clap::builder::{PossibleValuesParser, TypedValueParser};
-    PossibleValuesParser::new(Algorithm::all().filter(offered).map(Algorithm::name))
-        .try_map(|name| Algorithm::by_name(&name).ok_or("unknown algorithm"))
 }

@@ -1,6 +1,9 @@
 //! Reading many files piece by piece, each into a lane of its own.
 
 use std::io::{self, Read};
+use std::num::NonZero;
+
+use crate::streams::as_file;
 
 /// The most files that one thread advances together. No back end has more lanes.
 pub const MAX_LANES: usize = 32;
@@ -46,14 +49,24 @@ pub fn fill(input: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
 }
 
 /// How many files all lanes together may hold open.
+///
+/// The limit on descriptors does not tell, since any number of them may have been inherited.
+/// So this takes as many as it can get, counts them and gives them back.
 pub fn open_file_budget() -> usize {
     const MOST: usize = 512;
-    #[cfg(unix)]
-    if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
-        // The other half is for the standard streams, lists, directories and inherited files.
-        return usize::try_from(limit / 2).map_or(MOST, |half| half.clamp(1, MOST));
-    }
-    MOST
+    /// For a list, a directory, a pipe and the two ends of the channel for signals.
+    const SPARE: usize = 5;
+    let taken: Vec<_> = (0..MOST + SPARE).map_while(|_| as_file(io::stderr()).ok()).collect();
+    taken.len().saturating_sub(SPARE).max(1)
+}
+
+/// The threads to use: as many as `asked`, or else one for each CPU, within bounds.
+pub fn thread_count(asked: Option<NonZero<usize>>) -> usize {
+    /// More threads than this wait for the one that lists the files.
+    const USUAL_MOST: usize = 16;
+    const MOST: usize = 64;
+    let cpus = || std::thread::available_parallelism().map_or(1, NonZero::get);
+    asked.map_or_else(|| cpus().min(USUAL_MOST), |asked| asked.get().min(MOST))
 }
 
 #[cfg(test)]

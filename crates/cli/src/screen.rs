@@ -3,12 +3,42 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::Outcome;
 
 /// Writes one line to standard error, or nothing if that is closed.
 pub fn warn(message: impl Display) {
     _ = io::stderr().write_all(format!("combcrypt: {message}\n").as_bytes());
+}
+
+/// Reports the files that fail, and counts them.
+pub struct Failures<'a> {
+    bar: &'a ProgressBar,
+    count: AtomicUsize,
+}
+
+impl<'a> Failures<'a> {
+    pub fn new(bar: &'a ProgressBar) -> Self {
+        Self { bar, count: AtomicUsize::new(0) }
+    }
+
+    pub fn report(&self, path: &Path, error: impl Into<anyhow::Error>) {
+        self.bar.suspend(|| warn(format_args!("{}: {:#}", shown(path), error.into())));
+        self.count.fetch_add(1, Relaxed);
+    }
+
+    /// Sums up a run over `total` files.
+    pub fn outcome(self, total: usize) -> Outcome {
+        self.bar.finish_and_clear();
+        let count = self.count.into_inner();
+        if count > 0 && total > 1 {
+            warn(format_args!("{count} of {total} files failed"));
+        }
+        Outcome::from_failures(count > 0)
+    }
 }
 
 /// A path for a message, quoted and escaped if it could confuse a reader or a terminal.

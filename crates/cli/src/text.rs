@@ -2,9 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::streams;
+
+/// How far [`Lines`] looks for the end of a line that is too long.
+const SKIP_LIMIT_MIB: u64 = 512;
 
 /// Whether a name on the command line or in a list stands for standard input.
 pub fn is_stdin(path: &Path) -> bool {
@@ -13,7 +18,15 @@ pub fn is_stdin(path: &Path) -> bool {
 
 /// Opens a file, or standard input for `-`.
 pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
-    Ok(if is_stdin(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+    Ok(if is_stdin(path) { Box::new(streams::stdin()?) } else { Box::new(File::open(path)?) })
+}
+
+/// The path that a name in a list stands for.
+pub fn to_path(name: Vec<u8>) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name).into();
+    #[cfg(not(unix))]
+    String::from_utf8_lossy(&name).into_owned().into()
 }
 
 /// Reads lines in bounded memory.
@@ -55,10 +68,16 @@ impl<'a> Lines<'a> {
         if self.input.by_ref().take(room as u64).read_until(b'\n', &mut self.line)? == 0 {
             return Ok(None);
         }
-        if self.line.len() == room && !self.line.ends_with(b"\n") {
-            self.input.skip_until(b'\n')?;
-        }
         self.number += 1;
+        if self.line.len() == room && !self.line.ends_with(b"\n") {
+            let mut rest = self.input.by_ref().take(SKIP_LIMIT_MIB << 20);
+            rest.skip_until(b'\n')?;
+            if rest.limit() == 0 {
+                let number = self.number;
+                let complaint = format!("line {number} has no end within {SKIP_LIMIT_MIB} MiB");
+                return Err(io::Error::other(complaint));
+            }
+        }
         let text = self.line.strip_suffix(b"\n").unwrap_or(&self.line);
         let text = text.strip_suffix(b"\r").unwrap_or(text);
         Ok(Some(Line { number: self.number, text, is_cut: text.len() > self.limit }))

@@ -1,7 +1,7 @@
 //! Which IV each file gets.
 
 use anyhow::{bail, ensure};
-use combcrypt::hazmat::Algorithm;
+use combcrypt_catalog::Direction;
 
 use super::Args;
 use crate::text::parse_hex;
@@ -13,15 +13,24 @@ pub struct Ivs {
 }
 
 impl Ivs {
-    pub fn new(algorithm: &Algorithm, args: &Args) -> anyhow::Result<Self> {
-        let (name, count) = (algorithm.name(), args.files.len());
+    pub fn new(args: &Args, direction: Direction, count: usize) -> anyhow::Result<Self> {
+        let algorithm = args.algorithm;
+        let (name, encrypts) = (algorithm.name(), direction == Direction::Encrypt);
         let takes_iv = algorithm.nonce_len() > 0;
         match (args.iv, args.iv_sequence) {
-            (None, None) if takes_iv => bail!("{name} needs --iv-sequence, or --iv for one file"),
+            (None, None) if takes_iv && encrypts => {
+                bail!("{name} needs --iv-sequence, or --iv for one file")
+            }
+            (None, None) if takes_iv => {
+                bail!("{name} needs the --iv or the --iv-sequence that encrypted the files")
+            }
             (None, None) => Ok(Self { first: 0, step: 0 }),
             _ if !takes_iv => bail!("{name} takes no IV"),
             (Some(iv), _) => {
-                ensure!(count == 1, "--iv serves one file; use --iv-sequence for these {count}");
+                ensure!(
+                    count <= 1 || !encrypts,
+                    "--iv serves one file when encrypting; use --iv-sequence for these {count}"
+                );
                 Ok(Self { first: u128::from_be_bytes(iv), step: 0 })
             }
             (None, Some(first)) => {
@@ -29,7 +38,9 @@ impl Ivs {
                 let step = if algorithm.block_len() == 1 { 1 << 64 } else { 1 };
                 let most = u128::MAX / step;
                 ensure!(
-                    first.checked_add(count as u128 - 1).is_some_and(|last| last <= most),
+                    first
+                        .checked_add(count.saturating_sub(1) as u128)
+                        .is_some_and(|last| last <= most),
                     "--iv-sequence overflows: in {name} the last file's number can be at most {most}"
                 );
                 Ok(Self { first: first * step, step })

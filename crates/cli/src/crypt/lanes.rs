@@ -9,10 +9,10 @@ use combcrypt::{Buffer, Error, ErrorKind, Job};
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
 use indicatif::ProgressBar;
 
-use super::output::Output;
 use super::targets::Targets;
+use crate::files::output::Output;
 use crate::reading::{Buffers, MAX_LANES, fill, open_file_budget};
-use crate::screen::{self, shown};
+use crate::screen::Failures;
 
 const PIECE: usize = 64 << 10;
 const BLOCK: usize = 16;
@@ -22,23 +22,27 @@ pub struct Task<'a> {
     pub iv: [u8; BLOCK],
 }
 
-/// Runs all tasks, reports those that fail and returns their number.
+/// What is done to every file.
+#[derive(Clone, Copy)]
+pub struct Cipher<'a> {
+    pub key: &'a Key,
+    pub direction: Direction,
+    pub no_padding: bool,
+}
+
+/// Runs all tasks, and reports those that fail.
 pub fn run<'a>(
-    key: &'a Key,
-    direction: Direction,
+    cipher: Cipher<'a>,
     tasks: impl Iterator<Item = Task<'a>>,
-    targets: &Targets<'a>,
+    targets: &Targets<'_>,
     bar: &ProgressBar,
-) -> usize {
+    failures: &Failures<'_>,
+) {
     let width = (open_file_budget() / 2).clamp(1, MAX_LANES);
     let mut buffers = Buffers::new(width, PIECE);
     let mut lanes = Vec::<Lane<'_>>::new();
     let mut tasks = tasks.map(|task| (is_pipe_or_device(task.path), task)).peekable();
-    let mut failures = 0;
-    let mut fail = |path: &Path, error: anyhow::Error| {
-        bar.suspend(|| screen::warn(format_args!("{}: {error:#}", shown(path))));
-        failures += 1;
-    };
+    let fail = |path: &Path, error: anyhow::Error| failures.report(path, error);
 
     while tasks.peek().is_some() || !lanes.is_empty() {
         // One writer may feed several pipes in turn, so the next waits for the last to end.
@@ -46,7 +50,7 @@ pub fn run<'a>(
             && let Some((is_pipe, task)) =
                 tasks.next_if(|(is_pipe, _)| !is_pipe || lanes.iter().all(|lane| !lane.is_pipe))
         {
-            match Lane::open(key, direction, &task, is_pipe, targets) {
+            match Lane::open(cipher, &task, is_pipe, targets) {
                 Ok(lane) => lanes.push(lane),
                 Err(error) => fail(task.path, error),
             }
@@ -76,7 +80,6 @@ pub fn run<'a>(
             }
         }
     }
-    failures
 }
 
 fn is_pipe_or_device(path: &Path) -> bool {
@@ -85,7 +88,9 @@ fn is_pipe_or_device(path: &Path) -> bool {
 
 fn explain(error: Error) -> anyhow::Error {
     match error.kind() {
-        ErrorKind::Padding => anyhow!("{error}: a wrong key, mode or IV, or a damaged file"),
+        ErrorKind::Padding => anyhow!(
+            "{error}: a wrong key, mode or IV, a damaged file, or one written without padding"
+        ),
         _ => error.into(),
     }
 }
@@ -94,10 +99,11 @@ fn explain(error: Error) -> anyhow::Error {
 struct Lane<'a> {
     key: &'a Key,
     direction: Direction,
+    no_padding: bool,
     path: &'a Path,
     is_pipe: bool,
     input: File,
-    output: Output<'a>,
+    output: Output,
     stream: Stream<&'a Key>,
     /// The last block of ciphertext before the current piece, or else the IV. Streams take
     /// no padding, so the last piece of a CBC file is a message of its own with this IV.
@@ -111,24 +117,25 @@ struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     fn open(
-        key: &'a Key,
-        direction: Direction,
+        Cipher { key, direction, no_padding }: Cipher<'a>,
         task: &Task<'a>,
         is_pipe: bool,
-        targets: &Targets<'a>,
+        targets: &Targets<'_>,
     ) -> anyhow::Result<Self> {
         let iv = &task.iv[..key.algorithm().nonce_len()];
         let stream = match direction {
             Encrypt => Stream::encrypting(key, iv)?,
             Decrypt => Stream::decrypting(key, iv)?,
         };
+        let input = File::open(task.path)?;
         Ok(Self {
             key,
             direction,
+            no_padding,
             path: task.path,
             is_pipe,
-            input: File::open(task.path)?,
-            output: targets.create(task.path)?,
+            output: targets.create(task.path, &input)?,
+            input,
             stream,
             previous: task.iv,
             next_previous: task.iv,
@@ -137,7 +144,7 @@ impl<'a> Lane<'a> {
         })
     }
 
-    fn is_padded(&self) -> bool {
+    fn takes_blocks(&self) -> bool {
         self.key.algorithm().block_len() == BLOCK
     }
 
@@ -150,7 +157,12 @@ impl<'a> Lane<'a> {
         let mut len = start + fill(&mut self.input, &mut buffer[start..])?;
         self.is_last_piece = len < buffer.len();
 
-        if self.direction == Decrypt && self.is_padded() {
+        if self.takes_blocks() && self.no_padding {
+            ensure!(
+                len.is_multiple_of(BLOCK),
+                "without padding, a file must be whole blocks of 16 bytes"
+            );
+        } else if self.takes_blocks() && self.direction == Decrypt {
             ensure!(
                 len > 0 && len.is_multiple_of(BLOCK),
                 "the file is cut short or not in this mode, which gives one or more blocks of 16 bytes"
@@ -166,7 +178,7 @@ impl<'a> Lane<'a> {
 
     fn job<'j>(&'j mut self, buffer: &'j mut [u8], len: usize) -> Job<'j> {
         let buffer = Buffer::in_place_with_room(buffer, len);
-        if !(self.is_last_piece && self.is_padded()) {
+        if !self.is_last_piece || !self.takes_blocks() || self.no_padding {
             return self.stream.update_job(buffer);
         }
         let iv = &self.previous[..self.key.algorithm().nonce_len()];

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use combcrypt::hash::Algorithm;
 
 use super::lanes::Digest;
-use super::line::{self, Parser};
+use super::line::{self, Parsed, Parser};
 use super::pool::{Done, Pool};
 use super::printer::Printer;
 use crate::screen::shown;
@@ -56,13 +56,25 @@ impl Options {
 type Item<'a> = super::pool::Item<Digest, Note<'a>>;
 
 enum Note<'a> {
-    Malformed { list: &'a Path, line: u64 },
-    End { list: &'a Path, read: io::Result<()> },
+    Malformed {
+        list: &'a Path,
+        line: u64,
+    },
+    /// A well-formed line of a hash that we lack, or that it does not name.
+    Unchecked {
+        list: &'a Path,
+        line: u64,
+        label: Option<String>,
+    },
+    End {
+        list: &'a Path,
+        read: io::Result<()>,
+    },
 }
 
 /// Returns whether any list failed.
 pub fn run(
-    algorithm: &Algorithm,
+    algorithm: Option<&'static Algorithm>,
     lists: &[PathBuf],
     options: &Options,
     pool: Pool<'_>,
@@ -70,7 +82,7 @@ pub fn run(
 ) -> anyhow::Result<bool> {
     let items = Reader { parser: Parser::new(algorithm), lists, open: None, paused: false };
     let (mut tally, mut failed) = (Tally::default(), false);
-    let label = line::label(algorithm);
+    let label = items.parser.label().to_owned();
     pool.run(items, printer, |printer, done| match done {
         Done::File(path, expected, found) => tally.file(&path, expected, found, options, printer),
         Done::Note(Note::Malformed { list, line }) => {
@@ -80,6 +92,18 @@ pub fn run(
             }
             let list = shown(list);
             printer.warn(format_args!("{list}: {line}: improperly formatted {label} checksum line"))
+        }
+        Done::Note(Note::Unchecked { list, line, label }) => {
+            tally.unchecked += 1;
+            // One message for each line of a whole list of another hash would bury the cause.
+            if options.status || (tally.unchecked > 1 && !options.warn) {
+                return Ok(());
+            }
+            let why = label.map_or_else(
+                || "this digest is not SHA-256's, and -a picks another hash".to_owned(),
+                |label| format!("there is no hash called {label} here"),
+            );
+            printer.warn(format_args!("{}: {line}: {why}", shown(list)))
         }
         Done::Note(Note::End { list, read }) => {
             let tally = std::mem::take(&mut tally);
@@ -123,10 +147,15 @@ impl<'a> Reader<'a> {
             if matches!(line.text, [] | [b'#', ..]) {
                 continue;
             }
+            let unchecked = |label| Item::Note(Note::Unchecked { list, line: line.number, label });
             return Ok(Some(match self.parser.parse(line.text) {
-                Some((path, expected)) if !(is_stdin(list) && is_stdin(&path)) => {
-                    Item::File { path, is_regular: false, context: expected }
+                Parsed::File { path, algorithm, digest }
+                    if !(is_stdin(list) && is_stdin(&path)) =>
+                {
+                    Item::File { path, algorithm, is_regular: false, context: digest }
                 }
+                Parsed::UnknownHash(label) => unchecked(Some(label)),
+                Parsed::UnnamedHash => unchecked(None),
                 _ => Item::Note(Note::Malformed { list, line: line.number }),
             }));
         }
@@ -155,6 +184,7 @@ struct Tally {
     unreadable: u64,
     ignored: u64,
     malformed: u64,
+    unchecked: u64,
 }
 
 impl Tally {
@@ -190,7 +220,7 @@ impl Tally {
 
     fn passes(&self, options: &Options) -> bool {
         let malformed = if options.strict { self.malformed } else { 0 };
-        self.matched > 0 && self.mismatched + self.unreadable + malformed == 0
+        self.matched > 0 && self.mismatched + self.unreadable + self.unchecked + malformed == 0
     }
 
     fn summarise(
@@ -210,6 +240,7 @@ impl Tally {
         }
         for (count, one, many, what) in [
             (self.malformed, "line is", "lines are", "improperly formatted"),
+            (self.unchecked, "line", "lines", "could not be checked"),
             (self.unreadable, "listed file", "listed files", "could not be read"),
             (self.mismatched, "computed checksum", "computed checksums", "did NOT match"),
         ] {

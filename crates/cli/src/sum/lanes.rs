@@ -20,12 +20,14 @@ pub type Digest = [u8; 64];
 pub struct Task {
     pub ticket: u64,
     pub path: PathBuf,
+    pub algorithm: &'static Algorithm,
     pub is_regular: bool,
 }
 
 pub struct Finished {
     pub ticket: u64,
     pub path: PathBuf,
+    pub algorithm: &'static Algorithm,
     /// `None` for a pipe or the like, which is left unopened for [`hash_alone`]: its writer
     /// may expect earlier arguments to be read first.
     pub digest: Option<io::Result<Digest>>,
@@ -33,7 +35,7 @@ pub struct Finished {
 
 impl Task {
     fn finish(self, digest: Option<io::Result<Digest>>) -> Finished {
-        Finished { ticket: self.ticket, path: self.path, digest }
+        Finished { ticket: self.ticket, path: self.path, algorithm: self.algorithm, digest }
     }
 }
 
@@ -46,15 +48,11 @@ struct Lane {
 
 impl Lane {
     /// Reads the next piece, and returns its length; `None` if the file is not regular.
-    fn read(
-        &mut self,
-        algorithm: &'static Algorithm,
-        buffer: &mut [u8],
-    ) -> io::Result<Option<usize>> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<Option<usize>> {
         if let Some((file, _)) = &mut self.long {
             return fill(file, buffer).map(Some);
         }
-        let Task { path, is_regular, .. } = &self.task;
+        let Task { path, algorithm, is_regular, .. } = &self.task;
         if !is_regular && (text::is_stdin(path) || !path.metadata()?.is_file()) {
             return Ok(None);
         }
@@ -66,15 +64,14 @@ impl Lane {
 }
 
 pub struct Lanes<'a> {
-    algorithm: &'static Algorithm,
     bar: &'a ProgressBar,
     buffers: Buffers,
     lanes: Vec<Lane>,
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(algorithm: &'static Algorithm, width: usize, bar: &'a ProgressBar) -> Self {
-        Self { algorithm, bar, buffers: Buffers::new(width, PIECE), lanes: Vec::new() }
+    pub fn new(width: usize, bar: &'a ProgressBar) -> Self {
+        Self { bar, buffers: Buffers::new(width, PIECE), lanes: Vec::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -92,11 +89,10 @@ impl<'a> Lanes<'a> {
 
     /// Advances each file by a piece, and returns those that ended or failed.
     pub fn advance(&mut self) -> Vec<Finished> {
-        let (algorithm, digest_len) = (self.algorithm, self.algorithm.digest_len());
         let mut finished = Vec::with_capacity(self.len());
         let mut pieces: Vec<(Lane, &[u8])> = Vec::with_capacity(self.len());
         for (mut lane, buffer) in self.lanes.drain(..).zip(self.buffers.iter_mut()) {
-            match lane.read(algorithm, buffer) {
+            match lane.read(buffer) {
                 Ok(Some(len)) => pieces.push((lane, &buffer[..len])),
                 Ok(None) => finished.push(lane.task.finish(None)),
                 Err(error) => finished.push(lane.task.finish(Some(Err(error)))),
@@ -106,9 +102,13 @@ impl<'a> Lanes<'a> {
 
         run(pieces.iter_mut().map(|(lane, piece)| match &mut lane.long {
             Some((_, stream)) => stream.update_job(piece),
-            None => algorithm.digest_job(piece, &mut lane.digest[..digest_len]),
+            None => {
+                let algorithm = lane.task.algorithm;
+                algorithm.digest_job(piece, &mut lane.digest[..algorithm.digest_len()])
+            }
         }));
         run(pieces.iter_mut().filter(|(_, piece)| piece.len() < PIECE).filter_map(|(lane, _)| {
+            let digest_len = lane.task.algorithm.digest_len();
             Some(lane.long.as_mut()?.1.digest_job(&mut lane.digest[..digest_len]))
         }));
 

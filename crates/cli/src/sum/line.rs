@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use combcrypt::hash::Algorithm;
+use combcrypt::hash::{Algorithm, SHA256};
 
 use super::lanes::Digest;
-use crate::text::push_hex;
+use crate::text::{push_hex, to_path};
 
 /// Each byte that a name cannot hold as it is, and the letter after its backslash.
 const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
@@ -69,43 +69,77 @@ fn start_line<'a>(
     escaped.into()
 }
 
+/// What a line of a list says.
+pub enum Parsed {
+    File {
+        path: PathBuf,
+        algorithm: &'static Algorithm,
+        digest: Digest,
+    },
+    /// A tagged line that names a hash that we lack.
+    UnknownHash(String),
+    /// A plain line with a digest as long as that of some other hash.
+    UnnamedHash,
+    Malformed,
+}
+
 pub struct Parser {
+    /// The hash of plain lines.
+    algorithm: &'static Algorithm,
     label: String,
-    digest_len: usize,
+    /// Whether lines of other hashes are malformed, as they are for `sha256sum`.
+    is_only_hash: bool,
     /// Whether plain lines have a space or `*` before the name. The first one decides for
     /// all, or else a name that starts with one of those would have two readings.
     marked: Option<bool>,
 }
 
 impl Parser {
-    pub fn new(algorithm: &Algorithm) -> Self {
-        Self { label: label(algorithm), digest_len: algorithm.digest_len(), marked: None }
+    /// With no `algorithm`, plain lines are SHA-256 and each tagged line names its own hash.
+    pub fn new(algorithm: Option<&'static Algorithm>) -> Self {
+        let (is_only_hash, algorithm) = (algorithm.is_some(), algorithm.unwrap_or(&SHA256));
+        Self { algorithm, label: label(algorithm), is_only_hash, marked: None }
     }
 
-    /// `None` if the line is malformed.
-    pub fn parse(&mut self, line: &[u8]) -> Option<(PathBuf, Digest)> {
+    /// The label of the hash of plain lines.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub fn parse(&mut self, line: &[u8]) -> Parsed {
+        self.try_parse(line).unwrap_or(Parsed::Malformed)
+    }
+
+    fn try_parse(&mut self, line: &[u8]) -> Option<Parsed> {
         let line = skip_blanks(line);
         let (is_escaped, line) =
             line.strip_prefix(b"\\").map_or((false, line), |rest| (true, rest));
-        let (name, digest) = match line.strip_prefix(self.label.as_bytes()) {
-            Some(rest) => self.tagged(rest)?,
-            None => self.plain(line)?,
+        let digits = line.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        let (name, algorithm, digest) = if digits == 2 * self.algorithm.digest_len() {
+            let (name, digest) = self.plain(line)?;
+            (name, self.algorithm, digest)
+        } else if Algorithm::all().any(|other| digits == 2 * other.digest_len()) {
+            let has_name = matches!(line[digits..], [b' ' | b'\t', _, ..]);
+            return (has_name && !self.is_only_hash).then_some(Parsed::UnnamedHash);
+        } else {
+            let (label, name, hex) = split_tagged(line)?;
+            let algorithm = match self.is_only_hash {
+                true => (label == self.label).then_some(self.algorithm)?,
+                false => match by_label(label) {
+                    Some(algorithm) => algorithm,
+                    None => return Some(Parsed::UnknownHash(label.to_owned())),
+                },
+            };
+            (name, algorithm, digest(algorithm, hex)?)
         };
-        Some((to_path(if is_escaped { unescape(name)? } else { name.to_vec() }), digest))
-    }
-
-    /// Reads ` (name) = digest`.
-    fn tagged<'a>(&self, rest: &'a [u8]) -> Option<(&'a [u8], Digest)> {
-        let rest = rest.strip_prefix(b" ").unwrap_or(rest).strip_prefix(b"(")?;
-        let (name, rest) = rest.split_at(rest.iter().rposition(|&byte| byte == b')')?);
-        let hex = skip_blanks(skip_blanks(&rest[1..]).strip_prefix(b"=")?);
-        Some((name, self.digest(hex)?))
+        let path = to_path(if is_escaped { unescape(name)? } else { name.to_vec() });
+        Some(Parsed::File { path, algorithm, digest })
     }
 
     /// Reads `digest  name`, `digest *name` or `digest name`.
     fn plain<'a>(&mut self, line: &'a [u8]) -> Option<(&'a [u8], Digest)> {
-        let (hex, rest) = line.split_at_checked(2 * self.digest_len)?;
-        let digest = self.digest(hex)?;
+        let (hex, rest) = line.split_at_checked(2 * self.algorithm.digest_len())?;
+        let digest = digest(self.algorithm, hex)?;
         let [b' ' | b'\t', rest @ ..] = rest else { return None };
         let has_mark = match rest {
             [] => return None,
@@ -117,12 +151,30 @@ impl Parser {
             false => Some((rest, digest)),
         }
     }
+}
 
-    fn digest(&self, hex: &[u8]) -> Option<Digest> {
-        let mut digest: Digest = [0; _];
-        let len = base16ct::mixed::decode(hex, &mut digest).ok()?.len();
-        (len == self.digest_len).then_some(digest)
-    }
+/// Splits `LABEL (name) = hex`.
+fn split_tagged(line: &[u8]) -> Option<(&str, &[u8], &[u8])> {
+    const LABEL_LIMIT: usize = 32;
+    let in_label = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/_".contains(byte);
+    let (label, rest) = line.split_at(line.iter().take(LABEL_LIMIT).take_while(in_label).count());
+    let rest = rest.strip_prefix(b" ").unwrap_or(rest).strip_prefix(b"(")?;
+    let (name, rest) = rest.split_at(rest.iter().rposition(|&byte| byte == b')')?);
+    let hex = skip_blanks(skip_blanks(&rest[1..]).strip_prefix(b"=")?);
+    let is_whole = !label.is_empty() && !hex.is_empty() && hex.iter().all(u8::is_ascii_hexdigit);
+    is_whole.then_some((str::from_utf8(label).ok()?, name, hex))
+}
+
+/// Also knows the spellings of OpenSSL (`SHA2-512/256`), Perl's shasum and BSD (`SHA512t256`).
+fn by_label(label: &str) -> Option<&'static Algorithm> {
+    Algorithm::by_name(label)
+        .or_else(|| Algorithm::by_name(&label.replace("SHA2-", "SHA").replace(['/', 't'], "-")))
+}
+
+fn digest(algorithm: &Algorithm, hex: &[u8]) -> Option<Digest> {
+    let mut digest: Digest = [0; _];
+    let len = base16ct::mixed::decode(hex, &mut digest).ok()?.len();
+    (len == algorithm.digest_len()).then_some(digest)
 }
 
 fn skip_blanks(text: &[u8]) -> &[u8] {
@@ -141,14 +193,4 @@ fn unescape(name: &[u8]) -> Option<Vec<u8>> {
         });
     }
     Some(raw)
-}
-
-#[cfg(unix)]
-fn to_path(name: Vec<u8>) -> PathBuf {
-    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name).into()
-}
-
-#[cfg(not(unix))]
-fn to_path(name: Vec<u8>) -> PathBuf {
-    String::from_utf8_lossy(&name).into_owned().into()
 }

@@ -5,7 +5,6 @@ mod lanes;
 mod line;
 mod pool;
 mod printer;
-mod walk;
 
 use std::io::{self, IsTerminal};
 use std::num::NonZero;
@@ -13,31 +12,34 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use clap::builder::TypedValueParser;
-use combcrypt::hash;
-use combcrypt_catalog::{Algorithm, Kind};
+use combcrypt::hash::{Algorithm, SHA256};
 use indicatif::ProgressBar;
 
-pub use self::line::Parser;
 use self::line::Style;
-use self::pool::{Done, Pool};
+pub use self::line::{Parsed, Parser};
+use self::pool::{Done, Item, Pool};
 use self::printer::Printer;
+use crate::Outcome;
+use crate::choice::Choice;
+use crate::files::list::ListOptions;
+use crate::files::walk::{Kind, Walk};
+use crate::reading::thread_count;
 use crate::screen::{self, shown};
 use crate::text::is_stdin;
-use crate::{Outcome, algorithm_parser};
 
 pub const HELP: &str = "\
 Standard output and the exit status are those of GNU sha256sum, or with -a of
-sha1sum, sha512sum and so on. SHA-1 collisions are practical, so use it only
-where a format requires it.
+md5sum, sha512sum and so on. Collisions of MD5 and SHA-1 are practical, so use
+them only where a format requires it.
+
+Without -a, -c checks each line such as `SHA512 (name) = ...` with the hash that
+it names, and fails if it cannot tell or does not have a line's hash.
 
 Exit status: 0 on success, and 1 for any kind of trouble.
 
 Examples:
   combcrypt sum -r photos > photos.sha256
   combcrypt sum -c --quiet photos.sha256";
-
-/// More threads than this wait for the one that lists files and prints results.
-const MAX_DEFAULT_THREADS: usize = 16;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -48,10 +50,12 @@ pub struct Args {
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     files: Vec<PathBuf>,
 
-    /// The hash
-    #[arg(short, long, default_value = "sha256", ignore_case = true)]
-    #[arg(value_parser = algorithm_parser(|algorithm| algorithm.kind() == Kind::Hash))]
-    algorithm: Algorithm,
+    #[command(flatten)]
+    list: ListOptions,
+
+    /// The hash [default: sha256]
+    #[arg(short, long, value_parser = hashes())]
+    algorithm: Option<&'static Algorithm>,
 
     /// Hash the regular files below each directory, sorted by name; links there are skipped
     #[arg(short, long, conflicts_with = "check")]
@@ -85,56 +89,90 @@ pub struct Args {
     checking: check::Options,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<Outcome> {
-    let Algorithm::Hash(algorithm) = args.algorithm else {
-        unreachable!("the parser offers only hashes");
+fn hashes() -> Choice<&'static Algorithm> {
+    let advice = |name: &str| match combcrypt_catalog::Algorithm::by_name(name) {
+        Some(algorithm) => format!("this is not a plain hash; `combcrypt batch` runs {algorithm}"),
+        None => {
+            let names: Vec<_> = Algorithm::all().map(Algorithm::name).collect();
+            format!("the hashes are {}", names.join(", "))
+        }
     };
+    Choice { offered: Algorithm::all().map(|hash| (hash.name(), hash)).collect(), advice }
+}
+
+pub fn run(args: &Args) -> anyhow::Result<Outcome> {
     if !args.check
         && let Some(option) = args.checking.first_given()
     {
         bail!("{option} needs --check");
     }
-    let cpus = || std::thread::available_parallelism().map_or(1, NonZero::get);
-    let threads = args.threads.map_or_else(|| cpus().min(MAX_DEFAULT_THREADS), NonZero::get);
-
     let bar = progress(args);
-    let (pool, mut printer) = (Pool::new(algorithm, threads, &bar), Printer::new(&bar));
+    let (pool, mut printer) = (Pool::new(thread_count(args.threads), &bar), Printer::new(&bar));
     let failed = match args.check {
-        true => check::run(algorithm, &args.files, &args.checking, pool, &mut printer)?,
-        false => print_digests(algorithm, args, pool, &mut printer)?,
+        true => {
+            let lists = args.list.collect(&args.files)?;
+            check::run(args.algorithm, &lists, &args.checking, pool, &mut printer)?
+        }
+        false => print_digests(args, pool, &mut printer)?,
     };
     Ok(Outcome::from_failures(failed))
 }
 
 fn progress(args: &Args) -> ProgressBar {
-    let reads_stdin = args.files.iter().any(|path| is_stdin(path));
+    let list = args.list.files_from.as_ref();
+    let read = list.map_or(&args.files[..], std::slice::from_ref);
+    let reads_stdin = read.iter().any(|path| is_stdin(path));
     // A display would draw over what the user types.
     if args.checking.status || (reads_stdin && io::stdin().is_terminal()) {
         return ProgressBar::hidden();
     }
-    let files_are_known = !(args.check || args.recursive || reads_stdin);
+    let files_are_known = !(args.check || args.recursive || reads_stdin || list.is_some());
     screen::progress(files_are_known.then_some(&args.files))
 }
 
 /// Returns whether anything could not be read.
-fn print_digests(
-    algorithm: &hash::Algorithm,
-    args: &Args,
-    pool: Pool<'_>,
-    printer: &mut Printer<'_>,
-) -> anyhow::Result<bool> {
+fn print_digests(args: &Args, pool: Pool<'_>, printer: &mut Printer<'_>) -> anyhow::Result<bool> {
+    let algorithm = args.algorithm.unwrap_or(&SHA256);
+    let names: Box<dyn Iterator<Item = anyhow::Result<PathBuf>>> = match args.list.stream()? {
+        Some(names) => Box::new(names),
+        None => Box::new(args.files.iter().cloned().map(Ok)),
+    };
+    let items = names.flat_map(|name| items(name, algorithm, args.recursive));
     let label = args.tag.then(|| line::label(algorithm));
     let style = Style { label, binary: args.binary, zero: args.zero };
     let mut failed = false;
-    pool.run(walk::items(&args.files, args.recursive), printer, |printer, done| match done {
+    pool.run(items, printer, |printer, done| match done {
         Done::File(path, (), Ok(digest)) => {
             printer.print(|out| style.push(out, &digest[..algorithm.digest_len()], &path))
         }
-        Done::File(path, (), Err(error)) | Done::Note((path, error)) => {
+        Done::Note(error) => {
+            failed = true;
+            printer.warn(format_args!("{error:#}"))
+        }
+        Done::File(path, (), Err(error)) => {
             failed = true;
             let hint = if !args.recursive && path.is_dir() { "; -r hashes its files" } else { "" };
             printer.warn(format_args!("{}: {error}{hint}", shown(&path)))
         }
     })?;
     Ok(failed)
+}
+
+/// The files that a name stands for. A note is a list or a directory that could not be read.
+fn items(
+    name: anyhow::Result<PathBuf>,
+    algorithm: &'static Algorithm,
+    recursive: bool,
+) -> impl Iterator<Item = Item<(), anyhow::Error>> {
+    let file = move |path, is_regular| Item::File { path, algorithm, is_regular, context: () };
+    let (item, walk) = match name {
+        Ok(dir) if recursive && !is_stdin(&dir) && dir.is_dir() => (None, Some(Walk::below(dir))),
+        Ok(path) => (Some(file(path, false)), None),
+        Err(error) => (Some(Item::Note(error)), None),
+    };
+    item.into_iter().chain(walk.into_iter().flatten().filter_map(move |(path, kind)| match kind {
+        Ok(Kind::File) => Some(file(path, true)),
+        Ok(Kind::Directory | Kind::Other) => None,
+        Err(error) => Some(Item::Note(anyhow::Error::new(error).context(shown(&path)))),
+    }))
 }

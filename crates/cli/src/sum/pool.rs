@@ -17,13 +17,13 @@ use super::printer::Printer;
 use crate::reading::{MAX_LANES, open_file_budget};
 
 const WINDOW: usize = 4096;
-const MAX_THREADS: usize = 64;
 const UNPOISONED: &str = "no thread panics while it holds the lock";
 
 /// What to do next. `F` and `N` are the caller's, and come back in [`Done`].
 pub enum Item<F, N> {
     File {
         path: PathBuf,
+        algorithm: &'static Algorithm,
         /// Whether it is already known to be a regular file.
         is_regular: bool,
         context: F,
@@ -55,7 +55,6 @@ struct Queues {
 }
 
 pub struct Pool<'a> {
-    algorithm: &'static Algorithm,
     bar: &'a ProgressBar,
     threads: usize,
     lanes_per_thread: usize,
@@ -65,12 +64,12 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(algorithm: &'static Algorithm, threads: usize, bar: &'a ProgressBar) -> Self {
+    pub fn new(threads: usize, bar: &'a ProgressBar) -> Self {
         let budget = open_file_budget();
-        let threads = threads.min(MAX_THREADS).min(budget);
+        let threads = threads.min(budget);
         let lanes_per_thread = (budget / threads).min(MAX_LANES);
         let (queues, has_waiting, has_finished) = Default::default();
-        Self { algorithm, bar, threads, lanes_per_thread, queues, has_waiting, has_finished }
+        Self { bar, threads, lanes_per_thread, queues, has_waiting, has_finished }
     }
 
     /// Calls `report` for each item in order, until it fails.
@@ -96,7 +95,7 @@ impl<'a> Pool<'a> {
         printer: &mut Printer<'_>,
         mut report: impl FnMut(&mut Printer<'_>, Done<F, N>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let mut lanes = Lanes::new(self.algorithm, self.lanes_per_thread, self.bar);
+        let mut lanes = Lanes::new(self.lanes_per_thread, self.bar);
         let mut window = Window { slots: VecDeque::new(), first_ticket: 0 };
         let mut paused = false;
         loop {
@@ -126,12 +125,13 @@ impl<'a> Pool<'a> {
             while let Some(slot) = window.pop_ready() {
                 let done = match slot {
                     Slot::File(context, finished) => {
-                        let Finished { path, digest, .. } = finished.expect("the slot is ready");
+                        let Finished { path, algorithm, digest, .. } =
+                            finished.expect("the slot is ready");
                         let digest = match digest {
                             Some(digest) => digest,
                             None => {
                                 printer.flush()?;
-                                lanes::hash_alone(self.algorithm, &path, self.bar)
+                                lanes::hash_alone(algorithm, &path, self.bar)
                             }
                         };
                         Done::File(path, context, digest)
@@ -153,9 +153,9 @@ impl<'a> Pool<'a> {
         let (mut tasks, mut paused) = (Vec::new(), false);
         for item in items.take(WINDOW - window.slots.len()) {
             match item {
-                Item::File { path, is_regular, context } => {
+                Item::File { path, algorithm, is_regular, context } => {
                     let ticket = window.first_ticket + window.slots.len() as u64;
-                    tasks.push(Task { ticket, path, is_regular });
+                    tasks.push(Task { ticket, path, algorithm, is_regular });
                     window.slots.push_back(Slot::File(context, None));
                 }
                 Item::Note(note) => window.slots.push_back(Slot::Note(note)),
@@ -176,7 +176,7 @@ impl<'a> Pool<'a> {
     }
 
     fn help(&self) {
-        let mut lanes = Lanes::new(self.algorithm, self.lanes_per_thread, self.bar);
+        let mut lanes = Lanes::new(self.lanes_per_thread, self.bar);
         loop {
             let mut finished = lanes.advance();
             let any_finished = !finished.is_empty();

@@ -1,13 +1,13 @@
 //! Standard output in large writes, kept in step with warnings and the progress display.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::Write;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use indicatif::ProgressBar;
 
-use crate::screen;
+use crate::{screen, streams};
 
 const MAX_BYTES: usize = 64 << 10;
 const MAX_DELAY: Duration = Duration::from_millis(100);
@@ -41,8 +41,9 @@ impl<'a> Printer<'a> {
 
     pub fn flush(&mut self) -> anyhow::Result<()> {
         if !self.pending.is_empty() {
-            let mut out = io::stdout();
-            let written = self.bar.suspend(|| out.write_all(&self.pending).and(out.flush()));
+            let written = streams::stdout().and_then(|mut out| {
+                self.bar.suspend(|| out.write_all(&self.pending).and(out.flush()))
+            });
             written.context("cannot write the results")?;
             self.pending.clear();
             self.last_flush = Instant::now();

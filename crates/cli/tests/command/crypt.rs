@@ -173,5 +173,55 @@ fn the_help_warns_of_tampering_and_of_reused_numbers() {
     for call in ["enc -h", "dec --help"] {
         let help = Sandbox::new().combcrypt(call).run().ok().to_lowercase();
         assert!(help.contains("do not detect tampering") && help.contains("never reuse"), "{help}");
+        assert!(help.contains("xargs") && help.contains("combcrypt seal"), "{help}");
+    }
+}
+
+#[test]
+fn advice_never_leads_from_an_authenticated_algorithm_to_a_plain_one() {
+    let sandbox = keyed();
+    for name in ["aes-256-gcm", "AES-128-CCM", "aes-256-gmc", "aes-128-cbc-hmac-sha256"] {
+        for verb in ["enc", "dec"] {
+            let ran = sandbox.combcrypt(&format!("{verb} {name} --key-file KEY a")).run();
+            let advice = ran.stderr.replace(name, "");
+            assert!(!advice.contains("-ctr") && !advice.contains("-cbc"), "{advice}");
+            ran.fails(2, "`combcrypt seal`");
+        }
+    }
+    sandbox.combcrypt("sum -a hmac-sha256").run().fails(1, "`combcrypt batch` runs hmac-sha256");
+}
+
+#[test]
+fn segments_that_share_one_iv_decrypt_in_one_call() {
+    let sandbox = keyed();
+    let cbc = format!("aes-128-cbc --key-file KEY --iv {}", "00".repeat(16));
+    let segments = || (0..12).map(|index| (format!("seg{index}.ts"), random_bytes(index, 1880)));
+    for (name, bytes) in segments() {
+        sandbox.write(&name, bytes);
+        sandbox.combcrypt(&format!("enc {cbc} --out-dir hls {name}")).run().ok();
+    }
+    let names = segments().map(|(name, _)| format!("hls/{name}"));
+    sandbox.combcrypt(&format!("dec {cbc} --out-dir plain")).args(names).run().ok();
+    segments().for_each(|(name, bytes)| assert!(sandbox.read(format!("plain/{name}")) == bytes));
+}
+
+#[test]
+fn without_padding_files_are_the_whole_blocks_of_the_padded_ones() {
+    let sandbox = keyed();
+    for (mode, len) in [(CBC, 0), (CBC, 65536), (CBC, 140_000), ("aes-128-ecb --key-file KEY", 32)]
+    {
+        let run = |call: &str| sandbox.combcrypt(call).args(mode.split(' ')).args(["--force"]);
+        sandbox.write("a", random_bytes(len, len));
+        run("enc --out-dir padded").args(["a"]).run().ok();
+        run("enc --no-padding --out-dir bare").args(["a"]).run().ok();
+        run("dec --no-padding --out-dir back").args(["bare/a"]).run().ok();
+        assert!(sandbox.read("bare/a") == sandbox.read("padded/a")[..len]);
+        assert!(sandbox.read("back/a") == sandbox.read("a"));
+    }
+    sandbox.write("odd", [0; 17]);
+    for verb in ["enc", "dec"] {
+        let call = format!("{verb} {CBC} --no-padding --out-dir none odd");
+        sandbox.combcrypt(&call).run().fails(1, "whole blocks");
+        assert!(sandbox.list("none").is_empty());
     }
 }

@@ -60,6 +60,31 @@ fn a_full_disk_under_standard_output_is_reported() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_stream_that_is_closed_or_open_the_wrong_way_is_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write("file", "");
+    for call in PRINTING_CALLS.into_iter().chain(["--help", "sum --help"]) {
+        for redirection in ["1<file", ">&-"] {
+            let ran = sandbox.shell(&format!(r#""$0" {call} {redirection}"#)).feed("{}\n");
+            ran.fails(if call.starts_with("sum") { 1 } else { 2 }, "not open for writing");
+        }
+    }
+    for (call, status) in [("sum", 1), ("sum -c", 1), ("sum --files-from -", 1), ("batch", 2)] {
+        for redirection in ["0>file", "<&-"] {
+            let ran = sandbox.shell(&format!(r#""$0" {call} {redirection}"#)).run();
+            assert_eq!(ran.fails(status, "not open for reading"), "");
+        }
+    }
+}
+
+#[test]
+fn speed_reads_a_workload_from_standard_input() {
+    let ran = Sandbox::new().combcrypt("speed sha256 --seconds 0 --workload -").feed("60\n1514\n");
+    assert!(ran.ok().contains("standard input (2 lengths from 60 to 1514 bytes"));
+}
+
 #[test]
 fn speed_prints_a_json_row_for_each_algorithm() {
     let output = Sandbox::new().combcrypt("speed aes-128-cbc sha256 --json --seconds 0").run().ok();

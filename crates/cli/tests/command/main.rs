@@ -5,6 +5,9 @@ mod crypt;
 #[cfg(unix)]
 mod crypt_faults;
 mod general;
+mod lists;
+#[cfg(unix)]
+mod outputs;
 mod sandbox;
 mod sum;
 #[cfg(target_os = "linux")]

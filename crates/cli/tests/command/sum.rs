@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 
-use combcrypt::hash::SHA256;
+use combcrypt::hash::{Algorithm, SHA256};
 
 use crate::sandbox::{Sandbox, hex, random_bytes};
 
@@ -58,6 +58,43 @@ fn a_tree_is_listed_by_name_and_checks_out_until_a_file_changes() {
     let verdict = sandbox.combcrypt("sum -c --quiet").feed(&list).fails(1, "1 computed checksum");
     assert_eq!(verdict, "lone: FAILED\n");
     sandbox.combcrypt("sum tree").run().fails(1, "-r hashes its files");
+}
+
+#[test]
+fn one_list_may_mix_every_hash_and_a_wrong_line_of_any_fails_it() {
+    let (sandbox, data) = (Sandbox::new(), random_bytes(0, 100_000));
+    sandbox.write("long", &data);
+    sandbox.write("a", "abc");
+    let mut list = format!("{ABC}  a\n");
+    for algorithm in Algorithm::all() {
+        let (name, mut digest) = (algorithm.name(), vec![0; algorithm.digest_len()]);
+        algorithm.digest(&data, &mut digest).unwrap();
+        let plain = sandbox.combcrypt(&format!("sum -a {name} long")).run().ok();
+        assert_eq!(plain, format!("{}  long\n", hex(&digest)));
+        assert_eq!(sandbox.combcrypt(&format!("sum -c -a {name}")).feed(plain).ok(), "long: OK\n");
+
+        let tagged = sandbox.combcrypt(&format!("sum -a {name} --tag long a")).run().ok();
+        let wrong = format!("SHA256 (a) = {ABC}\n{}", tagged.replace("(long)", "(a)"));
+        let verdicts = sandbox.combcrypt("sum -c").feed(wrong).fails(1, "1 computed checksum");
+        assert_eq!(verdicts, "a: OK\na: FAILED\na: OK\n", "{name}");
+        list += &tagged;
+    }
+    list += &format!("SHA2-256(a)= {ABC}\nsha256 (a) = {ABC}\n");
+    let verdicts = sandbox.combcrypt("sum -c --strict").feed(&list).ok();
+    assert_eq!(verdicts.matches(": OK").count(), list.lines().count());
+}
+
+#[test]
+fn a_line_that_cannot_be_checked_fails_the_list() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    for (line, message) in [
+        (format!("BLAKE2b (a) = {ABC}{ABC}"), "2: there is no hash called BLAKE2b"),
+        (format!("{ABC}{ABC}  a"), "2: this digest is not SHA-256's"),
+    ] {
+        let ran = sandbox.combcrypt("sum -c").feed(format!("{ABC}  a\n{line}\n"));
+        assert_eq!(ran.fails(1, message), "a: OK\n");
+    }
 }
 
 #[test]

@@ -1,50 +1,50 @@
-//! The files that the arguments stand for, in a fixed order and bounded memory.
+//! Everything below a directory, in a fixed order and bounded memory.
 
 use std::ffi::OsString;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
-
-use crate::text::is_stdin;
-
-/// A file, or a directory that could not be listed.
-type Item = super::pool::Item<(), (PathBuf, io::Error)>;
+use std::{fs, io};
 
 /// How many names of one directory are sorted at a time. A larger directory is read
 /// several times, since a sort of all its names would need unbounded memory.
 const PAGE: usize = 1 << 18;
 
-pub fn items(arguments: &[PathBuf], recursive: bool) -> impl Iterator<Item = Item> {
-    arguments.iter().flat_map(move |path| {
-        let descend = recursive && !is_stdin(path) && path.is_dir();
-        let file = || Item::File { path: path.clone(), is_regular: false, context: () };
-        let open = Vec::from_iter(descend.then(|| Directory::new(path.clone())));
-        (!descend).then(file).into_iter().chain(Walk { open, page: PAGE })
-    })
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    File,
+    Directory,
+    /// A symbolic link, a pipe, a socket or a device.
+    Other,
 }
 
 /// Goes depth first, and follows no link.
-struct Walk {
+pub struct Walk {
     open: Vec<Directory>,
     page: usize,
 }
 
-impl Iterator for Walk {
-    type Item = Item;
+impl Walk {
+    pub fn below(dir: PathBuf) -> Self {
+        Self { open: vec![Directory::new(dir)], page: PAGE }
+    }
+}
 
-    fn next(&mut self) -> Option<Item> {
+impl Iterator for Walk {
+    /// An error is that of a directory that could not be listed.
+    type Item = (PathBuf, io::Result<Kind>);
+
+    fn next(&mut self) -> Option<Self::Item> {
         loop {
             let directory = self.open.last_mut()?;
             match directory.next(self.page) {
-                Ok(Some(Entry { name, is_dir })) => {
+                Ok(Some(Entry { name, kind })) => {
                     let path = directory.path.join(name);
-                    if !is_dir {
-                        return Some(Item::File { path, is_regular: true, context: () });
+                    if kind == Kind::Directory {
+                        self.open.push(Directory::new(path.clone()));
                     }
-                    self.open.push(Directory::new(path));
+                    return Some((path, Ok(kind)));
                 }
                 Ok(None) => _ = self.open.pop(),
-                Err(error) => return Some(Item::Note((self.open.pop()?.path, error))),
+                Err(error) => return Some((self.open.pop()?.path, Err(error))),
             }
         }
     }
@@ -53,7 +53,7 @@ impl Iterator for Walk {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
     name: OsString,
-    is_dir: bool,
+    kind: Kind,
 }
 
 struct Directory {
@@ -81,14 +81,19 @@ impl Directory {
     }
 }
 
-/// The first `count` files and directories whose names sort after `after`.
+/// The first `count` entries whose names sort after `after`.
 fn first_entries(path: &Path, after: &OsString, count: usize) -> io::Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(path)? {
         let entry = entry?;
-        let (name, kind) = (entry.file_name(), entry.file_type()?);
-        if name > *after && (kind.is_file() || kind.is_dir()) {
-            entries.push(Entry { name, is_dir: kind.is_dir() });
+        let name = entry.file_name();
+        if name > *after {
+            let kind = match entry.file_type()? {
+                kind if kind.is_file() => Kind::File,
+                kind if kind.is_dir() => Kind::Directory,
+                _ => Kind::Other,
+            };
+            entries.push(Entry { name, kind });
         }
         if entries.len() > count + count / 2 {
             entries.select_nth_unstable(count);
@@ -111,10 +116,7 @@ mod tests {
         paths.iter().for_each(|path| fs::write(path, "").unwrap());
         for page in [1, 2, 5, 8, 23, 24, 25] {
             let walk = Walk { open: vec![Directory::new(dir.path().into())], page };
-            let found = walk.map(|item| match item {
-                Item::File { path, .. } => path,
-                _ => panic!("the directory could not be read"),
-            });
+            let found = walk.map(|(path, kind)| kind.map(|_| path).unwrap());
             assert_eq!(found.collect::<Vec<_>>(), paths, "pages of {page}");
         }
     }

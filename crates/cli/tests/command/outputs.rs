@@ -1,0 +1,105 @@
+//! What every command that writes files promises about them.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::crypt::keyed;
+use crate::sandbox::Sandbox;
+
+/// Each command that encrypts, and the one that undoes it.
+const PAIRS: [[&str; 2]; 1] = [["enc aes-128-ecb", "dec aes-128-ecb"]];
+
+pub fn mode(sandbox: &Sandbox, name: &str) -> u32 {
+    sandbox.path(name).metadata().unwrap().mode() & 0o7777
+}
+
+pub fn chmod(sandbox: &Sandbox, name: &str, mode: u32) {
+    fs::set_permissions(sandbox.path(name), Permissions::from_mode(mode)).unwrap();
+}
+
+#[test]
+fn an_output_is_no_more_open_than_its_input_the_file_replaced_or_the_umask() {
+    for [encrypt, decrypt] in PAIRS {
+        for (input, replaced, umask, expected) in [
+            (0o600, None, "022", 0o600),
+            (0o640, None, "022", 0o640),
+            (0o4777, None, "022", 0o644),
+            (0o664, None, "077", 0o600),
+            (0o644, Some(0o600), "022", 0o600),
+            (0o600, Some(0o666), "0", 0o600),
+        ] {
+            let sandbox = keyed();
+            sandbox.write("0/a", "text");
+            for (step, verb) in [encrypt, decrypt].into_iter().enumerate() {
+                let (from, to) = (format!("{step}/a"), format!("{}/a", step + 1));
+                chmod(&sandbox, &from, input);
+                if let Some(mode) = replaced {
+                    sandbox.write(&to, "old");
+                    chmod(&sandbox, &to, mode);
+                }
+                let call = format!("{verb} --key-file KEY --force --out-dir {} {from}", step + 1);
+                sandbox.shell(&format!(r#"umask {umask}; "$0" {call}"#)).run().ok();
+                assert_eq!(mode(&sandbox, &to), expected, "{verb}, {input:o}, {replaced:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn force_replaces_only_regular_files() {
+    for [encrypt, _] in PAIRS {
+        let sandbox = keyed();
+        ["link", "pipe", "out/elsewhere"].iter().for_each(|name| sandbox.write(name, "text"));
+        symlink("elsewhere", sandbox.path("out/link")).unwrap();
+        sandbox.program("mkfifo", "out/pipe").run().ok();
+        let call = format!("{encrypt} --key-file KEY --force --out-dir out link pipe");
+        let ran = sandbox.combcrypt(&call).run();
+        assert_eq!(ran.stderr.matches("only regular files are replaced").count(), 2);
+        ran.fails(1, "2 of 2 files failed");
+        assert!(sandbox.path("out/link").is_symlink() && !sandbox.path("out/pipe").is_file());
+        assert_eq!(sandbox.read("out/elsewhere"), b"text");
+    }
+}
+
+#[test]
+fn a_signal_while_files_are_replaced_leaves_no_hidden_file() {
+    for [encrypt, decrypt] in PAIRS {
+        let sandbox = keyed();
+        let names = |dir: &'static str| (0..400).map(move |index| format!("{dir}/{index:03}"));
+        names("in").chain(names("back")).for_each(|name| sandbox.write(name, "text"));
+        let call = |verb: &str, to: &str| format!("{verb} --key-file KEY --force --out-dir {to}");
+        sandbox.combcrypt(&call(encrypt, "out")).args(names("in")).run().ok();
+        for signal in [Signal::INT, Signal::TERM, Signal::HUP].repeat(8) {
+            let inode = || sandbox.path("back/020").metadata().unwrap().ino();
+            let (old, start) = (inode(), Instant::now());
+            let mut child = sandbox.combcrypt(&call(decrypt, "back")).args(names("out")).spawn();
+            while inode() == old {
+                assert!(start.elapsed().as_secs() < 60, "nothing was replaced");
+                std::thread::sleep(Duration::from_micros(200));
+            }
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            child.wait().unwrap();
+            assert_eq!(sandbox.list("back").len(), 400, "{decrypt}, {signal:?}");
+        }
+    }
+}
+
+#[test]
+fn inherited_descriptors_leave_room_for_every_file() {
+    let sandbox = keyed();
+    (0..100).for_each(|index| sandbox.write(format!("in/{index}"), vec![0; 200_000]));
+    let crowded = |call: &str| {
+        let inherit = r#"ulimit -n 64; for i in {10..59}; do eval "exec $i<KEY"; done"#;
+        let script = format!(r#"{inherit}; "$0" {call}"#);
+        sandbox.program("bash", "-c").args([&*script, crate::sandbox::COMBCRYPT]).run().ok()
+    };
+    assert_eq!(crowded("sum -r in").lines().count(), 100);
+    for [encrypt, decrypt] in PAIRS {
+        crowded(&format!("{encrypt} --key-file KEY --force --out-dir out in/*"));
+        crowded(&format!("{decrypt} --key-file KEY --force --out-dir in out/*"));
+        assert_eq!(sandbox.list("out").len(), 100);
+    }
+}
