@@ -50,6 +50,8 @@ pub fn job<'a>(
         (Key::Aead(key), Decrypt) => key.open_job(nonce, aad, buffer, tag),
         (Key::CbcHmac(key), Encrypt) => key.seal_job(nonce, aad, buffer, suffix, tag),
         (Key::CbcHmac(key), Decrypt) => key.open_job(nonce, aad, buffer, suffix, tag),
+        (Key::CtrHmac(key), Encrypt) => key.seal_job(nonce, aad, buffer, suffix, tag),
+        (Key::CtrHmac(key), Decrypt) => key.open_job(nonce, aad, buffer, suffix, tag),
         (Key::Cipher(key), _) => key.encrypt_job(nonce, buffer),
         (key, _) => panic!("{} has no job on a buffer here", key.algorithm()),
     }

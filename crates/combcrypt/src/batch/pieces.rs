@@ -13,7 +13,7 @@ use crate::batch::job::{self, Operation};
 use crate::batch::{Config, Job};
 use crate::error::Error;
 
-/// The state of one stream. It is always boxed, so that moving it leaves no copy behind.
+/// The state of one stream. A stream boxes it, so that moving the stream leaves no copy behind.
 pub(crate) struct Progress {
     /// The chaining value after the last whole block.
     pub chain: [Cell<Block>; 4],
@@ -27,13 +27,18 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub fn new() -> Result<Box<Self>, Error> {
-        try_box(Self {
+        try_box(Self::blank())
+    }
+
+    /// A state that must stay where it is once it is in use.
+    pub fn blank() -> Self {
+        Self {
             chain: [const { Cell::new(Block::ZERO) }; 4],
             done: Cell::new(0),
             words: Vec::new(),
             held: [const { Cell::new(0) }; 128],
             held_len: Cell::new(0),
-        })
+        }
     }
 
     /// For the calls that cannot return an error, and abort without memory as `Box::new` does.

@@ -22,6 +22,7 @@
 //! # Ok::<(), combcrypt::Error>(())
 //! ```
 
+use super::chained::Pairing;
 use super::encrypt_then_mac::{Hmac, declare_encrypt_then_mac, open, seal};
 use super::{AES_128_CBC, AES_192_CBC, AES_256_CBC};
 use crate::declare::declare_constants;
@@ -41,6 +42,9 @@ const fn cbc_hmac<H: Hmac>(name: &'static str, cipher: &'static super::Algorithm
         },
         |jobs, config| {
             open::<H>(jobs, config, cbc::Encrypt::check, AES_128_CBC.whole.decrypt, |_| {});
+        },
+        |jobs, config| {
+            Pairing { cipher: &AES_128_CBC, mac: H::MAC, covers_nonce: true }.run(jobs, config)
         },
     )
 }

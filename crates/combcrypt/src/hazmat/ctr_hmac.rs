@@ -31,6 +31,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::chained::Pairing;
 use super::encrypt_then_mac::{self, Hmac, declare_encrypt_then_mac};
 use super::{AES_128_CTR, AES_192_CTR, AES_256_CTR};
 use crate::arch::Bytes;
@@ -43,7 +44,9 @@ use crate::modes::ctr::Ctr;
 declare_encrypt_then_mac!();
 
 const fn ctr_hmac<H: Hmac>(name: &'static str, cipher: &'static super::Algorithm) -> Algorithm {
-    Algorithm::new::<H>(name, cipher, seal::<H>, open::<H>)
+    Algorithm::new::<H>(name, cipher, seal::<H>, open::<H>, |jobs, config| {
+        Pairing { cipher: &AES_128_CTR, mac: H::MAC, covers_nonce: false }.run(jobs, config);
+    })
 }
 
 /// HMAC covers any nonce that a job has.

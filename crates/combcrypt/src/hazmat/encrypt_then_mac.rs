@@ -119,6 +119,8 @@ macro_rules! declare_encrypt_then_mac {
             key: KeySpec,
             seal: Operation,
             open: Operation,
+            /// Seals and opens chained buffers.
+            chained: Operation,
         }
 
         $crate::declare::declare_algorithm!(ALL);
@@ -129,11 +131,12 @@ macro_rules! declare_encrypt_then_mac {
                 cipher: &'static hazmat::Algorithm,
                 seal: Operation,
                 open: Operation,
+                chained: Operation,
             ) -> Self {
                 let mac = H::MAC;
                 let key = KeySpec { blocks: cipher.key.blocks + mac.key.blocks, ..cipher.key };
                 let key = key.with_tag(mac.key.tag_len, mac.key.check_tag_len);
-                Self { name, family: cipher.family, cipher, mac, key, seal, open }
+                Self { name, family: cipher.family, cipher, mac, key, seal, open, chained }
             }
 
             /// The length of the cipher's key in bytes.
@@ -284,7 +287,8 @@ macro_rules! declare_encrypt_then_mac {
                 suffix: &'a [u8],
                 tag: &'a mut [u8],
             ) -> Job<'a> {
-                let job = Job::writing(self.algorithm.seal, &self.secret, buffer).writing_tag(tag);
+                let Algorithm { seal, chained, .. } = *self.algorithm;
+                let job = Job::chaining(seal, Some(chained), &self.secret, buffer).writing_tag(tag);
                 job.with_nonce(nonce).with_aad(aad).with_suffix(suffix)
             }
 
@@ -299,7 +303,9 @@ macro_rules! declare_encrypt_then_mac {
                 suffix: &'a [u8],
                 tag: &'a [u8],
             ) -> Job<'a> {
-                let job = Job::writing(self.algorithm.open, &self.secret, buffer).checking_tag(tag);
+                let Algorithm { open, chained, .. } = *self.algorithm;
+                let job =
+                    Job::chaining(open, Some(chained), &self.secret, buffer).checking_tag(tag);
                 job.with_nonce(nonce).with_aad(aad).with_suffix(suffix)
             }
 

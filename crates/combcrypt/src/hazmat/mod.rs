@@ -19,6 +19,7 @@
 
 pub mod cbc_hmac;
 mod ccm_star;
+mod chained;
 pub mod ctr_hmac;
 mod encrypt_then_mac;
 mod estream;
