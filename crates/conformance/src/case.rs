@@ -118,7 +118,11 @@ impl Case {
     /// A case with any form and any allowed sizes, a message of about `len` bytes, and
     /// the model's answer.
     pub fn random(algorithm: Algorithm, len: usize, rng: &mut Rng) -> Self {
-        let case = Self::usual(algorithm, len, rng).with_any_sizes(rng);
+        let mut case = Self::usual(algorithm, len, rng).with_any_sizes(rng);
+        let short = rng.usize(..40);
+        if sizes::is_short_tag(algorithm, short) {
+            case.tag_len = short;
+        }
         let form = rng.choice(Form::all(algorithm)).expect("a plain form at least");
         case.in_form(form, len, rng).modelled()
     }

@@ -7,6 +7,7 @@ use crate::drive::across::across;
 use crate::drive::along::along;
 use crate::modes::ccm::{self, Ccm};
 use crate::modes::gcm::{self, Gcm};
+use crate::modes::gcm_siv;
 use crate::modes::ocb::{self, Ocb};
 use crate::modes::siv::{self, Siv};
 
@@ -25,6 +26,10 @@ const fn gcm(name: &'static str, len: usize) -> Algorithm {
     let chained: [Option<Operation>; 2] =
         [Some(along::<Gcm<false, CHAINED>>), Some(along::<Gcm<true, CHAINED>>)];
     Algorithm { chained, ..Algorithm::new(name, gcm::key(len), seal, open) }
+}
+
+const fn gcm_siv<const LEN: usize>(name: &'static str) -> Algorithm {
+    Algorithm::new(name, gcm_siv::key(LEN), gcm_siv::run::<LEN>, gcm_siv::run::<LEN>)
 }
 
 const fn ocb(name: &'static str, len: usize) -> Algorithm {
@@ -55,6 +60,15 @@ declare_constants! {
     AES_192_GCM = gcm("aes-192-gcm", 24);
     /// Like [`AES_128_GCM`], with a 32-byte key.
     AES_256_GCM = gcm("aes-256-gcm", 32);
+
+    /// AES-128-GCM-SIV (RFC 8452). Nonces have 12 bytes and tags 16. A message and its
+    /// associated data have at most 2^36 bytes each.
+    ///
+    /// If a nonce repeats, equal inputs give equal outputs, and nothing else is lost. Nonces
+    /// should still be random or counted, because each one's keys take only so much data.
+    AES_128_GCM_SIV = gcm_siv::<16>("aes-128-gcm-siv");
+    /// Like [`AES_128_GCM_SIV`], with a 32-byte key.
+    AES_256_GCM_SIV = gcm_siv::<32>("aes-256-gcm-siv");
 
     /// AES-128-OCB (OCB3, RFC 7253). Nonces have 6 to 15 bytes and tags 8 to 16. The tag length
     /// also changes the ciphertext.

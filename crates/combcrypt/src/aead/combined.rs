@@ -5,8 +5,8 @@ use crate::arch::{Buffer, Bytes, Output, Shape};
 use crate::batch::job::{self, Tag};
 use crate::batch::{Config, Job};
 use crate::error::{Error, error, require};
-use crate::modes::siv::given_tag;
 use crate::modes::stand_in::run_stand_ins;
+use crate::modes::synthetic_iv::given_tag;
 
 impl Key {
     /// Like [`seal_job`](Self::seal_job), with the tag appended to the ciphertext. AES-SIV puts

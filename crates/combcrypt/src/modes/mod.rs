@@ -7,6 +7,7 @@ pub(crate) mod cmac;
 pub(crate) mod ctr;
 pub(crate) mod ecb;
 pub(crate) mod gcm;
+pub(crate) mod gcm_siv;
 pub(crate) mod ocb;
 pub(crate) mod ofb;
 mod offsets;
@@ -16,6 +17,7 @@ pub(crate) mod pmac;
 pub(crate) mod research;
 pub(crate) mod siv;
 pub(crate) mod stand_in;
+pub(crate) mod synthetic_iv;
 pub(crate) mod xcbc;
 pub(crate) mod xts;
 

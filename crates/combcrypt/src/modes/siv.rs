@@ -4,10 +4,11 @@
 //! S2V runs across a group. Counter mode is a second pass, since it needs V.
 
 use super::half_key_len;
+use super::synthetic_iv::{Counting, apply_counter_mode, given_tag};
 use crate::aes::gf::{self, Order, Plain};
 use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, shift_down};
 use crate::batch::Job;
-use crate::batch::job::{Extra, Tag};
+use crate::batch::job::Extra;
 use crate::batch::key::{KeySpec, Setup};
 use crate::drive::across::{Across, Bulk, Group};
 use crate::error::{Error, require};
@@ -78,15 +79,6 @@ impl<const OPEN: bool> Across for Siv<OPEN> {
     }
 }
 
-/// The tag of a job that opens. It must have been checked to be a whole block.
-#[inline(always)]
-pub(crate) fn given_tag(job: &Job<'_>) -> Block {
-    match job.tag {
-        Tag::Check(tag) => tag.block(0),
-        _ => Block::ZERO,
-    }
-}
-
 /// Counter mode. V is secret until it is delivered, and with bit 63 clear it needs no carry.
 #[inline(always)]
 fn count<R: Register, const N: usize>(group: Group<'_, '_, R, N>, v: Blocks<R, N>) {
@@ -110,47 +102,20 @@ impl Bulk<1> for Counter {
     ) {
         let first = Blocks::splat(token, *first);
         if const { R::BLOCKS < 4 } {
-            Self::message::<R, N, 2>(aes, job, first);
+            apply_counter_mode::<Self, R, N, 2>(aes, job, first);
         } else {
-            Self::message::<R, N, 1>(aes, job, first);
+            apply_counter_mode::<Self, R, N, 1>(aes, job, first);
         }
     }
 }
 
-impl Counter {
+impl Counting for Counter {
     #[inline(always)]
-    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
-        aes: &RoundKeys<R, 1>,
-        job: &Job<'_>,
-        mut next: Blocks<R, 1>,
-    ) {
-        let (token, input, mut at) = (next.token(), job.input, 0);
-        let output = job.output.slice(0, input.len());
-        while input.len() - at >= Blocks::<R, WIDE>::BYTES {
-            (Self::keystream::<R, WIDE>(aes, &mut next) ^ Blocks::load(token, input, at))
-                .store(output, at);
-            at += Blocks::<R, WIDE>::BYTES;
-        }
-        while input.len() - at >= Blocks::<R, NARROW>::BYTES {
-            (Self::keystream::<R, NARROW>(aes, &mut next) ^ Blocks::load(token, input, at))
-                .store(output, at);
-            at += Blocks::<R, NARROW>::BYTES;
-        }
-        if at < input.len() {
-            let rest = Blocks::load_rest(token, input, at, true);
-            (Self::keystream::<R, NARROW>(aes, &mut next) ^ rest).store_rest(output, at, true);
-        }
-    }
-
-    #[inline(always)]
-    fn keystream<R: Register, const N: usize>(
-        aes: &RoundKeys<R, 1>,
-        next: &mut Blocks<R, 1>,
-    ) -> Blocks<R, N> {
+    fn next_blocks<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> Blocks<R, N> {
         let lanes = Blocks::<R, N>::from_fn(next.token(), |lane| Block::from_le(lane as u128));
         let counters = lanes.add64(Blocks::join([*next; N]));
         *next = next.add64(next.constant(Blocks::<R, N>::LANES as u128));
-        aes.encrypt_wide(counters.reverse_bytes())
+        counters.reverse_bytes()
     }
 }
 

@@ -8,6 +8,7 @@ use combcrypt_catalog::Data;
 use combcrypt_catalog::Direction::{Decrypt, Encrypt};
 use combcrypt_conformance::{Case, Stream, cavp_dir};
 
+use crate::siv_strings::check_with_strings;
 use crate::ways::{check_every_way, check_model, named, on_each_backend, sample, unhex};
 
 /// The fields in force at the end of one paragraph of a file, by upper-case name.
@@ -29,14 +30,15 @@ impl Record {
     }
 }
 
-/// Splits a file into records. A field stays in force until it is set again, except a verdict.
+/// Splits a file into records. A field stays in force until it is set again, except a verdict
+/// and associated data.
 fn parse(path: &Path) -> Vec<Record> {
     let text = std::fs::read_to_string(path).unwrap();
     let (mut records, mut record, mut answered) = (Vec::new(), Record::default(), false);
     for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')).chain([""]) {
         if line.is_empty() && std::mem::take(&mut answered) {
             records.push(record.clone());
-            record.0.retain(|name, _| !["RESULT", "AAD2"].contains(&name.as_str()));
+            record.0.retain(|name, _| !["RESULT", "AAD", "AAD2", "AAD3"].contains(&name.as_str()));
         }
         for field in line.trim_matches(['[', ']']).split(',').filter(|field| !field.is_empty()) {
             let alone = if field == "FAIL" { ("RESULT", "Fail") } else { ("SECTION", field) };
@@ -68,7 +70,7 @@ fn records(folder: &str, wanted: impl Fn(&str) -> bool) -> Option<Vec<(String, R
 /// A case from the usual fields. `name` has `N` in place of the AES key size.
 fn case(name: &str, origin: String, record: &Record) -> Case {
     let key = record.bytes(&["KEY"]);
-    let bits = key.len() * if name.ends_with("xts") || name.ends_with("siv") { 4 } else { 8 };
+    let bits = key.len() * if name.ends_with("xts") || name == "aes-N-siv" { 4 } else { 8 };
     let tag = record.bytes(&["TAG", "MD", "OUTPUT"]);
     let mut message = record.bytes(&["PLAINTEXT", "PT", "PAYLOAD", "MESSAGE", "MSG"]);
     message.truncate(record.number("LEN").map_or(usize::MAX, |bits| bits / 8));
@@ -143,6 +145,12 @@ fn gcm_passes_cavp() {
     });
 }
 
+/// The folder's other file is for a key size that RFC 8452 does not have.
+#[test]
+fn gcm_siv_passes_the_vectors_of_rfc_8452() {
+    check(("ciphers/AES/GCM-SIV", &|file| file == "openssl.txt"), "aes-N-gcm-siv", 46, as_it_is);
+}
+
 #[test]
 fn xts_passes_cavp_on_whole_bytes() {
     for folder in ["tweak-128hexstr", "tweak-dataunitseqno"] {
@@ -166,8 +174,13 @@ fn ocb_siv_and_rc4_pass_their_published_vectors() {
         let len = case.message.len();
         Some(with_tag_split_off(case, len))
     });
-    let one_string = |case, it: &Record| (!it.0.contains_key("AAD2")).then_some(case);
-    check(("ciphers/AES/SIV", &|_| true), "aes-N-siv", 3, one_string);
+    check(("ciphers/AES/SIV", &|_| true), "aes-N-siv", 3, |case, it| {
+        let strings = ["AAD", "AAD2", "AAD3"].iter().filter_map(|&name| it.0.get(name));
+        let strings = Vec::from_iter(strings.map(|text| unhex(text)));
+        let fits_the_plain_call = strings.len() == 1;
+        check_with_strings(&[(case.clone(), strings)]);
+        fits_the_plain_call.then_some(case)
+    });
     check(("ciphers/ARC4", &|_| true), "rc4", 288, |mut case, it| {
         // The model supplies the bytes that the vector skips.
         let (offset, given) = (it.number("OFFSET").unwrap(), case.ciphertext.clone());

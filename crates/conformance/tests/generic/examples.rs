@@ -1,4 +1,4 @@
-//! The worked examples of NIST SP 800-38A, 38B and 38C.
+//! The worked examples of NIST SP 800-38A, 38B and 38C, and of the standards that build on them.
 
 use combcrypt_conformance::Case;
 
@@ -158,4 +158,39 @@ fn ccm_gives_nists_examples() {
             ..example("aes-128-ccm", 0)
         }),
     );
+}
+
+#[test]
+fn xcbc_gives_the_examples_of_rfc_3566() {
+    let count = |len: u8| Vec::from_iter(0..len);
+    let examples = [
+        (count(0), "75f0251d528ac01c4573dfd584d79f29"),
+        (count(3), "5b376580ae2f19afe7219ceef172756f"),
+        (count(16), "d2a246fa349b68a79998a4394ff7a263"),
+        (count(20), "47f51b4564966215b8985c63055ed308"),
+        (count(32), "f54f0ec8d2b9f3d36807734bd5283fd4"),
+        (count(34), "becbb3bccdb518a30677d5481fb6b4d8"),
+        (vec![0; 1000], "f0dafee895db30253761103b5d84528f"),
+    ];
+    for tag_len in [16, 12] {
+        check(&examples.clone().map(|(message, tag)| Case {
+            key: count(16),
+            message,
+            tag: unhex(&tag[..2 * tag_len]),
+            tag_len,
+            ..named("aes-128-xcbc", "RFC 3566".into())
+        }));
+    }
+}
+
+/// The nonce is the sender's address, the frame counter and the security level.
+#[test]
+fn ccm_star_gives_the_data_frame_of_ieee_802_15_4() {
+    check(&[Case {
+        key: (0xc0..=0xcf).collect(),
+        nonce: unhex("acde4800000000010000000504"),
+        message: unhex("61626364"),
+        ciphertext: unhex("d43e022b"),
+        ..named("aes-128-ccm-star-no-tag", "annex C of IEEE 802.15.4-2006".into())
+    }]);
 }

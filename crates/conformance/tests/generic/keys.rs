@@ -3,7 +3,7 @@
 use combcrypt::{BatchError, Config, ErrorKind, aead, hazmat, mac};
 use combcrypt_catalog::Direction::Encrypt;
 use combcrypt_catalog::{Algorithm, Key, Kind};
-use combcrypt_conformance::sizes::{takes_key, takes_tag};
+use combcrypt_conformance::sizes::{is_short_tag, takes_key, takes_tag};
 use combcrypt_conformance::{
     Case, Layout, Trial, backends_of, check_batch, configs, expand_all, one_of_each_mode, rng_for,
 };
@@ -34,6 +34,9 @@ fn exactly_the_key_and_tag_lengths_of_the_standards_are_accepted() {
                     expected,
                     "{algorithm}, a tag of {len}"
                 );
+                let expected = expected.filter(|_| !is_short_tag(algorithm, len));
+                let short = sound.clone().with_short_tag_len(len);
+                assert_eq!(refusal(short), expected, "{algorithm}, a short tag of {len}");
             }
         }
     }

@@ -92,6 +92,7 @@ fn oracle(algorithm: Algorithm) -> Option<Oracle> {
         "pmac" => aes!(mac::<pmac::Pmac<Aes>>),
         "ccm" => aes!(aead::<ccm::Ccm<Aes, U16, U12>>),
         "gcm" => aes!(aead::<aes_gcm::AesGcm<Aes, U12>>),
+        "gcm-siv" => aes!(aead::<aes_gcm_siv::AesGcmSiv<Aes>>),
         "ocb" => aes!(aead::<ocb3::Ocb3<Aes>>),
         "siv" => aes!(|case: &mut Case| {
             let mut siv = aes_siv::siv::CmacSiv::<Aes>::new_from_slice(&case.key).unwrap();

@@ -1,24 +1,24 @@
 //! Project Wycheproof's cases, valid and invalid.
 
-use combcrypt::ErrorKind;
-use combcrypt_catalog::Algorithm;
+use combcrypt::{Buffer, ErrorKind};
+use combcrypt_catalog::{Algorithm, Key};
 use combcrypt_conformance::sizes::{takes_key, takes_nonce, takes_tag};
 use combcrypt_conformance::{Case, Form};
 use serde_json::Value;
 use wycheproof::{aead, cipher, mac, mac_with_nonce};
 
+use crate::siv_strings::check_with_strings;
 use crate::ways::{check_every_way, check_model, sample, unhex};
 
-/// Runs a file. `name` has `N` in place of the AES key size, and `adapt` brings a case
-/// into this library's conventions or, rarely, leaves it out.
-fn check(json: &str, name: &str, least: usize, adapt: impl Fn(Case) -> Option<Case>) {
+/// Every case of a file, which has at least `least`. `name` has `N` in place of the AES key size.
+fn parse(json: &str, name: &str, least: usize) -> Vec<Case> {
     let file: Value = serde_json::from_str(json).unwrap();
     let groups = file["testGroups"].as_array().unwrap();
     let tests = groups
         .iter()
         .flat_map(|group| group["tests"].as_array().unwrap().iter().map(move |test| (group, test)));
     let keys =
-        if name.ends_with("siv") || name.ends_with("xts") || name.contains("cbc-") { 2 } else { 1 };
+        if name == "aes-N-siv" || name == "aes-N-xts" || name.contains("cbc-") { 2 } else { 1 };
     let mut cases = Vec::new();
     for (group, test) in tests {
         let [key, nonce, aad, message, ciphertext, tag] = ["key", "iv", "aad", "msg", "ct", "tag"]
@@ -29,10 +29,16 @@ fn check(json: &str, name: &str, least: usize, adapt: impl Fn(Case) -> Option<Ca
         let blank = Case::blank(algorithm, origin);
         let tag_len = group["tagSize"].as_u64().unwrap_or(0) as usize / 8;
         let failure = (test["result"] == "invalid").then_some(ErrorKind::Authentication);
-        let case = Case { key, nonce, aad, message, ciphertext, tag, tag_len, failure, ..blank };
-        cases.extend(adapt(case));
+        cases.push(Case { key, nonce, aad, message, ciphertext, tag, tag_len, failure, ..blank });
     }
     assert!(cases.len() >= least, "only {} cases of {name}", cases.len());
+    cases
+}
+
+/// Runs a file. `adapt` brings a case into this library's conventions. It may hold one back
+/// only if that case is checked in another way.
+fn check(json: &str, name: &str, least: usize, adapt: impl Fn(Case) -> Option<Case>) {
+    let mut cases = Vec::from_iter(parse(json, name, least).into_iter().filter_map(adapt));
     cases.retain_mut(has_a_key);
     let cases = Vec::from_iter(sample(cases, 5));
     check_model(&cases);
@@ -69,11 +75,20 @@ fn gcm_and_gmac_pass_wycheproof() {
     check(mac_with_nonce::TestName::Gmac.json_data(), "aes-N-gcm", 414, gmac);
 }
 
-/// Wycheproof's SIV always has two strings, which the plain call matches unless one is empty.
+#[test]
+fn gcm_siv_passes_wycheproof() {
+    check(aead::TestName::AesGcmSiv.json_data(), "aes-N-gcm-siv", 202, Some);
+}
+
+/// These always have two strings. The plain call leaves out an empty one, so it can run only
+/// the others.
 #[test]
 fn siv_passes_wycheproof() {
+    let json = aead::TestName::AesSivCmac.json_data();
+    let listed = |case: Case| (case.clone(), vec![case.aad, case.nonce]);
+    check_with_strings(&Vec::from_iter(parse(json, "aes-N-siv", 900).into_iter().map(listed)));
     let both = |case: Case| (!case.aad.is_empty() && !case.nonce.is_empty()).then_some(case);
-    check(aead::TestName::AesSivCmac.json_data(), "aes-N-siv", 50, both);
+    check(json, "aes-N-siv", 900, both);
 }
 
 #[test]
@@ -95,17 +110,24 @@ fn macs_pass_wycheproof() {
 fn padded_cbc_passes_wycheproof() {
     check(cipher::TestName::AesCbcPkcs5.json_data(), "aes-N-cbc", 200, |case| {
         let failure = case.failure.and(Some(ErrorKind::Padding));
-        // The empty ciphertexts are a wrong length, which `bad_jobs` covers.
-        (!case.ciphertext.is_empty()).then_some(Case { form: Form::Padded, failure, ..case })
+        if case.ciphertext.is_empty() {
+            // Only decryption refuses this length, and a trial would encrypt too.
+            let Ok(Key::Cipher(key)) = case.expand() else { panic!("{} has no key", case.origin) };
+            let error = key.decrypt_padded(&case.nonce, Buffer::in_place(&mut [])).unwrap_err();
+            assert_eq!((error.kind(), failure.is_some()), (ErrorKind::MessageLength, true));
+            return None;
+        }
+        Some(Case { form: Form::Padded, failure, ..case })
     });
 }
 
-/// There is no AES-192-XTS, and short tweaks are padded with zeros.
+/// Short tweaks are padded with zeros. IEEE 1619 has no AES-192, so those keys must be refused.
 #[test]
 fn xts_passes_wycheproof() {
-    check(cipher::TestName::AesXts.json_data(), "aes-N-xts", 82, |mut case| {
+    check(cipher::TestName::AesXts.json_data(), "aes-N-xts", 123, |mut case| {
         case.nonce.resize(16, 0);
-        (case.key.len() != 48).then_some(case)
+        let failure = (case.key.len() == 48).then_some(ErrorKind::KeyLength).or(case.failure);
+        Some(Case { failure, ..case })
     });
 }
 

@@ -1,6 +1,7 @@
-//! GCM, OCB, XTS, PMAC and SIV.
+//! GCM, GCM-SIV, OCB, XTS, PMAC and SIV.
 
 mod gcm;
+mod gcm_siv;
 mod ocb;
 
 use crate::aes::Aes;
@@ -12,6 +13,7 @@ pub fn compute(name: &str, input: &Input<'_>) -> Option<Output> {
     let &Input { key, nonce, aad, message, .. } = input;
     Some(match aes_mode(name)? {
         "gcm" => gcm::seal(&Aes::new(key), input),
+        "gcm-siv" => gcm_siv::seal(input),
         "ocb" => ocb::seal(&Aes::new(key), input),
         "xts" => Output::ciphertext(xts(key, pad_zeros(nonce), message)),
         "pmac" => Output::tag(pmac(&Aes::new(key), message)),
