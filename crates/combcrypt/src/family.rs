@@ -26,9 +26,9 @@ impl Config {
         let features = self.features();
         let Backend { name, lanes } = match family {
             Family::Aes => AesUnit::best(features).backend(),
-            Family::Sha1 => digests::SHA1.backend(features),
-            Family::Sha256 => digests::SHA256.backend(features),
-            Family::Sha512 => digests::SHA512.backend(features),
+            Family::Sha1 => digests::SHA1.backend(self),
+            Family::Sha256 => digests::SHA256.backend(self),
+            Family::Sha512 => digests::SHA512.backend(self),
             Family::StreamCipher => keystreams::backend(features),
         };
         Backend { name, lanes: lanes.min(self.lane_cap()) }

@@ -4,7 +4,7 @@
 //! combcrypt sorts a batch by length and runs its messages side by side in vector lanes.
 //!
 //! Make a [`Job`] for each message from a key in [`aead`], [`mac`] or [`hazmat`], or an
-//! algorithm in [`hash`], and pass them all to [`run`]:
+//! algorithm in [`hash`] or [`kdf`], and pass them all to [`run`]:
 //!
 //! ```
 //! use combcrypt::{Buffer, aead};
@@ -34,6 +34,7 @@ mod unroll;
 pub mod aead;
 pub mod hash;
 pub mod hazmat;
+pub mod kdf;
 pub mod mac;
 #[cfg(feature = "research")]
 pub mod research;

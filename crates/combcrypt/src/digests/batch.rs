@@ -1,15 +1,18 @@
 //! The operations of the hashes and their HMACs.
 
-use super::layout::{Layout, Slot};
-use super::wave::{Units, WAVE, with_slots};
-use super::{Core, Hash, hmac};
-use crate::arch::sha::Task;
+use std::cell::Cell;
+
+use arrayvec::ArrayVec;
+
+use super::layout::{Layout, SLOTS, Slot, with_slots};
+use super::units::Units;
+use super::{Core, Function, Hash, admit, hmac};
+use crate::arch::sha::{OuterHash, Task};
 use crate::arch::{Block, Bytes};
-use crate::batch::job::{HORIZON, Tag};
+use crate::batch::job::Tag;
 use crate::batch::key::LengthCheck;
 use crate::batch::pieces::{self, Progress};
 use crate::batch::{Config, Job};
-use crate::comb;
 use crate::error::Error;
 
 /// What becomes of a message.
@@ -33,7 +36,8 @@ struct Recipe<const B: usize> {
 
 impl<const B: usize> Recipe<B> {
     const fn new<H: Hash<B>>(goal: Goal) -> Self {
-        Self { core: H::CORE, initial: H::INITIAL, digest_len: H::LEN, goal }
+        let Function { core, initial, len } = *H::FUNCTION;
+        Self { core, initial, digest_len: len, goal }
     }
 }
 
@@ -56,7 +60,7 @@ pub(crate) fn update<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &
 
 /// Sets the state of a new stream without a key.
 pub(crate) fn begin<H: Hash<B>, const B: usize>(progress: &Progress) {
-    progress.chain.iter().zip(H::INITIAL).for_each(|(cell, &block)| cell.set(block));
+    progress.chain.iter().zip(H::FUNCTION.initial).for_each(|(cell, &block)| cell.set(block));
 }
 
 /// The strings that a job hashes, in order. Only CBC with HMAC has a nonce.
@@ -81,35 +85,25 @@ enum Shape {
 }
 
 impl<const B: usize> Recipe<B> {
-    #[inline(always)]
-    fn run(&self, jobs: &[Job<'_>], config: &Config) {
-        if jobs.len() <= WAVE {
-            self.schedule::<WAVE>(jobs, config);
-        } else {
-            self.schedule::<HORIZON>(jobs, config);
-        }
-    }
-
     #[inline(never)]
-    fn schedule<const CAP: usize>(&self, jobs: &[Job<'_>], config: &Config) {
-        let waiting = jobs[0].operation.get();
-        let (mut picked, mut ranks, mut count) = ([&jobs[0]; CAP], [0; CAP], 0);
-        let mut shape = Shape::Plain;
-        for job in jobs {
-            if job.awaits(waiting) && job.admit(self.check(job)) {
+    fn run(&self, jobs: &[Job<'_>], config: &Config) {
+        let shape = Cell::new(Shape::Plain);
+        admit::longest_first(
+            jobs,
+            #[inline(always)]
+            |job| self.check(job),
+            #[inline(always)]
+            |job| {
                 let (before, mut len) = (job.aad.len() + job.nonce.len(), job.input.len());
                 if before > 0 || job.has_extra() {
                     let short = before <= B && job.suffix().len() <= B;
-                    shape = shape.max(if short { Shape::Framed } else { Shape::Any });
+                    shape.set(shape.get().max(if short { Shape::Framed } else { Shape::Any }));
                     len = message_len(job) as usize;
                 }
-                picked[count % CAP] = job;
-                ranks[count % CAP] = comb::rank(len.wrapping_add(B / 8) / B);
-                count += 1;
-            }
-        }
-        let mut spare = [&jobs[0]; CAP];
-        self.hash_all(comb::sorted(&picked[..count], &ranks[..count], &mut spare), shape, config);
+                len.wrapping_add(B / 8) / B
+            },
+            |jobs| self.hash_all(jobs, shape.get(), config),
+        );
     }
 
     #[inline(always)]
@@ -125,14 +119,14 @@ impl<const B: usize> Recipe<B> {
 
     #[inline(never)]
     fn hash_all(&self, jobs: &[&Job<'_>], shape: Shape, config: &Config) {
-        let units = Units::new(self.core, config.features(), config.lane_cap());
+        let units = Units::new(self.core, config);
         with_slots(
             jobs.len(),
             #[inline(always)]
             |slots| {
                 let Some(first) = slots.first() else { return };
-                let mut tasks = [first.resume().task(); WAVE];
-                for jobs in jobs.chunks(WAVE) {
+                let mut tasks = [first.resume().task(); SLOTS];
+                for jobs in jobs.chunks(SLOTS) {
                     let (slots, tasks) = (&slots[..jobs.len()], &mut tasks[..jobs.len()]);
                     match shape {
                         Shape::Plain => self.lay_out_plain(jobs, slots, tasks),
@@ -140,7 +134,7 @@ impl<const B: usize> Recipe<B> {
                         Shape::Any => self.lay_out_any(&units, jobs, slots, tasks),
                     }
                     units.compress(tasks);
-                    self.conclude(&units, jobs, slots, tasks);
+                    self.conclude(&units, jobs, slots);
                 }
             },
         );
@@ -162,7 +156,7 @@ impl<const B: usize> Recipe<B> {
                 continue;
             }
             layout.push(input);
-            tasks[i] = layout.padded(done + input.len() as u64);
+            tasks[i] = layout.padded(done + input.len() as u64, self.core.order);
             whole = input.len().is_multiple_of(B).then_some(input.len());
         }
     }
@@ -193,7 +187,7 @@ impl<const B: usize> Recipe<B> {
         slots: &'s [Slot<B>],
         tasks: &mut [Task<'s, B>],
     ) {
-        let mut layouts = [(slots[0].resume(), 0); WAVE];
+        let mut layouts = [(slots[0].resume(), 0); SLOTS];
         for i in 0..jobs.len() {
             layouts[i] = self.start_or_resume(jobs[i], &slots[i]);
         }
@@ -234,18 +228,16 @@ impl<const B: usize> Recipe<B> {
 
     #[inline(always)]
     fn end<'s>(&self, layout: Layout<'s, B>, len: u64) -> Task<'s, B> {
-        if let Goal::Absorb = self.goal { layout.task() } else { layout.padded(len) }
+        if let Goal::Absorb = self.goal {
+            layout.task()
+        } else {
+            layout.padded(len, self.core.order)
+        }
     }
 
     /// Takes messages that have been mixed into their slots to the goal.
     #[inline(always)]
-    fn conclude<'s>(
-        &self,
-        units: &Units<B>,
-        jobs: &[&Job<'_>],
-        slots: &'s [Slot<B>],
-        tasks: &mut [Task<'s, B>],
-    ) {
+    fn conclude(&self, units: &Units<B>, jobs: &[&Job<'_>], slots: &[Slot<B>]) {
         if let Goal::Absorb = self.goal {
             for (job, slot) in jobs.iter().zip(slots) {
                 let progress = job.progress().expect("only streams absorb");
@@ -256,12 +248,12 @@ impl<const B: usize> Recipe<B> {
             return;
         }
         if let Goal::Mac = self.goal {
-            let len = self.digest_len;
-            for ((job, slot), task) in jobs.iter().zip(slots).zip(&mut *tasks) {
+            let mut tasks = ArrayVec::<_, SLOTS>::new();
+            for (job, slot) in jobs.iter().zip(slots) {
                 let [_, outer] = hmac::pads::<B>(job.key);
-                *task = slot.nest(len, |i| outer[i]).padded((B + len) as u64);
+                tasks.push(OuterHash { digest: slot.chain(), pad: Block::flatten(outer).into() });
             }
-            units.compress(tasks);
+            units.hash_outer(&tasks, self.digest_len);
         }
         for (job, slot) in jobs.iter().zip(slots) {
             match job.tag {

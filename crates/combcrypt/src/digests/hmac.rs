@@ -5,10 +5,10 @@
 
 use arrayvec::ArrayVec;
 
-use super::Hash;
-use super::layout::Slot;
-use super::wave::{Units, WAVE, with_slots};
-use crate::arch::sha::Task;
+use super::layout::{SLOTS, Slot, with_slots};
+use super::units::Units;
+use super::{Function, Hash};
+use crate::arch::sha::{Chain, Task};
 use crate::arch::{Block, Bytes};
 use crate::batch::key::{KeySpec, Secret, Setup};
 use crate::batch::pieces::Progress;
@@ -40,58 +40,69 @@ pub(crate) fn begin<const B: usize>(key: &Secret, progress: &Progress) {
 }
 
 fn expand<H: Hash<B>, const B: usize>(setup: &mut Setup<'_, '_>) {
-    let units = Units::new(H::CORE, setup.config.features(), setup.config.lane_cap());
+    expand_with(H::FUNCTION, setup);
+}
+
+#[inline(never)]
+fn expand_with<const B: usize>(function: &Function<B>, setup: &mut Setup<'_, '_>) {
+    let (units, chain) = (Units::new(function.core, setup.config), Slot::<B>::CHAIN);
     with_slots(
-        2 * setup.keys.len(),
+        setup.keys.len(),
         #[inline(always)]
         |slots| {
-            for keys in setup.keys.chunks_mut(WAVE / 2) {
-                expand_wave::<H, B>(&units, keys, slots);
+            let hmacs = Hmacs { function, units: &units, slots };
+            for keys in setup.keys.chunks_mut(SLOTS) {
+                let pads: ArrayVec<_, SLOTS> =
+                    keys.iter().map(|_| [Chain::new(), Chain::new()]).collect();
+                hmacs.pad_keys(&pads, |i| keys[i].0.into());
+                for ((_, blocks), pads) in keys.iter_mut().zip(&pads) {
+                    let at = blocks.len() - 2 * chain;
+                    for k in 0..2 * chain {
+                        blocks[at + k] = pads[k / chain].block(k % chain);
+                    }
+                }
             }
         },
     );
 }
 
-/// Each key has two neighbouring slots, for its inner and its outer pad.
-#[inline(always)]
-fn expand_wave<H: Hash<B>, const B: usize>(
-    units: &Units<B>,
-    keys: &mut [(&[u8], &mut [Block])],
-    slots: &[Slot<B>],
-) {
-    // A key longer than a block is replaced by its digest.
-    let mut tasks = ArrayVec::<_, WAVE>::new();
-    for (i, &(bytes, _)) in keys.iter().enumerate().filter(|(_, key)| key.0.len() > B) {
-        let mut layout = slots[2 * i].start(|i| H::INITIAL[i]);
-        layout.push(bytes.into());
-        tasks.push(layout.padded(bytes.len() as u64));
-    }
-    units.compress(&tasks);
+/// The chaining values after a key's inner and outer pad.
+pub(super) type Pads = [Chain; 2];
 
-    tasks.clear();
-    for (i, &(bytes, _)) in keys.iter().enumerate() {
-        let digest = slots[2 * i].value();
-        let key = if bytes.len() > B { &Block::flatten(&digest)[..H::LEN] } else { bytes };
-        tasks.push(pad::<H, B>(&slots[2 * i], key.into(), 0x36));
-        tasks.push(pad::<H, B>(&slots[2 * i + 1], key.into(), 0x5c));
-    }
-    units.compress(&tasks);
-
-    let chain = Slot::<B>::CHAIN;
-    for (i, (_, blocks)) in keys.iter_mut().enumerate() {
-        let at = blocks.len() - 2 * chain;
-        for k in 0..2 * chain {
-            blocks[at + k] = slots[2 * i + k / chain].value()[k % chain];
-        }
-    }
+/// What it takes to compute HMACs side by side under keys that have not been expanded.
+pub(super) struct Hmacs<'a, const B: usize> {
+    pub function: &'a Function<B>,
+    pub units: &'a Units<B>,
+    pub slots: &'a [Slot<B>],
 }
 
-#[inline(always)]
-fn pad<'s, H: Hash<B>, const B: usize>(slot: &'s Slot<B>, key: Bytes<'_>, pad: u8) -> Task<'s, B> {
-    let mut layout = slot.start(|i| H::INITIAL[i]);
-    for at in (0..B).step_by(16) {
-        let block = key.skip(at).padded_block() ^ Block::new([pad; 16]);
-        layout.copy(block.bytes()[..].into());
+impl<'a, const B: usize> Hmacs<'a, B> {
+    /// Computes `pads[i]` from `key(i)`, in slot `i`. A key may be that slot's chaining value.
+    #[inline(always)]
+    pub fn pad_keys<'k>(&self, pads: &[Pads], key: impl Fn(usize) -> Bytes<'k>) {
+        let (Function { core, initial, len }, slots) = (*self.function, &self.slots[..pads.len()]);
+
+        // A key longer than a block is replaced by its digest.
+        let mut tasks = ArrayVec::<_, { 2 * SLOTS }>::new();
+        for (i, slot) in slots.iter().enumerate().filter(|&(i, _)| key(i).len() > B) {
+            let mut layout = slot.start(|k| initial[k]);
+            layout.push(key(i));
+            tasks.push(layout.padded(key(i).len() as u64, core.order));
+        }
+        self.units.compress(&tasks);
+
+        tasks.clear();
+        for (i, (slot, pads)) in slots.iter().zip(pads).enumerate() {
+            let key = if key(i).len() > B { slot.chain().bytes().take(len) } else { key(i) };
+            for (side, byte) in [0x36, 0x5c].into_iter().enumerate() {
+                let block = slot.stage().slice(side * B, B);
+                for at in (0..B).step_by(16) {
+                    block.set_block(at, key.skip(at).padded_block() ^ Block::new([byte; 16]));
+                }
+                pads[side].set::<B>(|k| initial[k]);
+                tasks.push(Task::new(&pads[side], [block.as_bytes(), Bytes::EMPTY, Bytes::EMPTY]));
+            }
+        }
+        self.units.compress(&tasks);
     }
-    layout.task()
 }

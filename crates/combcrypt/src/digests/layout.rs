@@ -2,16 +2,45 @@
 
 use std::cell::Cell;
 
-use crate::arch::sha::Task;
-use crate::arch::{Block, Bytes, Output, hint};
+use arrayvec::ArrayVec;
+
+use super::ByteOrder;
+use crate::arch::sha::{Chain, MAX_LANES, Task};
+use crate::arch::{Block, Bytes, Output, hint, wipe};
 
 /// How padding starts.
 static ONE_BIT: Block = Block::from_le(0x80);
 
+/// The most messages that are laid out at a time: enough for the widest unit, and few enough to stay in cache.
+pub(super) const SLOTS: usize = MAX_LANES;
+
+/// Gives `work` a slot for each of `count` messages, up to [`SLOTS`], then wipes them
+/// and its stack.
+///
+/// Whatever it calls with secrets must be inlined, or wipe its own stack as units do.
+#[inline(always)]
+pub(super) fn with_slots<const B: usize>(count: usize, work: impl FnOnce(&[Slot<B>])) {
+    /// For the registers that the methods of `Units` and their callees save.
+    const CALLEES: usize = 256;
+
+    #[inline(never)]
+    fn enter<const B: usize>(slots: &[Slot<B>], work: impl FnOnce(&[Slot<B>])) -> wipe::Floor {
+        let floor = wipe::stack_floor();
+        work(slots);
+        floor
+    }
+
+    let mut slots = ArrayVec::<_, SLOTS>::new();
+    (0..count.min(SLOTS)).for_each(|_| slots.push(Slot::new()));
+    enter(&slots, work).below(CALLEES).erase();
+    slots.fill_with(Slot::new);
+    hint::keep(slots.as_ptr());
+}
+
 /// The memory that one message needs while it is hashed in blocks of `B` bytes.
 #[repr(C, align(64))]
 pub(super) struct Slot<const B: usize> {
-    chain: [Cell<Block>; 4],
+    chain: Chain,
     stage: [[Cell<u8>; B]; 5],
 }
 
@@ -21,33 +50,24 @@ impl<const B: usize> Slot<B> {
 
     #[inline(always)]
     pub fn new() -> Self {
-        Self {
-            chain: [const { Cell::new(Block::ZERO) }; 4],
-            stage: [const { [const { Cell::new(0) }; B] }; 5],
-        }
+        Self { chain: Chain::new(), stage: [const { [const { Cell::new(0) }; B] }; 5] }
     }
 
     #[inline(always)]
-    fn stage(&self) -> Output<'_> {
+    pub fn stage(&self) -> Output<'_> {
         self.stage.as_flattened().into()
     }
 
     /// Begins a message from a chaining value, given block by block.
     #[inline(always)]
     pub fn start(&self, chain: impl Fn(usize) -> Block) -> Layout<'_, B> {
-        for i in 0..Self::CHAIN {
-            self.chain[i].set(chain(i));
-        }
+        self.chain.set::<B>(chain);
         self.resume()
     }
 
-    /// Like [`start`](Self::start), with `len` bytes of the old chaining value as the message.
     #[inline(always)]
-    pub fn nest(&self, len: usize, chain: impl Fn(usize) -> Block) -> Layout<'_, B> {
-        for i in 0..Self::CHAIN {
-            self.stage().set_block(16 * i, self.chain[i].get());
-        }
-        Layout { end: len.min(B / 2), ..self.start(chain) }
+    pub fn chain(&self) -> &Chain {
+        &self.chain
     }
 
     /// An empty layout that keeps the chaining value.
@@ -61,7 +81,7 @@ impl<const B: usize> Slot<B> {
     pub fn value(&self) -> [Block; 4] {
         let mut value = [Block::ZERO; 4];
         for i in 0..Self::CHAIN {
-            value[i] = self.chain[i].get();
+            value[i] = self.chain.block(i);
         }
         value
     }
@@ -124,14 +144,18 @@ impl<'a, const B: usize> Layout<'a, B> {
 
     /// The task that ends a message of `len` bytes with its padding (FIPS 180-4, section 5.1).
     #[inline(always)]
-    pub fn padded(mut self, len: u64) -> Task<'a, B> {
+    pub fn padded(mut self, len: u64, order: ByteOrder) -> Task<'a, B> {
         let stage = self.slot.stage();
         // Seeing the value, the compiler would store one byte alone and misalign the rest.
         let padding = stage.slice(self.end, B);
         padding.set_block(0, *hint::opaque(&ONE_BIT));
         (1..B / 16).for_each(|i| padding.set_block(16 * i, Block::ZERO));
         self.end = (self.end + B / 8) / B * B + B;
-        stage.set_array(self.end - 8, (len << 3).to_be_bytes());
+        let bits = match order {
+            ByteOrder::Big => (len << 3).to_be_bytes(),
+            ByteOrder::Little => (len << 3).to_le_bytes(),
+        };
+        stage.set_array(self.end - 8, bits);
         if B == 128 {
             stage.set_array(self.end - 16, (len >> 61).to_be_bytes());
         }

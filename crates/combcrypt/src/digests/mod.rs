@@ -1,38 +1,50 @@
 //! SHA-1 and SHA-2 (FIPS 180-4) and HMAC over them (RFC 2104), one message per lane.
 //!
-//! [`batch`] sorts the jobs and takes them a [`wave`] at a time. A [`layout`] turns each
-//! message and its padding into a task of whole blocks. The wave then gives each group of
-//! tasks to the [`Unit`] that finishes it soonest.
+//! [`batch`] sorts the jobs and takes up to 16 at a time. A [`layout`] turns each message and
+//! its padding into a task of whole blocks. [`units`] then gives each group of tasks to the
+//! [`Unit`] that finishes it soonest. [`hkdf`] and [`pbkdf2`] build on the same parts.
 
+mod admit;
 mod batch;
 mod constants;
+pub(crate) mod hkdf;
 pub(crate) mod hmac;
 mod layout;
+pub(crate) mod pbkdf2;
 mod rounds;
-mod wave;
+mod units;
 
 pub(crate) use batch::{begin, digest, mac, update};
 
-use crate::arch::sha::{self as native, Groups, Unit};
+use crate::arch::sha::{self as native, Unit, Work};
 use crate::arch::{Backend, Block, Features};
+use crate::batch::Config;
 use crate::batch::key::LengthCheck;
 use crate::error::require;
+
+/// How a hash reads words from bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ByteOrder {
+    Big,
+    Little,
+}
 
 /// A compression function with blocks of `B` bytes, and the ways to run it.
 pub(crate) struct Core<const B: usize> {
     /// Runs it on word vectors, or for a single lane on ordinary registers.
-    words: fn(Features, Groups<'_, '_, B>),
+    words: fn(Features, usize, Work<'_, '_, B>),
     /// The [cost](Unit::cost) of `words` with 1, 2, 4, 8 and 16 lanes, or 0 where no
     /// vector has that many.
     costs: [u32; 5],
     /// The CPU's own instructions for it.
     instructions: &'static [Unit<B>],
+    order: ByteOrder,
 }
 
 impl<const B: usize> Core<B> {
     /// The unit that a full batch of equal messages runs on.
-    pub fn backend(&'static self, features: Features) -> Backend {
-        wave::Units::new(self, features, usize::MAX).best().backend
+    pub fn backend(&'static self, config: &Config) -> Backend {
+        units::Units::new(self, &config.with_max_lanes(usize::MAX)).best().backend
     }
 }
 
@@ -41,26 +53,36 @@ pub(crate) static SHA1: Core<64> = Core {
     words: rounds::run::<rounds::Sha1, _>,
     costs: [290, 0, 600, 470, 400],
     instructions: native::SHA1,
+    order: ByteOrder::Big,
 };
 pub(crate) static SHA256: Core<64> = Core {
     words: rounds::run::<rounds::Sha256, _>,
     costs: [650, 0, 1400, 1050, 750],
     instructions: native::SHA256,
+    order: ByteOrder::Big,
 };
 pub(crate) static SHA512: Core<128> = Core {
     words: rounds::run::<rounds::Sha512, _>,
     costs: [830, 1400, 1210, 1000, 0],
     instructions: &[],
+    order: ByteOrder::Big,
 };
 
 /// One hash function.
 ///
-/// Its chaining value is always stored as a digest is: big-endian, in `B / 2` bytes.
-pub(crate) trait Hash<const B: usize> {
-    const CORE: &'static Core<B>;
-    const INITIAL: &'static [Block; 4];
+/// Its chaining value is always stored as a digest is, in `B / 2` bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Function<const B: usize> {
+    core: &'static Core<B>,
+    initial: &'static [Block; 4],
     /// The length of a digest.
-    const LEN: usize;
+    pub len: usize,
+}
+
+/// Names a [`Function`], so that each has operations of its own.
+pub(crate) trait Hash<const B: usize> {
+    const FUNCTION: &'static Function<B>;
+    const LEN: usize = Self::FUNCTION.len;
     const CHECK_DIGEST_LEN: LengthCheck;
     const CHECK_TAG_LEN: LengthCheck;
 }
@@ -70,9 +92,8 @@ macro_rules! declare_hashes {
         pub(crate) struct $type;
 
         impl Hash<$block> for $type {
-            const CORE: &'static Core<$block> = &$core;
-            const INITIAL: &'static [Block; 4] = &constants::$initial;
-            const LEN: usize = $len;
+            const FUNCTION: &'static Function<$block> =
+                &Function { core: &$core, initial: &constants::$initial, len: $len };
             const CHECK_DIGEST_LEN: LengthCheck = |len| {
                 const RULE: &str = concat!($name, " takes an output of ", $len, " bytes");
                 require!(len == $len, OutputLength, RULE, len)

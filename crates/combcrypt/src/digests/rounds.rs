@@ -3,13 +3,16 @@
 use std::marker::PhantomData;
 
 use crate::arch::sha::constants::{SHA1_K, SHA256_K, SHA512_K};
-use crate::arch::sha::{Compress, Groups, walk};
+use crate::arch::sha::{Compress, Enter, Loop, Work};
 use crate::arch::words::{Portable, Word, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Bytes, Features, Output, hint};
 
 /// A compression function, for any number of lanes.
 pub(super) trait Rounds {
-    type Word: Word;
+    type Word: Word + From<u32>;
+
+    /// The words in a chaining value.
+    const WORDS: usize;
 
     /// Mixes a block into the state. `w` starts as the block, and holds the last 16 words
     /// of the message schedule from then on.
@@ -20,6 +23,8 @@ pub(super) struct Sha1;
 
 impl Rounds for Sha1 {
     type Word = u32;
+
+    const WORDS: usize = 5;
 
     #[inline(always)]
     fn compress<V: Words<Word = u32>>(state: &mut [V; 8], mut w: [V; 16]) {
@@ -52,7 +57,7 @@ impl Rounds for Sha1 {
 
 /// What SHA-256 and SHA-512 differ in.
 pub(super) trait Sha2 {
-    type Word: Word;
+    type Word: Word + From<u32>;
 
     const K: &'static [Self::Word];
     /// The three rotations of Σ0 and of Σ1.
@@ -83,6 +88,8 @@ impl Sha2 for Sha512 {
 
 impl<S: Sha2> Rounds for S {
     type Word = S::Word;
+
+    const WORDS: usize = 8;
 
     #[inline(always)]
     fn compress<V: Words<Word = S::Word>>(state: &mut [V; 8], mut w: [V; 16]) {
@@ -168,6 +175,27 @@ impl<R: Rounds, T: WordToken> Compress for OnWords<R, T> {
     }
 
     #[inline(always)]
+    fn xor(&self, state: &mut Self::State, other: &Self::State) {
+        for i in 0..R::WORDS {
+            state[i] = state[i] ^ other[i];
+        }
+    }
+
+    #[inline(always)]
+    fn compress_digest(&self, state: &mut Self::State, digest: &Self::State, len: usize) {
+        // Only SHA-2 cuts digests short, and under HMAC by at most two words.
+        let words = if R::WORDS < 8 { R::WORDS } else { (len / R::Word::BYTES).clamp(6, 8) };
+        let zero = Vector::<R, T>::splat(self.0, R::Word::ZERO);
+        let one_bit = Vector::<R, T>::splat(self.0, 0x80.into()).swap_bytes();
+        let mut w = [zero; 16];
+        unrolled!(i in [0 1 2 3 4 5 6 7 8] {
+            w[i] = if i < words { digest[i % 8] } else if i == words { one_bit } else { zero };
+        });
+        w[15] = Words::splat(self.0, ((8 * R::Word::BYTES * (16 + words)) as u32).into());
+        R::compress(state, w);
+    }
+
+    #[inline(always)]
     fn compress<'a, const SHARED: bool>(
         &self,
         state: &mut Self::State,
@@ -177,17 +205,51 @@ impl<R: Rounds, T: WordToken> Compress for OnWords<R, T> {
     }
 }
 
-impl<R: Rounds, const B: usize> WordKernel<Groups<'_, '_, B>> for R {
+/// The way into the rounds `R`, on this many lanes.
+struct Entry<R>(Features, usize, PhantomData<R>);
+
+/// The kernels for one lane in ordinary registers, and for the back end's vectors.
+struct OnScalars<R>(PhantomData<R>);
+struct OnVectors<R>(PhantomData<R>);
+
+impl<R: Rounds, L: Loop> WordKernel<L> for OnScalars<R> {
     #[inline(always)]
-    fn run<T: WordToken>(token: T, groups: Groups<'_, '_, B>) {
-        walk(OnWords::<R, T>(token, PhantomData), groups);
+    fn run<T: WordToken>(_: T, work: L) {
+        work.run(OnWords::<R, _>(Portable, PhantomData), 1);
     }
 }
 
-/// Runs groups on the widest vectors, or lone tasks on ordinary registers.
-pub(super) fn run<R: Rounds, const B: usize>(features: Features, groups: Groups<'_, '_, B>) {
-    match groups.lanes {
-        1 => Portable.enter::<R, _>(groups),
-        _ => WordUnit::best(features).run::<R, _>(groups),
+impl<R: Rounds, L: Loop> WordKernel<(L, usize)> for OnVectors<R> {
+    #[inline(always)]
+    fn run<T: WordToken>(token: T, (work, lanes): (L, usize)) {
+        // Vectors of one lane are scalars, which have the kernel above.
+        if const { Vector::<R, T>::LANES > 1 } {
+            work.run(OnWords::<R, T>(token, PhantomData), lanes);
+        } else {
+            unreachable!("the portable back end has one lane");
+        }
     }
+}
+
+impl<R: Rounds> Enter for Entry<R> {
+    #[inline(always)]
+    fn enter(self, work: impl Loop) {
+        let Self(features, lanes, _) = self;
+        if lanes == 1 {
+            // AVX2 comes with better scalar rotations. AVX-512 adds none.
+            let features = features.without(Features::AVX512 | Features::BASELINE);
+            WordUnit::best(features).run::<OnScalars<R>, _>(work);
+        } else {
+            WordUnit::best(features).run::<OnVectors<R>, _>((work, lanes));
+        }
+    }
+}
+
+/// Runs work on the widest vectors, or a single lane on ordinary registers.
+pub(super) fn run<R: Rounds, const B: usize>(
+    features: Features,
+    lanes: usize,
+    work: Work<'_, '_, B>,
+) {
+    work.run_in(Entry::<R>(features, lanes, PhantomData));
 }

@@ -1,5 +1,6 @@
 //! SHA-1, SHA-2, HMAC, and CBC and CTR with HMAC.
 
+pub mod kdf;
 mod sha1;
 mod sha2;
 

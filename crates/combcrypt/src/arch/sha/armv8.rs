@@ -4,7 +4,8 @@
 
 use std::arch::aarch64::*;
 
-use super::{Compress, Groups, Unit, entry_point};
+use super::instructions::{entry_point, hmac_methods};
+use super::{Compress, Loop, Unit};
 use crate::arch::sha::constants::{SHA1_K, SHA256_K};
 use crate::arch::wipe::Floor;
 use crate::arch::{Block, Bytes, Features, Output};
@@ -53,6 +54,8 @@ impl<const KIND: usize, const N: usize> Compress for Sha<KIND, N> {
     type State = State<N>;
 
     const LANES: usize = N;
+
+    hmac_methods!(veorq_u32);
 
     #[inline(always)]
     fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> State<N> {

@@ -6,7 +6,8 @@
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
-use super::{Compress, Groups, Unit, entry_point};
+use super::instructions::{entry_point, hmac_methods};
+use super::{Compress, Loop, Unit};
 use crate::arch::sha::constants::SHA256_K;
 use crate::arch::wipe::Floor;
 use crate::arch::{Block, Bytes, Features, Output};
@@ -129,6 +130,8 @@ impl<const N: usize> Compress for Sha1<N> {
 
     const LANES: usize = N;
 
+    hmac_methods!(_mm_xor_si128);
+
     #[inline(always)]
     fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> Self::State {
         let mut state = [[Block::ZERO.0; 2]; N];
@@ -198,6 +201,8 @@ impl<const N: usize> Compress for Sha256<N> {
 
     const LANES: usize = N;
     const SHARES: bool = N > 2;
+
+    hmac_methods!(_mm_xor_si128);
 
     #[inline(always)]
     fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> Self::State {

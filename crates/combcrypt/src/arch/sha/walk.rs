@@ -1,37 +1,13 @@
 //! The inner loop of the hashes: finds each lane's next block, and compresses them all.
 
-use std::cell::Cell;
-
-use super::MAX_LANES;
-use crate::arch::{Block, Bytes, Output};
-
-/// A compression function on several lanes. A value proves that the CPU can run it.
-///
-/// Every method must be `#[inline(always)]`.
-pub(crate) trait Compress {
-    /// A chaining value in each lane.
-    type State;
-
-    const LANES: usize;
-    /// Whether it pays to know that all lanes have the same block, and so the same schedule.
-    const SHARES: bool = false;
-
-    /// Loads each lane's chaining value, which is big-endian like a digest.
-    fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> Self::State;
-    fn store<'a>(&self, state: &Self::State, chain: impl Fn(usize) -> Output<'a>);
-    /// `SHARED` promises that every lane has the same block.
-    fn compress<'a, const SHARED: bool>(
-        &self,
-        state: &mut Self::State,
-        block: impl Fn(usize) -> Bytes<'a>,
-    );
-}
+use super::{Chain, Compress, Loop, MAX_LANES};
+use crate::arch::{Bytes, Output};
 
 /// A chaining value, and the blocks of `B` bytes that wait to be mixed into it: the whole
 /// ones of three runs of bytes, addressed as if they lay end to end.
 #[derive(Clone, Copy)]
 pub(crate) struct Task<'a, const B: usize> {
-    chain: &'a [Cell<Block>; 4],
+    chain: &'a Chain,
     /// Where each run would start if the earlier ones lay before it. They live for `'a`.
     origins: [*const [u8; B]; 3],
     /// The number of blocks up to the end of each run.
@@ -40,7 +16,7 @@ pub(crate) struct Task<'a, const B: usize> {
 
 impl<'a, const B: usize> Task<'a, B> {
     #[inline(always)]
-    pub fn new(chain: &'a [Cell<Block>; 4], runs: [Bytes<'a>; 3]) -> Self {
+    pub fn new(chain: &'a Chain, runs: [Bytes<'a>; 3]) -> Self {
         let (mut origins, mut ends, mut end) = ([std::ptr::null(); 3], [0; 3], 0);
         for i in 0..3 {
             origins[i] = runs[i].as_ptr().cast::<[u8; B]>().wrapping_sub(end);
@@ -52,7 +28,7 @@ impl<'a, const B: usize> Task<'a, B> {
 
     /// A task that has `blocks` in place of the first two runs, which must be as long.
     #[inline(always)]
-    pub fn sibling(&self, chain: &'a [Cell<Block>; 4], blocks: Bytes<'a>) -> Self {
+    pub fn sibling(&self, chain: &'a Chain, blocks: Bytes<'a>) -> Self {
         assert!(blocks.len() / B == self.ends[1]);
         let start = blocks.as_ptr().cast();
         Self { chain, origins: [start, start, self.origins[2]], ends: self.ends }
@@ -65,9 +41,7 @@ impl<'a, const B: usize> Task<'a, B> {
 
     #[inline(always)]
     fn chain(&self) -> Output<'a> {
-        // SAFETY: a block is 16 bytes of plain data, and a cell has the layout of its content.
-        let cells = unsafe { &*std::ptr::from_ref(self.chain).cast::<[Cell<u8>; 64]>() };
-        cells[..].into()
+        self.chain.output()
     }
 
     /// Finds a block without a branch.
@@ -84,10 +58,14 @@ impl<'a, const B: usize> Task<'a, B> {
     }
 }
 
-/// Tasks, to be taken `lanes` at a time.
-pub(crate) struct Groups<'t, 'a, const B: usize> {
-    pub tasks: &'t [Task<'a, B>],
-    pub lanes: usize,
+/// Tasks, to be taken as many at a time as there are lanes.
+pub(crate) struct Groups<'t, 'a, const B: usize>(pub &'t [Task<'a, B>]);
+
+impl<const B: usize> Loop for Groups<'_, '_, B> {
+    #[inline(always)]
+    fn run<C: Compress>(self, unit: C, lanes: usize) {
+        walk(unit, self.0, lanes);
+    }
 }
 
 /// Mixes each task's blocks into its chaining value.
@@ -95,9 +73,9 @@ pub(crate) struct Groups<'t, 'a, const B: usize> {
 /// A group is cut into windows, in which no task ends. Lanes with nothing to do repeat the
 /// longest task, down to storing the same result, so that a step has no branches.
 #[inline(always)]
-pub(crate) fn walk<C: Compress, const B: usize>(unit: C, groups: Groups<'_, '_, B>) {
-    assert!(C::LANES <= MAX_LANES && groups.lanes <= C::LANES);
-    for tasks in groups.tasks.chunks(groups.lanes) {
+fn walk<C: Compress, const B: usize>(unit: C, tasks: &[Task<'_, B>], lanes: usize) {
+    assert!(C::LANES <= MAX_LANES && lanes <= C::LANES);
+    for tasks in tasks.chunks(lanes) {
         let mut longest = &tasks[0];
         for lane in 1..C::LANES {
             longest =

@@ -1,37 +1,12 @@
-//! Messages that are laid out together, and the choice of a unit for each group of them.
+//! The choice of a unit for each group of tasks.
 
 use arrayvec::ArrayVec;
 
 use super::Core;
-use super::layout::Slot;
-use crate::arch::sha::{Groups, MAX_LANES, Task, Unit};
+use crate::arch::sha::{Groups, Iteration, Iterations, OuterHash, OuterHashes, Task, Unit, Work};
 use crate::arch::words::WordUnit;
-use crate::arch::{Backend, Features, hint, wipe};
-
-/// The most messages in a wave: enough for the widest unit, and few enough to stay in cache.
-pub(super) const WAVE: usize = MAX_LANES;
-
-/// Gives `work` the slots for a wave of up to `count` messages, then wipes them and its stack.
-///
-/// Whatever it calls with secrets must be inlined, or wipe its own stack as units do.
-#[inline(always)]
-pub(super) fn with_slots<const B: usize>(count: usize, work: impl FnOnce(&[Slot<B>])) {
-    /// For the registers that [`Units::compress`] and its callees save.
-    const CALLEES: usize = 256;
-
-    #[inline(never)]
-    fn enter<const B: usize>(slots: &[Slot<B>], work: impl FnOnce(&[Slot<B>])) -> wipe::Floor {
-        let floor = wipe::stack_floor();
-        work(slots);
-        floor
-    }
-
-    let mut slots = ArrayVec::<_, WAVE>::new();
-    (0..count.min(WAVE)).for_each(|_| slots.push(Slot::new()));
-    enter(&slots, work).below(CALLEES).erase();
-    slots.fill_with(Slot::new);
-    hint::keep(slots.as_ptr());
-}
+use crate::arch::{Backend, Features};
+use crate::batch::Config;
 
 /// The units that can run one compression function on this CPU.
 pub(super) struct Units<const B: usize> {
@@ -44,7 +19,8 @@ pub(super) struct Units<const B: usize> {
 
 impl<const B: usize> Units<B> {
     #[inline]
-    pub fn new(core: &Core<B>, features: Features, cap: usize) -> Self {
+    pub fn new(core: &Core<B>, config: &Config) -> Self {
+        let (features, cap) = (config.features(), config.lane_cap());
         let mut units = Self { features, all: ArrayVec::new(), best: 0 };
         for words in [WordUnit::Portable, WordUnit::best(features)] {
             let backend = if B == 64 { words.backend::<u32>() } else { words.backend::<u64>() };
@@ -79,8 +55,45 @@ impl<const B: usize> Units<B> {
             let (unit, count) = self.choose(tasks);
             let taken;
             (taken, tasks) = tasks.split_at(count);
-            (unit.run)(self.features, Groups { tasks: taken, lanes: unit.backend.lanes });
+            (unit.run)(self.features, unit.backend.lanes, Work::Blocks(Groups(taken)));
         }
+    }
+
+    /// Replaces each inner digest, of `len` bytes, with its HMAC.
+    #[inline(never)]
+    pub fn hash_outer(&self, tasks: &[OuterHash<'_>], len: usize) {
+        self.run_equal(tasks, |tasks| Work::OuterHashes(OuterHashes { tasks, len }));
+    }
+
+    /// Advances each task by `count` iterations of PBKDF2, with digests of `len` bytes.
+    #[inline(never)]
+    pub fn iterate(&self, tasks: &[&Iteration], count: u32, len: usize) {
+        self.run_equal(tasks, |tasks| Work::Iterations(Iterations { tasks, count, len }));
+    }
+
+    /// Runs tasks that all take the same number of steps.
+    #[inline(always)]
+    fn run_equal<'t, 'a: 't, T>(
+        &self,
+        mut tasks: &'t [T],
+        work: impl Fn(&'t [T]) -> Work<'t, 'a, B>,
+    ) {
+        while !tasks.is_empty() {
+            let (mut unit, left) = (self.best(), tasks.len());
+            if left < unit.backend.lanes {
+                unit = self.cheapest(|unit| (unit, 1, unit.backend.lanes.min(left)));
+            }
+            let (lanes, taken) = (unit.backend.lanes, unit.backend.lanes.min(left));
+            (unit.run)(self.features, lanes, work(&tasks[..taken]));
+            tasks = &tasks[taken..];
+        }
+    }
+
+    #[inline(always)]
+    fn cheapest<'u>(&'u self, bid: impl Fn(&'u Unit<B>) -> Bid<'u, B>) -> &'u Unit<B> {
+        let bids = self.all.iter().map(bid);
+        let winner = bids.reduce(|winner, bid| if cheaper(bid, winner) { bid } else { winner });
+        winner.map_or(self.best(), |(unit, ..)| unit)
     }
 
     /// The unit that spends least per useful block on the first tasks, and how many it takes.
@@ -98,9 +111,7 @@ impl<const B: usize> Units<B> {
             return (best, even);
         }
 
-        let bids = self.all.iter().map(|unit| bid(unit, tasks));
-        let winner = bids.reduce(|winner, bid| if cheaper(bid, winner) { bid } else { winner });
-        let unit = winner.map_or(best, |(unit, ..)| unit);
+        let unit = self.cheapest(|unit| bid(unit, tasks));
         (unit, unit.backend.lanes.min(tasks.len()))
     }
 }

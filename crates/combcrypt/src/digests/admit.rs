@@ -1,0 +1,43 @@
+//! The pass that checks the jobs of an operation and sorts them.
+
+use super::layout::SLOTS;
+use crate::batch::Job;
+use crate::batch::job::HORIZON;
+use crate::comb;
+use crate::error::Error;
+
+/// Settles the jobs that wait with the first by the verdict of `check`, and gives `work` those
+/// that passed, roughly by decreasing `steps`.
+#[inline(always)]
+pub(super) fn longest_first<'j, 'a>(
+    jobs: &'j [Job<'a>],
+    check: impl Fn(&Job<'a>) -> Result<(), Error>,
+    steps: impl FnMut(&Job<'a>) -> usize,
+    work: impl FnOnce(&[&'j Job<'a>]),
+) {
+    if jobs.len() <= SLOTS {
+        with_room::<SLOTS>(jobs, check, steps, work);
+    } else {
+        with_room::<HORIZON>(jobs, check, steps, work);
+    }
+}
+
+#[inline(never)]
+fn with_room<'j, 'a, const CAP: usize>(
+    jobs: &'j [Job<'a>],
+    check: impl Fn(&Job<'a>) -> Result<(), Error>,
+    mut steps: impl FnMut(&Job<'a>) -> usize,
+    work: impl FnOnce(&[&'j Job<'a>]),
+) {
+    let waiting = jobs[0].operation.get();
+    let (mut picked, mut ranks, mut count) = ([&jobs[0]; CAP], [0; CAP], 0);
+    for job in jobs {
+        if job.awaits(waiting) && job.admit(check(job)) {
+            picked[count % CAP] = job;
+            ranks[count % CAP] = comb::rank(steps(job));
+            count += 1;
+        }
+    }
+    let mut spare = [&jobs[0]; CAP];
+    work(comb::sorted(&picked[..count], &ranks[..count], &mut spare));
+}

@@ -1,0 +1,133 @@
+//! HKDF (RFC 5869), with one derivation in each lane.
+//!
+//! ```text
+//! extract:  PRK  = HMAC(salt, secret)
+//! expand:   T(i) = HMAC(PRK, T(i - 1) || info || i), and the output is T(1) || T(2) || ...
+//! ```
+//!
+//! Each line runs for a whole group of jobs before the next. A job has its secret or PRK in
+//! `input`, its salt in `nonce`, and its info in `aad`.
+
+use arrayvec::ArrayVec;
+
+use super::hmac::{Hmacs, Pads};
+use super::layout::{SLOTS, with_slots};
+use super::units::Units;
+use super::{Function, Hash, admit};
+use crate::arch::Bytes;
+use crate::arch::sha::{Chain, OuterHash};
+use crate::batch::{Config, Job};
+use crate::error::{Error, require};
+
+/// The most blocks in an output, since their counter is one byte.
+pub(crate) const MAX_BLOCKS: usize = 255;
+
+/// Which of HKDF's two steps a job takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Steps {
+    Extract,
+    Expand,
+    Both,
+}
+
+pub(crate) fn derive<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &Config) {
+    run(H::FUNCTION, Steps::Both, jobs, config);
+}
+
+pub(crate) fn extract<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &Config) {
+    run(H::FUNCTION, Steps::Extract, jobs, config);
+}
+
+pub(crate) fn expand<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &Config) {
+    run(H::FUNCTION, Steps::Expand, jobs, config);
+}
+
+/// Checks the length of an expanded output.
+pub(crate) fn check(digest_len: usize, len: usize) -> Result<(), Error> {
+    let fits = len <= MAX_BLOCKS * digest_len;
+    match digest_len {
+        20 => require!(fits, OutputLength, "HKDF-SHA-1 gives at most 5100 bytes of output", len),
+        32 => require!(fits, OutputLength, "HKDF-SHA-256 gives at most 8160 bytes of output", len),
+        48 => require!(fits, OutputLength, "HKDF-SHA-384 gives at most 12240 bytes of output", len),
+        _ => require!(fits, OutputLength, "HKDF-SHA-512 gives at most 16320 bytes of output", len),
+    }
+}
+
+#[inline(never)]
+fn run<const B: usize>(function: &Function<B>, steps: Steps, jobs: &[Job<'_>], config: &Config) {
+    const RULE: &str = "HKDF's extract step takes an output as long as its hash's digest";
+    let check = |job: &Job<'_>| match (steps, job.output.len()) {
+        (Steps::Extract, len) => require!(len == function.len, OutputLength, RULE, len),
+        (_, len) => check(function.len, len),
+    };
+    let compressions = |job: &Job<'_>| {
+        let expanding =
+            job.output.len().div_ceil(function.len).saturating_mul(job.aad.len() / B + 2);
+        expanding.saturating_add(job.input.len() / B)
+    };
+    admit::longest_first(jobs, check, compressions, |jobs| {
+        let units = Units::new(function.core, config);
+        with_slots(
+            jobs.len(),
+            #[inline(always)]
+            |slots| {
+                let hmacs = Hmacs { function, units: &units, slots };
+                let pads = [const { [Chain::new(), Chain::new()] }; SLOTS];
+                for jobs in jobs.chunks(SLOTS) {
+                    run_group(&hmacs, steps, jobs, &pads);
+                }
+            },
+        );
+    });
+}
+
+#[inline(always)]
+fn run_group<const B: usize>(hmacs: &Hmacs<'_, B>, steps: Steps, jobs: &[&Job<'_>], pads: &[Pads]) {
+    let (pads, len) = (&pads[..jobs.len()], hmacs.function.len);
+    let digest = |i: usize| hmacs.slots[i].chain().bytes().take(len);
+    if steps != Steps::Expand {
+        // No salt stands for a digest of zeros, which pads to the same block.
+        hmacs.pad_keys(pads, |i| jobs[i].nonce);
+        sign(hmacs, pads, |i| Some([Bytes::EMPTY, jobs[i].input, Bytes::EMPTY]));
+    }
+    if steps == Steps::Extract {
+        return (0..jobs.len()).for_each(|i| jobs[i].output.copy_short(digest(i)));
+    }
+
+    hmacs.pad_keys(pads, |i| if steps == Steps::Both { digest(i) } else { jobs[i].input });
+    let longest = jobs.iter().map(|job| job.output.len()).max().unwrap_or(0);
+    for (at, counter) in (0..longest).step_by(len).zip(1..=u8::MAX) {
+        let counter = [counter];
+        sign(hmacs, pads, |i| {
+            let Job { output, aad, .. } = jobs[i];
+            let previous = output.as_bytes().take(at).skip(at.saturating_sub(len));
+            (output.len() > at).then_some([previous, *aad, counter[..].into()])
+        });
+        for (i, job) in jobs.iter().enumerate().filter(|(_, job)| job.output.len() > at) {
+            job.output.skip(at).copy_short(digest(i).take(job.output.len() - at));
+        }
+    }
+}
+
+/// Leaves in slot `i` the HMAC of `message(i)`, if there is one. Its first and last part must
+/// be no longer than a block.
+#[inline(always)]
+fn sign<'a, const B: usize>(
+    hmacs: &Hmacs<'a, B>,
+    pads: &'a [Pads],
+    message: impl Fn(usize) -> Option<[Bytes<'a>; 3]>,
+) {
+    let (mut inner, mut outer) = (ArrayVec::<_, SLOTS>::new(), ArrayVec::<_, SLOTS>::new());
+    for (i, (slot, pads)) in hmacs.slots.iter().zip(pads).enumerate() {
+        let Some([prefix, body, suffix]) = message(i) else { continue };
+        let mut layout = slot.start(|k| pads[0].block(k));
+        layout.copy(prefix);
+        layout.push(body);
+        layout.copy(suffix);
+        let len = (B + prefix.len() + suffix.len()) as u64 + body.len() as u64;
+        inner.push(layout.padded(len, hmacs.function.core.order));
+        outer.push(OuterHash { digest: slot.chain(), pad: pads[1].bytes() });
+    }
+    hmacs.units.compress(&inner);
+    hmacs.units.hash_outer(&outer, hmacs.function.len);
+}
