@@ -32,6 +32,7 @@
 mod unroll;
 
 pub mod aead;
+pub mod cobblestone;
 pub mod hash;
 pub mod hazmat;
 pub mod kdf;
