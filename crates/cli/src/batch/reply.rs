@@ -2,8 +2,8 @@
 
 use combcrypt_catalog::{Direction, Kind};
 
-use super::Entry;
 use super::request::Request;
+use super::{Entry, Work};
 use crate::text::push_hex;
 
 /// Appends the line for an entry that has run.
@@ -14,7 +14,8 @@ pub fn push(out: &mut Vec<u8>, entry: &Entry) {
         out.extend(id.as_bytes());
     }
     match &entry.state {
-        Ok(request) => push_results(out, request),
+        Ok(Work::Message(request)) => push_results(out, request),
+        Ok(Work::Derivation(derivation)) => push_bytes(out, "key", &derivation.key),
         Err(error) => {
             push_name(out, "error");
             let text = serde_json::Value::from(format!("line {}: {error}", entry.line));
@@ -26,12 +27,7 @@ pub fn push(out: &mut Vec<u8>, entry: &Entry) {
 
 fn push_results(out: &mut Vec<u8>, request: &Request) {
     let Request { algorithm, direction, data, tag, .. } = request;
-    let mut field = |name, bytes| {
-        push_name(out, name);
-        out.push(b'"');
-        push_hex(out, bytes);
-        out.push(b'"');
-    };
+    let mut field = |name, bytes| push_bytes(out, name, bytes);
     match (direction, algorithm.kind()) {
         (Direction::Encrypt, Kind::Cipher) => field("ct", data),
         (Direction::Encrypt, Kind::Mac | Kind::Hash) => field("tag", tag),
@@ -47,6 +43,13 @@ fn push_results(out: &mut Vec<u8>, request: &Request) {
         (Direction::Decrypt, Kind::Mac) => {}
         (Direction::Decrypt, _) => field("msg", data),
     }
+}
+
+fn push_bytes(out: &mut Vec<u8>, name: &str, bytes: &[u8]) {
+    push_name(out, name);
+    out.push(b'"');
+    push_hex(out, bytes);
+    out.push(b'"');
 }
 
 fn push_name(out: &mut Vec<u8>, name: &str) {

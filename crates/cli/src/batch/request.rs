@@ -1,14 +1,10 @@
-//! From a line of JSON to a job. No error shows a key or a message.
+//! From the fields of a line to a job that encrypts, authenticates or hashes a message.
 
-use std::borrow::Cow;
-
-use combcrypt::{Buffer, Job};
+use combcrypt::{Buffer, Job, hazmat};
 use combcrypt_catalog::{Algorithm, Data, Direction, Key, Kind};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 use zeroize::Zeroizing;
 
-use crate::text::parse_hex;
+use super::fields::{Field, Fields, hex, is_blank, string, whole_number};
 
 /// The arguments of a job, whose results then replace `data` and `tag`.
 pub struct Request {
@@ -27,6 +23,11 @@ pub struct Request {
 impl Request {
     pub fn keys(&self) -> (&[u8], &[u8]) {
         (&self.key, &self.mac_key)
+    }
+
+    /// Whether it has no nonce, and runs only because its cipher can do without one.
+    pub fn skips_its_nonce(&self) -> bool {
+        self.algorithm == Algorithm::Cipher(&hazmat::RABBIT) && self.nonce.is_empty()
     }
 
     /// Gives the key the tag length that was asked for, if the algorithm allows it.
@@ -65,69 +66,9 @@ impl Request {
     }
 }
 
-/// A value that is absent or `null`, or else not yet decoded, so that an error can name it.
-type Field<'a> = Option<&'a RawValue>;
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, bound(deserialize = "'de: 'a"))]
-struct Fields<'a> {
-    algorithm: Field<'a>,
-    op: Field<'a>,
-    key: Field<'a>,
-    mac_key: Field<'a>,
-    nonce: Field<'a>,
-    aad: Field<'a>,
-    suffix: Field<'a>,
-    msg: Field<'a>,
-    ct: Field<'a>,
-    tag: Field<'a>,
-    tag_len: Field<'a>,
-    #[serde(deserialize_with = "even_null")]
-    id: Field<'a>,
-}
-
-/// Finds the `id` of a line that [`Fields`] refuses.
-#[derive(Deserialize)]
-struct OnlyId<'a> {
-    #[serde(borrow, deserialize_with = "even_null")]
-    id: Field<'a>,
-}
-
-fn even_null<'a, D: Deserializer<'a>>(value: D) -> Result<Field<'a>, D::Error> {
-    Deserialize::deserialize(value).map(Some)
-}
-
-/// Returns the line's `id` as JSON text, and its request.
-pub fn parse(line: &[u8]) -> (Option<String>, Result<Request, String>) {
-    let (id, request) = match str::from_utf8(line) {
-        Err(_) => (None, Err("the text is not UTF-8".to_owned())),
-        Ok(line) if !line.trim_start().starts_with('{') => {
-            (None, Err("each line must be one JSON object, from `{` to `}`".to_owned()))
-        }
-        Ok(line) => match serde_json::from_str::<Fields<'_>>(line) {
-            Ok(fields) => (fields.id, fields.request()),
-            Err(error) => {
-                let id = serde_json::from_str::<OnlyId<'_>>(line).ok().and_then(|only| only.id);
-                (id, Err(describe(&error)))
-            }
-        },
-    };
-    (id.map(|id| id.get().to_owned()), request)
-}
-
-fn describe(error: &serde_json::Error) -> String {
-    let text = error.to_string().replace(" at line 1 column ", " at column ");
-    if error.is_data() { text } else { format!("each line must be one JSON object: {text}") }
-}
-
 impl Fields<'_> {
-    fn request(&self) -> Result<Request, String> {
-        let algorithm = match &*string("algorithm", self.algorithm)? {
-            "" => return Err("`algorithm` is missing".to_owned()),
-            name => Algorithm::by_name(name).ok_or_else(|| {
-                format!("unknown algorithm `{name:.40}`; `combcrypt batch --help` lists them")
-            })?,
-        };
+    pub fn request(&self, algorithm: Algorithm) -> Result<Request, String> {
+        self.refuse_those_of_derivations(algorithm.name())?;
         let kind = algorithm.kind();
         let (op, direction) = match &*string("op", self.op)? {
             "" | "encrypt" => ("encrypt", Direction::Encrypt),
@@ -137,11 +78,10 @@ impl Fields<'_> {
         };
 
         let bytes = |name, field, applies: bool| {
-            let hex = string(name, field)?;
-            if !applies && !hex.is_empty() {
+            if !applies && !string(name, field)?.is_empty() {
                 return Err(format!("`{name}` does not apply to {algorithm} when `op` is `{op}`"));
             }
-            parse_hex(&hex).map_err(|error| format!("`{name}`: {error}"))
+            hex(name, field)
         };
         // HMAC takes an empty key, so a forgotten one must not pass for that.
         let key = |name, field: Field<'_>, applies| match field {
@@ -152,9 +92,9 @@ impl Fields<'_> {
         key("mac_key", self.mac_key, algorithm.hmac().is_some())?;
 
         let full_tag_len = algorithm.tag_len() + algorithm.trailing_tag_len();
-        let tag_len = match self.tag_len.map(RawValue::get) {
-            None | Some("\"\"") => full_tag_len,
-            Some(len) => whole_number(len).ok_or("`tag_len` must be a whole number of bytes")?,
+        let tag_len = match self.tag_len {
+            len if is_blank(len) => full_tag_len,
+            len => whole_number(len).ok_or("`tag_len` must be a whole number of bytes")?,
         };
 
         let checks_tag = direction == Direction::Decrypt && full_tag_len > 0;
@@ -181,20 +121,5 @@ impl Fields<'_> {
             tag,
             tag_len,
         })
-    }
-}
-
-/// Reads `8`, and also the `8.0` and `"8"` that exported tables have.
-fn whole_number(json: &str) -> Option<usize> {
-    let digits = json.trim_matches('"');
-    digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
-}
-
-/// The text of a field, which is empty if the field is absent.
-fn string<'a>(name: &str, field: Field<'a>) -> Result<Cow<'a, str>, String> {
-    let json = field.map_or("\"\"", RawValue::get);
-    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(text) if !text.contains('\\') => Ok(text.into()),
-        _ => serde_json::from_str(json).map_err(|_| format!("`{name}` must be a string")),
     }
 }

@@ -96,7 +96,7 @@ fn ccm_with_a_short_tag_gives_the_first_example_of_sp_800_38c() {
 #[test]
 fn a_bad_line_fails_alone_names_its_cause_and_shows_no_secret() {
     let ecb = |rest: &str| format!(r#"{{"algorithm":"aes-128-ecb","key":"{KEY}",{rest}}}"#);
-    let cases = [
+    check_refusals(&[
         (ecb(r#""add":"00""#), "unknown field `add`"),
         (ecb(r#""aad":"00""#), "`aad` does not apply"),
         (ecb(r#""ct":"00""#), "`ct` does not apply"),
@@ -114,7 +114,11 @@ fn a_bad_line_fails_alone_names_its_cause_and_shows_no_secret() {
         (r#"{"algorithm":"aes-128-cmac"}"#.to_owned(), "`key` is missing"),
         (r#"{"algorithm":"aes-128-cmac","key":"00"}"#.to_owned(), "16 bytes, but this one has 1"),
         (r#"{"algorithm":"des"}"#.to_owned(), "unknown algorithm `des`"),
-    ];
+    ]);
+}
+
+/// Runs each bad job before a good one, and looks for the cause in its error.
+fn check_refusals(cases: &[(String, &str)]) {
     let jobs: Vec<_> = cases.iter().flat_map(|(job, _)| [job.as_str(), CMAC]).collect();
     for (index, ((_, cause), results)) in cases.iter().zip(run(&jobs).chunks(2)).enumerate() {
         let error = results[0]["error"].as_str().unwrap();
@@ -194,6 +198,85 @@ fn rabbit_without_a_nonce_gives_the_designers_first_keystream() {
     let zeros = "00".repeat(16);
     let results = run(&[json!({"algorithm": "rabbit", "key": zeros, "msg": zeros})]);
     assert_eq!(results, [json!({"ct": "02f74a1c26456bf5ecd6a536f05457b1"})]);
+}
+
+#[test]
+fn only_the_first_rabbit_without_a_nonce_gets_a_warning() {
+    let job = |nonce: &str| json!({"algorithm": "rabbit", "key": KEY, "nonce": nonce, "msg": "00"});
+    let (careful, forgetful) = (format!("{}\n", job(&KEY[..16])), format!("{}\n", job("")));
+    assert_eq!(Sandbox::new().combcrypt("batch").feed(careful.clone()).stderr, "");
+    let ran = Sandbox::new().combcrypt("batch").feed(careful + &forgetful.repeat(3000));
+    assert_eq!((ran.status, ran.stdout.lines().count()), (Some(0), 3001));
+    assert!(ran.stderr.starts_with("combcrypt: warning: line 2: rabbit has no `nonce`"));
+    assert_eq!(ran.stderr.lines().count(), 1);
+}
+
+#[test]
+fn derivations_among_other_jobs_give_the_first_examples_of_rfc_5869_and_rfc_6070() {
+    let (secret, salt, info) = ("0b".repeat(22), &KEY[..26], "f0f1f2f3f4f5f6f7f8f9");
+    let prk = "077709362c2e32df0ddc3f0dc47bba6390b6c73bb50f9c3122ec844ad7c2b3e5";
+    let okm =
+        "3cb25f25faacd57a90434f64d0362f2a2d2d0a90cf1a5a4c5db02d56ecc4c5bf34007208d5b887185865";
+    let password = |iterations: Value| {
+        json!({
+            "algorithm": "PBKDF2-SHA1", "key": hex(b"password"), "salt": hex(b"salt"),
+            "iterations": iterations, "len": 20, "info": null, "msg": "",
+        })
+    };
+    let results = run(&[
+        json!({"algorithm": "hkdf-sha256", "key": secret, "salt": salt, "info": info, "len": 42}),
+        password(json!(1)),
+        json!({"algorithm": "sha1", "msg": "616263", "len": ""}),
+        json!({"algorithm": "hkdf-sha256", "op": "extract", "key": secret, "salt": salt, "id": 4}),
+        json!({"algorithm": "hkdf-sha256", "op": "expand", "key": prk, "info": info, "len": "42"}),
+        password(json!(4096.0)),
+    ]);
+    let expected = [
+        json!({"key": okm}),
+        json!({"key": "0c60c80f961f0e71f3a9b524af6012062fe037a6"}),
+        json!({"tag": "a9993e364706816aba3e25717850c26c9cd0d89d"}),
+        json!({"id": 4, "key": prk}),
+        json!({"key": okm}),
+        json!({"key": "4b007901b765489abead49d926f721d065a429c1"}),
+    ];
+    assert_eq!(results, expected);
+}
+
+#[test]
+fn a_bad_derivation_fails_alone_before_any_work() {
+    let line = |name: &str, rest: &str| format!(r#"{{"algorithm":"{name}","key":"{KEY}",{rest}}}"#);
+    let hkdf = |rest: &str| line("hkdf-sha256", rest);
+    let pbkdf2 = |rest: &str| line("pbkdf2-sha256", &format!(r#""salt":"00",{rest}"#));
+    check_refusals(&[
+        (hkdf(r#""len":8161"#), "at most 8160 bytes"),
+        (hkdf(r#""len":99999999999999"#), "at most 8160 bytes"),
+        (hkdf(r#""len":-1"#), "whole number"),
+        (hkdf(r#""salt":"00""#), "`len` is missing"),
+        (hkdf(r#""len":1,"iterations":1"#), "`iterations` does not apply"),
+        (hkdf(r#""len":1,"msg":"00""#), "`msg` does not apply"),
+        (hkdf(r#""len":1,"op":"decrypt""#), "`op` must be"),
+        (hkdf(r#""len":1,"op":"extract""#), "`len` must be 32"),
+        (hkdf(r#""op":"extract","info":"00""#), "`info` does not apply"),
+        (hkdf(r#""len":1,"op":"expand","salt":"00""#), "`salt` does not apply"),
+        (hkdf(r#""len":1,"info":"label""#), "`info`: "),
+        (r#"{"algorithm":"hkdf-sha1","len":1}"#.to_owned(), "`key` is missing"),
+        (pbkdf2(r#""len":1"#), "`iterations` is missing"),
+        (pbkdf2(r#""len":1,"iterations":0"#), "from 1 to 4294967295"),
+        (pbkdf2(r#""len":1,"iterations":4294967297"#), "from 1 to 4294967295"),
+        (pbkdf2(r#""len":0,"iterations":4294967295"#), "at least 1 byte"),
+        (pbkdf2(r#""len":1048577,"iterations":4294967295"#), "at most 1048576"),
+        (pbkdf2(r#""len":1,"iterations":1,"info":"00""#), "`info` does not apply"),
+        (line("pbkdf2-sha1", r#""len":1,"iterations":1"#), "`salt` is missing"),
+        (line("hmac-sha1", r#""salt":"00""#), "`salt` does not apply"),
+    ]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_long_keys_need_little_memory() {
+    let job = r#"{"algorithm":"pbkdf2-sha1","key":"","salt":"","iterations":1,"len":1000000}"#;
+    let script = format!(r#"ulimit -d 40000; yes '{job}' | head -n 50 | "$0" batch | wc -c"#);
+    assert_eq!(Sandbox::new().shell(&script).run().ok().trim(), "100000550");
 }
 
 #[test]
