@@ -12,11 +12,11 @@ AVX512_RUNNER ?= $(abspath ../shared/tools/run-avx512)
 SAMPLE := env -u CI COMBCRYPT_BEST_ONLY=1
 ON_ARM := $(SAMPLE) COMBCRYPT_EXPECT=armv8,neon
 # The emulator's SHA-1 instructions are wrong.
-ON_AVX512 := $(SAMPLE) COMBCRYPT_EXPECT=vaes512,avx512 COMBCRYPT_DISABLE=sha \
+ON_AVX512 := $(SAMPLE) COMBCRYPT_EXPECT=vaes512,avx512,avx512-ifma COMBCRYPT_DISABLE=sha \
     COMBCRYPT_BROKEN_SHA1=1 GUEST_TIMEOUT=2400
 MACHINE_CHECKS := bounds,wiping,footprint
 # Bochs is slow, so one user of each driver stands in for the rest. Leave this empty for all.
-AVX512_CHECKED ?= aes-128-cbc aes-192-ctr aes-256-gcm aes-128-ccm hmac-sha512 rabbit
+AVX512_CHECKED ?= aes-128-cbc aes-192-ctr aes-256-gcm aes-128-ccm hmac-sha512 rabbit chacha20-poly1305
 
 # `--workspace` reuses the build of `make test`. On real hardware, `make assure` does the checks.
 test-avx512:

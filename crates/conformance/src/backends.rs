@@ -40,8 +40,8 @@ impl fmt::Display for Backend {
 /// With `COMBCRYPT_BEST_ONLY`, for slow emulators, just the widest vectors, with and
 /// without the SHA instructions.
 fn candidates() -> Vec<Config> {
-    use Feature::{Aes, All, Avx2, Avx512, Sha, Vaes};
-    let features = if hurried() { &[Sha][..] } else { &[Sha, Avx512, Vaes, Avx2, Aes, All] };
+    use Feature::{Aes, All, Avx2, Avx512, Ifma, Sha, Vaes};
+    let features = if hurried() { &[Sha][..] } else { &[Sha, Ifma, Avx512, Vaes, Avx2, Aes, All] };
     let subset = |bits: usize| {
         let chosen = features.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1);
         chosen.fold(Config::new(), |config, (_, &feature)| config.disable(feature))
@@ -74,8 +74,18 @@ fn roll_call() {
     running.sort_unstable();
     running.dedup();
     announce(&format!("back ends under test: {}", running.join(", ")));
-    let known =
-        ["portable", "aesni", "vaes256", "vaes512", "armv8", "avx2", "avx512", "neon", "sha-ni"];
+    let known = [
+        "portable",
+        "aesni",
+        "vaes256",
+        "vaes512",
+        "armv8",
+        "avx2",
+        "avx512",
+        "avx512-ifma",
+        "neon",
+        "sha-ni",
+    ];
     let skipped: Vec<_> = known.into_iter().filter(|name| !running.contains(name)).collect();
     if !skipped.is_empty() {
         announce(&format!("SKIPPED: back ends that cannot run here: {}", skipped.join(", ")));

@@ -61,7 +61,8 @@ pub fn takes_message(algorithm: Algorithm, len: usize) -> bool {
 
 /// Whether a message may be a list of segments.
 pub fn takes_segments(algorithm: Algorithm) -> bool {
-    matches!(mode(algorithm), "gcm" | "ccm") || algorithm.mac_key_len() > 0
+    matches!(mode(algorithm), "gcm" | "ccm" | "chacha20-poly1305" | "xchacha20-poly1305")
+        || algorithm.mac_key_len() > 0
 }
 
 /// The shortest allowed message of at least `len` bytes.

@@ -20,9 +20,13 @@ use super::{Outcome, faults, on_each};
 
 pub fn check_against_pages(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
     // Three times the widest loop of AES: 32 blocks with AVX-512, and otherwise 16.
-    // Salsa20's takes 512 bytes with AVX2.
+    // Those of Salsa20 and ChaCha20 take 512 bytes with AVX2.
     let wide = backends.iter().any(|backend| backend.to_string().contains("512"));
-    let longest = if wide || mode(algorithm).starts_with("salsa20") { 1600 } else { 800 };
+    let longest = if wide || ["salsa20", "chacha20"].iter().any(|it| mode(algorithm).contains(it)) {
+        1600
+    } else {
+        800
+    };
     let lens = (0..=longest).chain((longest..3000).step_by(67));
     // In a hurry: every tail of a 64-byte register, then a sample.
     let cases = Cases::new(algorithm, lens.filter(|len| !hurried() || len < &81 || len % 31 == 16));

@@ -19,10 +19,12 @@
 //! ```
 
 mod aes;
+mod chacha;
 mod combined;
 mod strings;
 
 pub use aes::*;
+pub use chacha::*;
 
 use crate::arch::Buffer;
 use crate::batch::Job;
@@ -59,7 +61,7 @@ impl Algorithm {
     }
 }
 
-declare_algorithm!(aes::ALL);
+declare_algorithm!(aes::ALL, chacha::ALL);
 declare_key!(tagged);
 
 impl Algorithm {

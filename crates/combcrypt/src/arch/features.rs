@@ -22,6 +22,8 @@ pub enum Feature {
     Sha,
     /// Everything: only portable code runs.
     All,
+    /// The 52-bit multiplications of AVX-512, which Poly1305 uses.
+    Ifma,
 }
 
 /// The code that runs a full batch of one [`Family`](crate::Family). For display only: later releases
@@ -55,14 +57,13 @@ impl Features {
     pub const SHA: u8 = 16;
     /// The vectors that every CPU of its architecture has: SSE2 or NEON.
     pub const BASELINE: u8 = 32;
+    /// x86: AVX-512 IFMA.
+    pub const IFMA: u8 = 64;
 
     #[inline]
     pub fn detect() -> Self {
         static DETECTED: OnceLock<Features> = OnceLock::new();
-        *DETECTED.get_or_init(|| {
-            let names = std::env::var_os("COMBCRYPT_DISABLE").unwrap_or_default();
-            Self(offered()).without(Self::named(&names.to_string_lossy()))
-        })
+        *DETECTED.get_or_init(|| Self(offered()).without(disabled_by_environment()))
     }
 
     #[inline]
@@ -80,29 +81,51 @@ impl Features {
         match feature {
             Feature::Aes => Self::AES | Self::VAES,
             Feature::Vaes => Self::VAES,
-            Feature::Avx2 => Self::AVX2 | Self::AVX512 | Self::VAES,
-            Feature::Avx512 => Self::AVX512,
+            Feature::Avx2 => Self::AVX2 | Self::AVX512 | Self::VAES | Self::IFMA,
+            Feature::Avx512 => Self::AVX512 | Self::IFMA,
             Feature::Sha => Self::SHA,
-            Feature::All => {
-                Self::AES | Self::VAES | Self::AVX2 | Self::AVX512 | Self::SHA | Self::BASELINE
-            }
+            Feature::Ifma => Self::IFMA,
+            Feature::All => u8::MAX,
         }
     }
 
     /// The flags that a comma-separated list of feature names switches off.
-    fn named(list: &str) -> u8 {
+    fn named(list: &[u8]) -> u8 {
         let known = [
             ("aes", Feature::Aes),
             ("vaes", Feature::Vaes),
             ("avx2", Feature::Avx2),
             ("avx512", Feature::Avx512),
             ("sha", Feature::Sha),
+            ("ifma", Feature::Ifma),
             ("all", Feature::All),
         ];
-        let listed = |name| list.split(',').any(|word| word.trim().eq_ignore_ascii_case(name));
+        let words = || list.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+        let listed = |name: &str| words().any(|word| word.eq_ignore_ascii_case(name.as_bytes()));
         let named = known.into_iter().filter(|(name, _)| listed(name));
         named.fold(0, |flags, (_, feature)| flags | Self::affected_by(feature))
     }
+}
+
+/// Reads `COMBCRYPT_DISABLE` where it lies. The standard library would copy it to the heap,
+/// and abort if there were no memory.
+#[cfg(unix)]
+fn disabled_by_environment() -> u8 {
+    use std::ffi::{CStr, c_char};
+    unsafe extern "C" {
+        fn getenv(name: *const c_char) -> *const c_char;
+    }
+    // SAFETY: `getenv` returns null or a C string, which lasts until the environment changes.
+    // Whoever changes it must see to it that no other thread is reading it.
+    unsafe {
+        let list = getenv(c"COMBCRYPT_DISABLE".as_ptr());
+        if list.is_null() { 0 } else { Features::named(CStr::from_ptr(list).to_bytes()) }
+    }
+}
+
+#[cfg(not(unix))]
+fn disabled_by_environment() -> u8 {
+    std::env::var_os("COMBCRYPT_DISABLE").map_or(0, |list| Features::named(list.as_encoded_bytes()))
 }
 
 fn flag(flag: u8, present: bool) -> u8 {
@@ -121,6 +144,7 @@ fn offered() -> u8 {
         | flag(Features::AVX2, avx2)
         | flag(Features::AVX512, avx2 && has!("fma", "f16c", "avx512f", "avx512bw", "avx512vl"))
         | flag(Features::SHA, sse4 && has!("sha"))
+        | flag(Features::IFMA, has!("avx512ifma"))
         | Features::BASELINE
 }
 
@@ -143,18 +167,18 @@ mod tests {
 
     #[test]
     fn the_disable_list_allows_spaces_case_and_nothing_at_all() {
-        assert_eq!(Features::named(""), 0);
-        assert_eq!(Features::named("sse9,,"), 0);
-        assert_eq!(Features::named(" SHA , vaes"), Features::SHA | Features::VAES);
-        assert!(!Features(!0).without(Features::named("all")).has(Features::BASELINE));
+        assert_eq!(Features::named(b""), 0);
+        assert_eq!(Features::named(b"sse9,,"), 0);
+        assert_eq!(Features::named(b" SHA , vaes"), Features::SHA | Features::VAES);
+        assert!(!Features(!0).without(Features::named(b"all")).has(Features::BASELINE));
     }
 
     /// No emulator at hand offers VAES in odd company. Choosing runs no vector instruction.
     #[cfg(target_arch = "x86_64")]
     #[test]
     fn a_back_end_is_chosen_only_with_every_feature_that_it_uses() {
-        use crate::arch::{AesUnit, words::WordUnit};
-        for flags in 0..64 {
+        use crate::arch::{AesUnit, words::Ifma, words::WordUnit};
+        for flags in 0..128 {
             let [aes, vaes, avx2, avx512] =
                 [Features::AES, Features::VAES, Features::AVX2, Features::AVX512]
                     .map(|flag| flags & flag != 0);
@@ -169,6 +193,8 @@ mod tests {
                 (true, false) => "avx2",
                 (true, true) => "avx512",
             };
+            let ifma = avx2 && avx512 && flags & Features::IFMA != 0;
+            assert_eq!(Ifma::new(Features(flags)).is_some(), ifma, "{flags:#b}");
             assert_eq!(AesUnit::best(Features(flags)).backend().name, for_aes, "{flags:#b}");
             assert_eq!(
                 WordUnit::best(Features(flags)).backend::<u32>().name,

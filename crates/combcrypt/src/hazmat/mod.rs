@@ -19,6 +19,7 @@
 
 pub mod cbc_hmac;
 mod ccm_star;
+mod chacha;
 mod chained;
 pub mod ctr_hmac;
 mod encrypt_then_mac;
@@ -32,6 +33,7 @@ use std::borrow::Borrow;
 use std::fmt;
 
 pub use ccm_star::*;
+pub use chacha::*;
 pub use estream::*;
 pub use nist::*;
 pub use short_tags::with_short_tag_len;
@@ -77,7 +79,7 @@ impl Directions {
     }
 }
 
-declare_algorithm!(nist::ALL, xts::ALL, ccm_star::ALL, estream::ALL);
+declare_algorithm!(nist::ALL, xts::ALL, ccm_star::ALL, estream::ALL, chacha::ALL);
 declare_key!();
 
 impl Algorithm {

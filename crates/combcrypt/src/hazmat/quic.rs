@@ -3,7 +3,7 @@
 //! With either cipher, a mask is the start of the keystream whose 16-byte nonce is the sample:
 //! the first block of AES-CTR is the encryption of its counter block.
 
-use super::{AES_128_CTR, AES_128_ECB, AES_192_ECB, AES_256_ECB, Key};
+use super::{AES_128_CTR, AES_128_ECB, AES_192_ECB, AES_256_ECB, CHACHA20, Key};
 use crate::arch::Buffer;
 use crate::batch::Job;
 use crate::batch::job::Operation;
@@ -13,8 +13,8 @@ impl Key {
     /// A job that writes the `mask` that protects a QUIC packet's header, given the 16-byte
     /// `sample` of its ciphertext.
     ///
-    /// This is the header protection key, for [`AES_128_ECB`] or [`AES_256_ECB`] as the cipher
-    /// suite says.
+    /// This is the header protection key, for [`AES_128_ECB`], [`AES_256_ECB`] or [`CHACHA20`] as
+    /// the cipher suite says.
     ///
     /// # Security
     ///
@@ -42,6 +42,8 @@ impl Key {
         } else if is(&AES_128_ECB) || is(&AES_192_ECB) || is(&AES_256_ECB) {
             // A key for ECB starts with the schedule that counter mode reads.
             AES_128_CTR.whole.encrypt
+        } else if is(&CHACHA20) {
+            CHACHA20.whole.encrypt
         } else {
             |jobs, _| {
                 let error = error!(Unsupported, "only AES-ECB and ChaCha20 make QUIC's masks");

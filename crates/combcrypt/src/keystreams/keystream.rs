@@ -14,6 +14,12 @@ pub(crate) struct Keystream(pub [[u8; BLOCK]; MAX_LANES]);
 impl Keystream {
     pub const EMPTY: Self = Self([[0; BLOCK]; MAX_LANES]);
 
+    /// All the rows, one after another.
+    #[inline(always)]
+    pub fn bytes(&self) -> Bytes<'_> {
+        self.0.as_flattened().into()
+    }
+
     #[inline(always)]
     pub fn row(&self, row: usize) -> Bytes<'_> {
         self.0[row][..].into()
@@ -62,6 +68,30 @@ impl<'a> Packet<'a> {
     #[inline(always)]
     pub fn skip(self, count: usize) -> Self {
         Self { input: self.input.skip(count), output: self.output.skip(count) }
+    }
+
+    /// Encrypts all of the packet with the start of `keystream`, which must be long enough.
+    #[inline(always)]
+    pub fn xor<V: CipherWords>(self, token: V::Token, keystream: Bytes<'_>) {
+        let len = self.input.len();
+        let (this, keystream) =
+            (Self { output: self.output.slice(0, len), ..self }, keystream.slice(0, len));
+        let whole = len / BLOCK * BLOCK;
+        for block in 0..len / BLOCK {
+            this.xor_block::<V>(token, block * BLOCK, keystream.skip(block * BLOCK));
+        }
+        let (rest, keystream) = (this.skip(whole), keystream.skip(whole));
+        if rest.input.is_empty() {
+            return;
+        }
+        // Very short packets often lie side by side, and a masked store would hold up the
+        // load of the next one.
+        if V::MASKED && len > 16 {
+            let sum = V::load_masked(token, rest.input) ^ V::load_masked(token, keystream);
+            sum.store_masked(rest.output);
+        } else {
+            rest.xor_part(0, rest.input.len(), keystream);
+        }
     }
 
     /// Encrypts the whole block from byte `at`.

@@ -3,13 +3,19 @@
 //! A [`Cipher`] says how to start a keystream and how to make its next 64 bytes, on any
 //! vector of words. [`batch`] sends each job to one of two drivers: [`across`] gives it a
 //! lane, and [`alone`] runs it by itself.
+//!
+//! [`chacha20`] has drivers of its own, which give out lanes block by block, and
+//! [`chacha20_poly1305`] joins it to [`poly1305`].
 
 mod across;
 mod alone;
 mod batch;
+pub(crate) mod chacha20;
+pub(crate) mod chacha20_poly1305;
 mod hc128;
 mod keys;
 mod keystream;
+mod poly1305;
 mod rabbit;
 #[cfg(feature = "research")]
 pub(crate) mod rc4;
@@ -17,6 +23,7 @@ mod salsa20;
 mod saved;
 mod serpent;
 mod sosemanuk;
+mod text;
 
 pub(crate) use batch::{pieces, whole};
 pub(crate) use hc128::Hc128;
@@ -26,7 +33,7 @@ pub(crate) use salsa20::Salsa20;
 pub(crate) use saved::begin;
 pub(crate) use sosemanuk::Sosemanuk;
 
-use crate::arch::words::{CipherWords, MAX_LANES, Scalar, WordToken, WordUnit};
+use crate::arch::words::{CipherWords, Ifma, MAX_LANES, Scalar, WordToken, WordUnit};
 use crate::arch::{Backend, Bytes, Features};
 use crate::error::Error;
 
@@ -34,7 +41,8 @@ use crate::error::Error;
 const BLOCK: usize = 64;
 
 pub(crate) fn backend(features: Features) -> Backend {
-    WordUnit::best(features).backend::<u32>()
+    let backend = WordUnit::best(features).backend::<u32>();
+    if Ifma::new(features).is_some() { Backend { name: "avx512-ifma", ..backend } } else { backend }
 }
 
 /// A keystream generator. Its methods on vectors must be `#[inline(always)]`.

@@ -6,6 +6,7 @@
 mod bad_jobs;
 mod batches;
 mod cavp;
+mod chacha;
 mod chained;
 mod combined;
 mod edges;

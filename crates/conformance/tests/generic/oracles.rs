@@ -35,6 +35,14 @@ fn keystream<S: KeyIvInit + StreamCipher>(case: &mut Case) {
     S::new_from_slices(&case.key, &case.nonce).unwrap().apply_keystream(&mut case.ciphertext);
 }
 
+/// RustCrypto takes the counter as a position.
+fn chacha20(case: &mut Case) {
+    let (counter, nonce) = case.nonce.split_first_chunk().unwrap();
+    let mut cipher = chacha20::ChaCha20::new_from_slices(&case.key, nonce).unwrap();
+    aes::cipher::StreamCipherSeek::seek(&mut cipher, 64 * u64::from(u32::from_le_bytes(*counter)));
+    cipher.apply_keystream(&mut case.ciphertext);
+}
+
 fn aead<A: KeyInit + AeadInOut>(case: &mut Case) {
     let (aead, nonce) = (A::new_from_slice(&case.key).unwrap(), case.nonce[..].try_into().unwrap());
     let buffer = (&mut case.ciphertext[..]).into();
@@ -110,6 +118,9 @@ fn oracle(algorithm: Algorithm) -> Option<Oracle> {
         "hmac-sha256" => mac::<Hmac<Sha256>>,
         "hmac-sha384" => mac::<Hmac<Sha384>>,
         "hmac-sha512" => mac::<Hmac<Sha512>>,
+        "chacha20" => chacha20,
+        "chacha20-poly1305" => aead::<chacha20poly1305::ChaCha20Poly1305>,
+        "xchacha20-poly1305" => aead::<chacha20poly1305::XChaCha20Poly1305>,
         "salsa20" => keystream::<salsa20::Salsa20>,
         "salsa20-12" => keystream::<salsa20::Salsa12>,
         "salsa20-8" => keystream::<salsa20::Salsa8>,

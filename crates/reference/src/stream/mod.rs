@@ -1,5 +1,6 @@
-//! HC-128, Rabbit, Salsa20, Sosemanuk and RC4.
+//! ChaCha20 with its AEADs, HC-128, Rabbit, Salsa20, Sosemanuk and RC4.
 
+pub mod chacha20;
 mod hc128;
 mod rabbit;
 mod rc4;
@@ -12,6 +13,9 @@ use crate::{Input, Output};
 pub fn compute(name: &str, input: &Input<'_>) -> Option<Output> {
     let Input { key, nonce, message, .. } = *input;
     let keystream: Box<dyn Iterator<Item = u8>> = match name {
+        "chacha20" => Box::new(chacha20::keystream(key, nonce)),
+        "chacha20-poly1305" => return Some(chacha20::seal(input)),
+        "xchacha20-poly1305" => return Some(chacha20::seal_extended(input)),
         "hc-128" => Box::new(hc128::keystream(key, nonce)),
         "rabbit" => Box::new(rabbit::keystream(key, nonce)),
         "rc4" => Box::new(rc4::keystream(key)),

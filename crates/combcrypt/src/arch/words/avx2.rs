@@ -3,11 +3,12 @@
 use std::arch::x86_64::*;
 
 use super::tiled::{
-    Tiled, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
+    Tiled, bytes_in_memory, declare_vector, multiply_low, reversal, with_intrinsics,
+    words_in_memory,
 };
 use super::unit::entry_point;
-use super::{CipherWords, Word, WordKernel, WordToken, Words};
-use crate::arch::{Block, Features};
+use super::{CipherWords, ProductWords, Word, WordKernel, WordToken, Words};
+use crate::arch::{Block, Bytes, Features};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Token(());
@@ -112,6 +113,22 @@ impl Tiled<2> for U64x4 {
     }
 }
 
+/// The shuffles that rotate each word left by one byte and by two. They are hidden from the
+/// compiler, which would make two instructions of the second.
+#[inline(always)]
+fn byte_rotations() -> &'static [__m256i; 2] {
+    const ONE: u128 = 0x0e0d0c0f_0a09080b_06050407_02010003;
+    const TWO: u128 = 0x0d0c0f0e_09080b0a_05040706_01000302;
+    // SAFETY: both types are 64 bytes of plain data.
+    static SHUFFLES: [__m256i; 2] = unsafe { std::mem::transmute([ONE, ONE, TWO, TWO]) };
+    let mut address = (&raw const SHUFFLES).expose_provenance();
+    // SAFETY: the template is empty, so the same address comes back, whose provenance was exposed.
+    unsafe {
+        std::arch::asm!("/* {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
+        &*std::ptr::with_exposed_provenance(address)
+    }
+}
+
 impl CipherWords for U32x8 {
     const FEW_REGISTERS: bool = true;
     const INDEX_BITS: usize = 2;
@@ -154,6 +171,12 @@ impl CipherWords for U32x8 {
         }
     }
 
+    #[inline(always)]
+    fn rotate_bytes(self, bits: u32) -> Self {
+        // SAFETY: the vector proves the instruction.
+        Self(unsafe { _mm256_shuffle_epi8(self.0, byte_rotations()[bits as usize / 16]) })
+    }
+
     /// Where one shift has to wait for its unit, only one XOR then follows it.
     #[inline(always)]
     fn xor_rotated(self, other: Self, bits: u32) -> Self {
@@ -168,5 +191,25 @@ impl CipherWords for U32x8 {
         // SAFETY: the vector proves the instruction, and each index names a word of one
         // of the 256 entries.
         Self(unsafe { _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), indices.0) })
+    }
+}
+
+multiply_low!(__m256i, ymm_reg, "avx2", _mm256_mul_epu32);
+
+impl ProductWords for U64x4 {
+    with_intrinsics! {
+        fn multiply_low(self, other: Self) -> Self {
+            Self(multiply_low(self.0, other.0))
+        }
+
+        fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {
+            let above = _mm256_cmpgt_epi64(self.0, _mm256_set1_epi64x(bound as i64));
+            Self(_mm256_blendv_epi8(otherwise.0, then.0, above))
+        }
+    }
+
+    #[inline(always)]
+    fn load_halves(token: Token, bytes: Bytes<'_>) -> [Self; 2] {
+        super::tiled::load_halves(bytes, token)
     }
 }

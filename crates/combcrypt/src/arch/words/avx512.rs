@@ -5,11 +5,12 @@ use std::arch::x86_64::*;
 #[cfg(memory_sanitizer)]
 use super::ternary::{_mm512_ternarylogic_epi32, _mm512_ternarylogic_epi64};
 use super::tiled::{
-    Tiled, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
+    Tiled, bytes_in_memory, declare_vector, multiply_low, reversal, with_intrinsics,
+    words_in_memory,
 };
 use super::unit::entry_point;
-use super::{CipherWords, Word, WordKernel, WordToken, Words};
-use crate::arch::{Block, Features};
+use super::{CipherWords, ProductWords, Word, WordKernel, WordToken, Words};
+use crate::arch::{Block, Bytes, Features, Output};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Token(());
@@ -137,6 +138,17 @@ impl Tiled<4> for U32x16 {
             let (third, fourth) = (_mm512_unpacklo_epi64(ab, cd), _mm512_unpackhi_epi64(ab, cd));
             [Self(first), Self(second), Self(third), Self(fourth)]
         }
+
+        fn interleave(vectors: [Self; 4]) -> [Self; 4] {
+            let mut all = vectors;
+            for _ in 0..2 {
+                let [Self(a), Self(b), Self(c), Self(d)] = all;
+                let even = [_mm512_shuffle_i32x4::<0x88>(a, b), _mm512_shuffle_i32x4::<0x88>(c, d)];
+                let odd = [_mm512_shuffle_i32x4::<0xdd>(a, b), _mm512_shuffle_i32x4::<0xdd>(c, d)];
+                all = [Self(even[0]), Self(even[1]), Self(odd[0]), Self(odd[1])];
+            }
+            all
+        }
     }
 }
 
@@ -153,8 +165,27 @@ impl Tiled<2> for U64x8 {
 
 impl CipherWords for U32x16 {
     const INDEX_BITS: usize = 4;
+    const MASKED: bool = true;
 
     bytes_in_memory!();
+
+    #[inline(always)]
+    fn load_masked(_: Token, bytes: Bytes<'_>) -> Self {
+        // SAFETY: the token proves the instructions, and the mask covers only bytes that exist.
+        Self(unsafe {
+            let mask = _bzhi_u64(!0, bytes.len().min(64) as u32);
+            _mm512_maskz_loadu_epi8(mask, bytes.as_ptr().cast())
+        })
+    }
+
+    #[inline(always)]
+    fn store_masked(self, output: Output<'_>) {
+        // SAFETY: the vector proves the instructions, and the mask covers only cells that exist.
+        unsafe {
+            let mask = _bzhi_u64(!0, output.len().min(64) as u32);
+            _mm512_mask_storeu_epi8(output.as_ptr().cast(), mask, self.0);
+        }
+    }
 
     with_intrinsics! {
         fn wrapping_sub(self, other: Self) -> Self {
@@ -205,5 +236,25 @@ impl CipherWords for U32x16 {
             let high = _mm256_i32gather_epi32::<4>(words, high);
             _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
         })
+    }
+}
+
+multiply_low!(__m512i, zmm_reg, "avx512f", _mm512_mul_epu32);
+
+impl ProductWords for U64x8 {
+    with_intrinsics! {
+        fn multiply_low(self, other: Self) -> Self {
+            Self(multiply_low(self.0, other.0))
+        }
+
+        fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {
+            let above = _mm512_cmpgt_epu64_mask(self.0, _mm512_set1_epi64(bound as i64));
+            Self(_mm512_mask_blend_epi64(above, otherwise.0, then.0))
+        }
+    }
+
+    #[inline(always)]
+    fn load_halves(token: Token, bytes: Bytes<'_>) -> [Self; 2] {
+        super::tiled::load_halves(bytes, token)
     }
 }

@@ -1,7 +1,7 @@
 //! What the stream ciphers need of a vector besides [`Words`].
 
 use super::Words;
-use crate::arch::{Bytes, Output};
+use crate::arch::{Block, Bytes, Output};
 
 /// Further operations on 32-bit words. All but [`gather`](Self::gather) take the same
 /// time for all values.
@@ -10,6 +10,8 @@ pub(crate) trait CipherWords: Words<Word = u32> {
     const FEW_REGISTERS: bool = false;
     /// How many bits of an index [`select`](Self::select) reads, from 1 to 4.
     const INDEX_BITS: usize;
+    /// Whether it has [`load_masked`](Self::load_masked) and [`store_masked`](Self::store_masked).
+    const MASKED: bool = false;
 
     fn wrapping_sub(self, other: Self) -> Self;
     fn wrapping_mul(self, other: Self) -> Self;
@@ -22,6 +24,12 @@ pub(crate) trait CipherWords: Words<Word = u32> {
     #[inline(always)]
     fn xor_rotated(self, other: Self, bits: u32) -> Self {
         self ^ other.rotate_left(bits)
+    }
+
+    /// Rotates left by 8 or 16 `bits`.
+    #[inline(always)]
+    fn rotate_bytes(self, bits: u32) -> Self {
+        self.rotate_left(bits)
     }
 
     /// The entry of `table` that each word's low [`INDEX_BITS`](Self::INDEX_BITS) bits
@@ -50,6 +58,25 @@ pub(crate) trait CipherWords: Words<Word = u32> {
     /// Loads lane `i` from the `i`th little-endian word of `bytes`, which must exist.
     fn load_bytes(token: Self::Token, bytes: Bytes<'_>) -> Self;
     fn store_bytes(self, output: Output<'_>);
+
+    /// Loads the first 64 bytes, with zeros for any that are missing.
+    #[inline(always)]
+    fn load_masked(_: Self::Token, _: Bytes<'_>) -> Self {
+        unreachable!("this back end has no masks")
+    }
+
+    /// Stores as many of the 64 bytes as fit.
+    #[inline(always)]
+    fn store_masked(self, _: Output<'_>) {
+        unreachable!("this back end has no masks")
+    }
+
+    /// The block in each four lanes. This is for vectors of at least four lanes.
+    fn splat_block(token: Self::Token, block: Block) -> Self;
+
+    /// Fills one of the first rows from each four lanes, with 16 bytes of each vector in turn.
+    /// This is for vectors of at least four lanes.
+    fn store_blocks(vectors: [Self; 4], rows: &mut [[u8; 64]]);
 
     /// Like [`store_rows`](Words::store_rows) into the first rows of `rows`, but with
     /// stores that are as wide as the vector, so that loads of that width can follow at once.

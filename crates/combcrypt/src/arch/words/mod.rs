@@ -8,8 +8,10 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod cipher;
+mod ifma;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+mod product;
 mod scalar;
 #[cfg(all(target_arch = "x86_64", memory_sanitizer))]
 mod ternary;
@@ -19,6 +21,8 @@ mod unit;
 mod vector;
 
 pub(crate) use cipher::CipherWords;
+pub(crate) use ifma::{Ifma, Kernel52, Multiply52};
+pub(crate) use product::ProductWords;
 pub(crate) use scalar::{Portable, Scalar};
 pub(crate) use unit::{WordKernel, WordToken, WordUnit};
 pub(crate) use vector::{MAX_LANES, Word, Words};

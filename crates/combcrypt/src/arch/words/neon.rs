@@ -4,8 +4,8 @@ use std::arch::aarch64::*;
 
 use super::tiled::{Tiled, bytes_in_memory, declare_vector, with_intrinsics, words_in_memory};
 use super::unit::entry_point;
-use super::{CipherWords, Word, WordKernel, WordToken, Words};
-use crate::arch::{Block, Features};
+use super::{CipherWords, ProductWords, Word, WordKernel, WordToken, Words};
+use crate::arch::{Block, Bytes, Features};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Token(());
@@ -153,5 +153,22 @@ impl CipherWords for U32x4 {
                 _ => vextq_u32::<3>(self.0, next.0),
             })
         }
+    }
+}
+
+impl ProductWords for U64x2 {
+    with_intrinsics! {
+        fn multiply_low(self, other: Self) -> Self {
+            Self(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0)))
+        }
+
+        fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {
+            Self(vbslq_u64(vcgtq_u64(self.0, vdupq_n_u64(bound)), then.0, otherwise.0))
+        }
+    }
+
+    #[inline(always)]
+    fn load_halves(token: Token, bytes: Bytes<'_>) -> [Self; 2] {
+        super::tiled::load_halves(bytes, token)
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not};
 
 use super::unit::entry_point;
-use super::{CipherWords, WordKernel, WordToken, Words};
-use crate::arch::{Bytes, Output, wipe};
+use super::{CipherWords, ProductWords, WordKernel, WordToken, Words};
+use crate::arch::{Block, Bytes, Output, wipe};
 
 /// The token that proves nothing.
 #[derive(Clone, Copy)]
@@ -169,9 +169,36 @@ impl CipherWords for Scalar<u32> {
     }
 
     #[inline(always)]
+    fn splat_block(_: Portable, _: Block) -> Self {
+        unreachable!("a single lane holds no block")
+    }
+
+    #[inline(always)]
+    fn store_blocks(_: [Self; 4], _: &mut [[u8; 64]]) {
+        unreachable!("a single lane holds no block")
+    }
+
+    #[inline(always)]
     fn store_lanes(words: [Self; 16], rows: &mut [[u8; 64]]) {
         let row = Output::from(&mut rows[0][..]);
         Self::store_rows(words, |_| row);
+    }
+}
+
+impl ProductWords for Scalar<u64> {
+    #[inline(always)]
+    fn multiply_low(self, other: Self) -> Self {
+        Self(u64::from(self.0 as u32) * u64::from(other.0 as u32))
+    }
+
+    #[inline(always)]
+    fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {
+        if self.0 > bound { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn load_halves(token: Portable, bytes: Bytes<'_>) -> [Self; 2] {
+        Self::load_rows(token, |_| bytes)
     }
 }
 

@@ -11,6 +11,20 @@ pub(super) trait Tiled<const K: usize>: Words {
     /// Transposes the tile that the vectors form at each block position.
     fn transpose(tile: [Self; K]) -> [Self; K];
 
+    /// Reorders the blocks: the first of each vector, then the second of each, and so on.
+    #[inline(always)]
+    fn interleave(vectors: [Self; 4]) -> [Self; 4] {
+        let (mut all, width) = (vectors, Self::LANES / K);
+        for i in 0..4 {
+            let mut blocks = [Block::ZERO; 4];
+            for at in 0..width {
+                blocks[at] = vectors[(width * i + at) % 4].block((width * i + at) / 4);
+            }
+            all[i] = Self::from_blocks(vectors[0].token(), blocks);
+        }
+        all
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn load_tiles<'a, const N: usize>(
         token: Self::Token,
@@ -67,23 +81,37 @@ pub(super) trait Tiled<const K: usize>: Words {
 /// See [`CipherWords::store_lanes`].
 #[inline(always)]
 pub(super) fn store_lanes<V: Tiled<4> + CipherWords>(words: [V; 16], rows: &mut [[u8; 64]]) {
-    let (rows, width) = (Output::from(rows[..V::LANES].as_flattened_mut()), V::LANES / 4);
     let mut tiles = [[words[0]; 4]; 4];
     for column in 0..4 {
         tiles[column] = V::transpose(words.as_chunks().0[column]);
     }
-    for part in 0..4 / width {
-        for index in 0..width {
-            for k in 0..4 {
-                let mut blocks = [Block::ZERO; 4];
-                for column in 0..width {
-                    blocks[column] = tiles[width * part + column][k].block(index);
-                }
-                let at = 64 * (4 * index + k) + size_of::<V>() * part;
-                V::from_blocks(words[0].token(), blocks).store_bytes(rows.skip(at));
-            }
-        }
+    for k in 0..4 {
+        store_blocks([tiles[0][k], tiles[1][k], tiles[2][k], tiles[3][k]], &mut rows[k..], 4);
     }
+}
+
+/// Like [`CipherWords::store_blocks`], into every `step`th row.
+#[inline(always)]
+pub(super) fn store_blocks<V: Tiled<4> + CipherWords>(
+    vectors: [V; 4],
+    rows: &mut [[u8; 64]],
+    step: usize,
+) {
+    let (rows, parts) = (Output::from(rows.as_flattened_mut()), 64 / size_of::<V>());
+    let vectors = V::interleave(vectors);
+    for i in 0..4 {
+        vectors[i].store_bytes(rows.skip(i / parts * step * 64 + i % parts * size_of::<V>()));
+    }
+}
+
+/// See [`ProductWords::load_halves`](super::ProductWords::load_halves).
+#[inline(always)]
+pub(super) fn load_halves<V: Tiled<2>>(bytes: Bytes<'_>, _: V::Token) -> [V; 2] {
+    // SAFETY: `slice` checked that the bytes exist, any bits make valid vectors, and the token
+    // proves their instructions.
+    V::transpose(unsafe {
+        bytes.slice(0, size_of::<[V; 2]>()).as_ptr().cast::<[V; 2]>().read_unaligned()
+    })
 }
 
 /// The byte shuffle that reverses each word of a block.
@@ -99,7 +127,7 @@ macro_rules! declare_vector {
     ($name:ident($native:ty): $add:ident, $xor:ident, $and:ident, $or:ident) => {
         #[derive(Clone, Copy)]
         #[repr(transparent)]
-        pub(crate) struct $name($native);
+        pub(crate) struct $name(pub(super) $native);
 
         declare_vector!(@ $name: Add add $add, BitXor bitxor $xor, BitAnd bitand $and, BitOr bitor $or);
 
@@ -185,6 +213,16 @@ macro_rules! bytes_in_memory {
         }
 
         #[inline(always)]
+        fn splat_block(token: Token, block: Block) -> Self {
+            Self::from_blocks(token, [block; 4])
+        }
+
+        #[inline(always)]
+        fn store_blocks(vectors: [Self; 4], rows: &mut [[u8; 64]]) {
+            super::tiled::store_blocks(vectors, rows, 1);
+        }
+
+        #[inline(always)]
         fn store_lanes(words: [Self; 16], rows: &mut [[u8; 64]]) {
             super::tiled::store_lanes(words, rows);
         }
@@ -203,4 +241,34 @@ macro_rules! with_intrinsics {
     )+};
 }
 
+/// Declares `vpmuludq` as a function. The compiler takes its intrinsic for a product of whole
+/// words, and in a loop it often loses track of the halves and makes three multiplications of it.
+#[cfg(target_arch = "x86_64")]
+macro_rules! multiply_low {
+    ($native:ty, $class:ident, $feature:literal, $intrinsic:ident) => {
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn multiply_low(a: $native, b: $native) -> $native {
+            // MemorySanitizer would take assembly for a use of the secret.
+            if cfg!(memory_sanitizer) {
+                return $intrinsic(a, b);
+            }
+            let product;
+            // SAFETY: the instruction is enabled, and touches only these registers.
+            unsafe {
+                std::arch::asm!(
+                    "vpmuludq {}, {}, {}",
+                    lateout($class) product,
+                    in($class) a,
+                    in($class) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            product
+        }
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use multiply_low;
 pub(super) use {bytes_in_memory, declare_vector, with_intrinsics, words_in_memory};

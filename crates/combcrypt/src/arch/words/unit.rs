@@ -2,7 +2,7 @@
 
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 use super::neon;
-use super::{CipherWords, Portable, Word, Words};
+use super::{CipherWords, Portable, ProductWords, Word, Words};
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
 use crate::arch::{Backend, Features};
@@ -19,7 +19,7 @@ pub(crate) trait WordKernel<A> {
 /// Proof that the CPU has a back end's instructions.
 pub(crate) trait WordToken: Copy {
     type U32: CipherWords<Token = Self>;
-    type U64: Words<Word = u64, Token = Self>;
+    type U64: ProductWords<Token = Self>;
 
     /// Runs a kernel with the instructions enabled, then wipes its stack and registers.
     fn enter<K: WordKernel<A>, A>(self, args: A);
