@@ -57,7 +57,10 @@ fn a_change_to_any_authenticated_byte_is_refused() {
             if Form::all(algorithm).contains(&Form::Parts) { Form::Parts } else { Form::Plain };
         let mut sound = Case::usual(algorithm, 37, rng).in_form(form, 37, rng);
         // OCB once lost the last byte of its longest nonce.
-        let longest = (0..=16).rev().find(|&len| takes_nonce(algorithm, len)).unwrap();
+        let longest = (0..=algorithm.nonce_len().max(16))
+            .rev()
+            .find(|&len| takes_nonce(algorithm, len))
+            .unwrap();
         (sound.nonce, sound.aad) = (random_bytes(rng, longest), random_bytes(rng, 21));
         let sound = Case { failure: Some(ErrorKind::Authentication), ..sound.modelled() };
         let fields: [fn(&mut Case) -> &mut Vec<u8>; 4] = [
