@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::ptr::null_mut;
 
 use combcrypt_capi::status::*;
-use combcrypt_capi::{aead::*, cbc_hmac::*, hash::*, hazmat::*, mac::*};
+use combcrypt_capi::typed::{aead::*, cbc_hmac::*, hash::*, hazmat::*, mac::*};
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
 use combcrypt_catalog::{Algorithm, Key, Kind};
 use combcrypt_conformance::{Case, Form, Layout, Staged, Trial, random_bytes};

@@ -33,11 +33,10 @@ static int fail(const char *why) {
     return 1;
 }
 
-static int round_trip(const combcrypt_aead_key *key) {
+static int round_trip(const combcrypt_key *key) {
     struct packet packets[BURST];
     uint8_t nonces[BURST][12];
-    combcrypt_aead_seal_job seals[BURST];
-    combcrypt_aead_open_job opens[BURST];
+    combcrypt_job jobs[BURST];
 
     for (int i = 0; i < BURST; i++) {
         struct packet *p = &packets[i];
@@ -46,8 +45,8 @@ static int round_trip(const combcrypt_aead_key *key) {
         p->iv[7] += i;  // An IV must never repeat under one key.
         memcpy(nonces[i], SALT, 4);
         memcpy(nonces[i] + 4, p->iv, 8);
-        seals[i] = (combcrypt_aead_seal_job){
-            .key = key,
+        jobs[i] = (combcrypt_job){
+            .op = COMBCRYPT_OP_SEAL, .key = key,
             .nonce = nonces[i], .nonce_len = sizeof nonces[i],
             .aad = p->header, .aad_len = sizeof p->header,
             .input = p->payload, .input_len = sizeof p->payload,
@@ -55,31 +54,22 @@ static int round_trip(const combcrypt_aead_key *key) {
             .tag = p->tag, .tag_len = TAG_LEN,
         };
     }
-    combcrypt_status status = combcrypt_aead_seal(seals, BURST);
+    combcrypt_status status = combcrypt_run(jobs, BURST, NULL);
     if (status != COMBCRYPT_OK) return fail(combcrypt_status_text(status));
     if (memcmp(packets[0].payload, KNOWN, 8) || memcmp(packets[0].tag, KNOWN + 8, TAG_LEN))
         return fail("the first packet is not the known answer");
 
     packets[5].payload[0] ^= 1;  // One packet is damaged on its way.
 
-    for (int i = 0; i < BURST; i++) {
-        struct packet *p = &packets[i];
-        opens[i] = (combcrypt_aead_open_job){
-            .key = key,
-            .nonce = nonces[i], .nonce_len = sizeof nonces[i],
-            .aad = p->header, .aad_len = sizeof p->header,
-            .input = p->payload, .input_len = sizeof p->payload,
-            .output = p->payload, .output_len = sizeof p->payload,
-            .tag = p->tag, .tag_len = TAG_LEN,
-        };
-    }
-    if (combcrypt_aead_open(opens, BURST) == COMBCRYPT_OK) return fail("a damaged packet passed");
+    // The receiver's jobs name the same buffers.
+    for (int i = 0; i < BURST; i++) jobs[i].op = COMBCRYPT_OP_OPEN;
+    if (combcrypt_run(jobs, BURST, NULL) == COMBCRYPT_OK) return fail("a damaged packet passed");
 
     // The call failed, so each job's status tells which packets to keep.
     int delivered = 0;
     for (int i = 0; i < BURST; i++) {
-        if (opens[i].status != COMBCRYPT_OK)
-            printf("dropped packet %d: %s\n", i, combcrypt_status_text(opens[i].status));
+        if (jobs[i].status != COMBCRYPT_OK)
+            printf("dropped packet %d: %s\n", i, combcrypt_status_text(jobs[i].status));
         else if (memcmp(packets[i].payload, "hello", 5) == 0)
             delivered++;
     }
@@ -88,11 +78,14 @@ static int round_trip(const combcrypt_aead_key *key) {
 }
 
 int main(void) {
-    combcrypt_aead_key *key;
-    combcrypt_status status =
-        combcrypt_aead_key_new("aes-128-gcm", SECRET, sizeof SECRET, TAG_LEN, &key);
+    combcrypt_key_job made = {
+        .algorithm = combcrypt_algorithm_by_name("aes-128-gcm"),
+        .secret = SECRET, .secret_len = sizeof SECRET,
+        .tag_len = TAG_LEN,
+    };
+    combcrypt_status status = combcrypt_key_new(&made, 1, NULL);
     if (status != COMBCRYPT_OK) return fail(combcrypt_status_text(status));
-    int failed = round_trip(key);
-    combcrypt_aead_key_free(key);
+    int failed = round_trip(made.key);
+    combcrypt_key_free(made.key);
     return failed;
 }

@@ -1,22 +1,29 @@
 // combcrypt encrypts, authenticates and hashes many independent messages side by side.
 //
-// Make keys, fill an array of jobs, and pass it to one call. The call is synchronous and
-// allocates nothing. It sets every job's `status`, and returns COMBCRYPT_OK only if all
-// succeeded, or else the status of the first that failed. A bad job fails alone. There is
-// no init call, and any number of threads can share a key. A `status` means nothing before
-// the call. The layout of each job is final: new features get new structs and calls.
+// Find an algorithm, make keys with combcrypt_key_new or combcrypt_key_init, fill an array of
+// combcrypt_job, and pass it to combcrypt_run. Streams, key derivation and SIV with a list of
+// strings have a job and a call of their own. The calls from combcrypt_aead_key_new on are the
+// typed calls: a narrower way to the same algorithms, with a struct for each operation.
+//
+// Every call that takes jobs is synchronous, and only combcrypt_key_new allocates. It sets every
+// job's `status`, and returns COMBCRYPT_OK only if all succeeded, or else the status of the first
+// that failed. A bad job fails alone. `config` may be NULL. There is no init call, and any number
+// of threads can share a key. A `status` means nothing before the call. The layout of each struct
+// is final: new features get new operations, flags, structs and calls.
 //
 // Security
-// - A nonce must never repeat under one key, unless the algorithm says otherwise.
+// - A nonce must never repeat under one key, unless the algorithm says otherwise. CBC's IV must
+//   be unpredictable.
 // - The hazmat ciphers do not detect tampering.
 // - A wrong tag zeroes the job's output. A wrong argument leaves its buffers untouched.
 //
 // Memory
 // - A pointer may be NULL if its length is 0. Buffers need no alignment.
-// - `output` may equal `input`. Only the first `input_len` bytes of it are written.
+// - `output` may equal `input`. Only as many bytes of it are written as the operation yields.
 //   Otherwise, what a job writes must not overlap its other buffers; this is checked.
-// - What a job writes must not overlap the job array or another job's buffers, and nothing
+// - What a job writes must not overlap the job array, a key or another job's buffers, and nothing
 //   else may change any of them during the call; this is not checked.
+// - A call uses at most COMBCRYPT_MAX_STACK bytes of stack, however many jobs it has.
 
 #ifndef COMBCRYPT_H
 #define COMBCRYPT_H
@@ -32,8 +39,46 @@
 #define COMBCRYPT_MUST_USE
 #endif
 
+// The version of this header. combcrypt_version gives that of the library in use.
+#define COMBCRYPT_VERSION_MAJOR 0
+
+#define COMBCRYPT_VERSION_MINOR 1
+
+#define COMBCRYPT_VERSION_PATCH 0
+
+// The most stack that a call uses, in bytes. The caller's own array of jobs comes on top.
+#define COMBCRYPT_MAX_STACK 90112
+
+// Every CPU feature, so that only portable code runs.
+#define COMBCRYPT_FEATURE_ALL 1
+
+// All AES and carry-less multiply instructions.
+#define COMBCRYPT_FEATURE_AES 2
+
+// AES instructions on 256-bit and 512-bit vectors.
+#define COMBCRYPT_FEATURE_VAES 4
+
+// All 256-bit and 512-bit vectors.
+#define COMBCRYPT_FEATURE_AVX2 8
+
+// 512-bit vectors.
+#define COMBCRYPT_FEATURE_AVX512 16
+
+// The SHA instructions.
+#define COMBCRYPT_FEATURE_SHA 32
+
+// Lets an HMAC, alone or after a cipher, have tags as short as 4 bytes, as SRTP needs. A guess
+// at a tag of n bytes passes once in 256^n tries, so use it only where a protocol requires it.
+#define COMBCRYPT_KEY_HAZMAT_SHORT_TAG 1
+
+// The most segments in one job.
+#define COMBCRYPT_MAX_SEGMENTS 65536
+
 // An expanded key for authenticated encryption.
 typedef struct combcrypt_aead_key combcrypt_aead_key;
+
+// An algorithm of any kind. It is static, and never freed.
+typedef struct combcrypt_algorithm combcrypt_algorithm;
 
 // A hash algorithm. It is static, and never freed.
 typedef struct combcrypt_hash_algorithm combcrypt_hash_algorithm;
@@ -47,11 +92,163 @@ typedef struct combcrypt_hazmat_cbc_hmac_key combcrypt_hazmat_cbc_hmac_key;
 // An expanded key for a cipher that does not detect tampering.
 typedef struct combcrypt_hazmat_key combcrypt_hazmat_key;
 
+// An expanded key of any algorithm. A hash has one too, made from no secret.
+//
+// It points into its own memory and into the library, so it cannot be moved, copied, stored or
+// used by another process.
+typedef struct combcrypt_key combcrypt_key;
+
 // An expanded key for a message authentication code.
 typedef struct combcrypt_mac_key combcrypt_mac_key;
 
+// A message that is hashed, authenticated, encrypted or decrypted in pieces. One call at a time
+// may use it.
+typedef struct combcrypt_stream combcrypt_stream;
+
 // COMBCRYPT_OK, or why a call or job failed. Later versions may add errors.
 typedef int32_t combcrypt_status;
+
+// What an algorithm does, which decides the operations that it offers. Later versions may add
+// kinds.
+typedef uint32_t combcrypt_kind;
+
+// How to run a call. NULL, like all zeros, uses every lane and all that the CPU offers.
+// Results never depend on it, and a key works under every configuration.
+typedef struct combcrypt_config {
+    // The most messages that advance side by side, or 0 for no cap.
+    size_t max_lanes;
+    // COMBCRYPT_FEATURE_* bits to leave unused. Unknown bits are ignored.
+    uint32_t disable;
+} combcrypt_config;
+
+// One key for combcrypt_key_new, combcrypt_key_init or combcrypt_key_rekey.
+typedef struct combcrypt_key_job {
+    // 0, or COMBCRYPT_KEY_* bits.
+    uint32_t flags;
+    // Set by the call.
+    combcrypt_status status;
+    // combcrypt_key_new sets it. The other calls take it.
+    struct combcrypt_key *key;
+    // For combcrypt_key_init: how many bytes there are at `key`.
+    size_t key_size;
+    const struct combcrypt_algorithm *algorithm;
+    // The key's bytes, which the call does not keep.
+    const uint8_t *secret;
+    size_t secret_len;
+    // The second, independent key of a cipher with HMAC. It must not be empty there.
+    const uint8_t *mac_secret;
+    size_t mac_secret_len;
+    // The key writes and accepts only tags of this length; 0 means the full length.
+    size_t tag_len;
+} combcrypt_key_job;
+
+// What a job does. Each names the fields that it uses, and 0 is none of them. Later versions may
+// add operations.
+typedef uint32_t combcrypt_op;
+
+// One part of a message. It may have any length, and `output` may equal `input`.
+typedef struct combcrypt_segment {
+    const uint8_t *input;
+    uint8_t *output;
+    size_t len;
+} combcrypt_segment;
+
+// One message for combcrypt_run. Fill the fields that `op` names, and leave the others 0.
+typedef struct combcrypt_job {
+    // From COMBCRYPT_OP_SEAL to COMBCRYPT_OP_QUIC_MASK.
+    combcrypt_op op;
+    // Set by the call.
+    combcrypt_status status;
+    const struct combcrypt_key *key;
+    // Also an IV, a first counter block or a tweak.
+    const uint8_t *nonce;
+    size_t nonce_len;
+    // Associated data: authenticated before the message, but not encrypted.
+    const uint8_t *aad;
+    size_t aad_len;
+    const uint8_t *input;
+    size_t input_len;
+    uint8_t *output;
+    // The room at `output`, which may be more than the result needs.
+    size_t output_len;
+    // Of the length that the key fixes. An operation that checks it does not write to it.
+    uint8_t *tag;
+    size_t tag_len;
+    // Authenticated after the message, but not encrypted.
+    const uint8_t *suffix;
+    size_t suffix_len;
+    // The message in parts, in place of `input` and `output`. For sealing and opening with GCM,
+    // CCM, the ChaCha20-Poly1305s and the ciphers with HMAC. The call does not change the array.
+    struct combcrypt_segment *segments;
+    size_t segment_count;
+    // Set by the call: how many bytes of output hold the result, or 0 after an error.
+    size_t result_len;
+} combcrypt_job;
+
+// One step of a stream, for combcrypt_stream_run. If it fails, the stream stays where it was.
+typedef struct combcrypt_stream_job {
+    // COMBCRYPT_OP_UPDATE, with `input` and a cipher's `output`. Or _DIGEST, _SIGN or _VERIFY,
+    // with only the `tag` of all pieces so far, after which the stream can go on.
+    combcrypt_op op;
+    // Set by the call.
+    combcrypt_status status;
+    struct combcrypt_stream *stream;
+    // Of any length, but whole blocks for ECB and CBC.
+    const uint8_t *input;
+    size_t input_len;
+    uint8_t *output;
+    size_t output_len;
+    uint8_t *tag;
+    size_t tag_len;
+} combcrypt_stream_job;
+
+// One derivation for combcrypt_kdf_run.
+typedef struct combcrypt_kdf_job {
+    // COMBCRYPT_OP_DERIVE, or for HKDF also _EXTRACT or _EXPAND.
+    combcrypt_op op;
+    // Set by the call.
+    combcrypt_status status;
+    const struct combcrypt_algorithm *algorithm;
+    // The key material, or PBKDF2's password. HKDF is far too fast for passwords.
+    const uint8_t *secret;
+    size_t secret_len;
+    const uint8_t *salt;
+    size_t salt_len;
+    const uint8_t *info;
+    size_t info_len;
+    // It must lie apart from the other buffers, `secret` included.
+    uint8_t *output;
+    // How many bytes to derive. HKDF gives up to 255 times the length of its hash.
+    size_t output_len;
+    // At least 1 for PBKDF2, and 0 for HKDF.
+    uint32_t iterations;
+} combcrypt_kdf_job;
+
+// One string of associated data.
+typedef struct combcrypt_string {
+    const uint8_t *bytes;
+    size_t len;
+} combcrypt_string;
+
+// One message for combcrypt_siv_run.
+typedef struct combcrypt_siv_job {
+    // COMBCRYPT_OP_SEAL or _OPEN.
+    combcrypt_op op;
+    // Set by the call.
+    combcrypt_status status;
+    // For "aes-N-siv".
+    const struct combcrypt_key *key;
+    // Up to 126. Empty strings count, and a nonce, if there is one, is the last.
+    const struct combcrypt_string *strings;
+    size_t string_count;
+    const uint8_t *input;
+    size_t input_len;
+    uint8_t *output;
+    size_t output_len;
+    // RFC 5297's V, of 16 bytes, which is stored before the ciphertext.
+    uint8_t *tag;
+    size_t tag_len;
+} combcrypt_siv_job;
 
 // One message for combcrypt_aead_seal.
 typedef struct combcrypt_aead_seal_job {
@@ -138,7 +335,7 @@ typedef struct combcrypt_hash_digest_job {
     const struct combcrypt_hash_algorithm *algorithm;
     const uint8_t *input;
     size_t input_len;
-    // Of the algorithm's length: 20, 28, 32, 48 or 64 bytes.
+    // Of the algorithm's length.
     uint8_t *digest;
     size_t digest_len;
     combcrypt_status status;
@@ -210,16 +407,17 @@ typedef struct combcrypt_mac_verify_job {
 // The tag is wrong. The job's output has been zeroed.
 #define COMBCRYPT_ERROR_AUTHENTICATION 1
 
-// A key, algorithm or job array is NULL, or a pointer whose length is not 0.
+// A key, stream, algorithm or job array is NULL, or a pointer whose length is not 0.
 #define COMBCRYPT_ERROR_NULL 2
 
 // What the job writes overlaps another of its buffers, and not as `output == input`.
 #define COMBCRYPT_ERROR_OVERLAP 3
 
-// A length or count exceeds PTRDIFF_MAX bytes, as a negative number does.
+// A length or count exceeds PTRDIFF_MAX bytes, as a negative number does, or a job has more
+// than COMBCRYPT_MAX_SEGMENTS segments.
 #define COMBCRYPT_ERROR_TOO_LONG 4
 
-// This kind of key has no algorithm of that name.
+// There is no such algorithm, or it does not belong to this call or key.
 #define COMBCRYPT_ERROR_ALGORITHM 5
 
 // The algorithm does not take a key of this length.
@@ -240,11 +438,100 @@ typedef struct combcrypt_mac_verify_job {
 // The algorithm does not take this much associated data.
 #define COMBCRYPT_ERROR_AAD_LENGTH 11
 
-// The output is shorter than the input, or a digest's buffer has the wrong length.
+// The output cannot hold the result, or a digest or derived key cannot have this length.
 #define COMBCRYPT_ERROR_OUTPUT_LENGTH 12
 
 // A bug in the library. Discard the job's output.
 #define COMBCRYPT_ERROR_INTERNAL 13
+
+// There is not enough memory for a key or a stream.
+#define COMBCRYPT_ERROR_OUT_OF_MEMORY 14
+
+// The algorithm does not offer this operation or take segments, or an op or flag is unknown.
+#define COMBCRYPT_ERROR_UNSUPPORTED 15
+
+// The job fills a field that its operation does not use, and would otherwise ignore.
+#define COMBCRYPT_ERROR_UNUSED_FIELD 16
+
+// The key has been wiped or moved, or was never made.
+#define COMBCRYPT_ERROR_INVALID_KEY 17
+
+// The memory for a key is too small, or not aligned.
+#define COMBCRYPT_ERROR_KEY_MEMORY 18
+
+// The padding is wrong. The job's output has been zeroed.
+#define COMBCRYPT_ERROR_PADDING 19
+
+// The key derivation does not take this number of iterations.
+#define COMBCRYPT_ERROR_ITERATIONS 20
+
+// Authenticated encryption, such as "aes-256-gcm". Start here to protect messages.
+#define COMBCRYPT_KIND_AEAD 1
+
+// A message authentication code, such as "hmac-sha256".
+#define COMBCRYPT_KIND_MAC 2
+
+// A hash, such as "sha256". Collisions for "md5" and "sha1" are practical.
+#define COMBCRYPT_KIND_HASH 3
+
+// A cipher that does not detect tampering, such as "aes-256-ctr". CFB feeds back 128 bits, and
+// CTR counts over all 128. HC-128 indexes tables by secret data, which can leak through cache
+// timing.
+#define COMBCRYPT_KIND_CIPHER 4
+
+// A cipher followed by HMAC, such as "aes-128-cbc-hmac-sha256". The tag covers `aad`, the IV of
+// CBC (but not the counter block of CTR), the ciphertext and `suffix`. It does not cover their
+// lengths, so the protocol must fix those of `aad` and `suffix`.
+#define COMBCRYPT_KIND_CIPHER_HMAC 5
+
+// A key derivation, such as "hkdf-sha256" or "pbkdf2-sha256".
+#define COMBCRYPT_KIND_KDF 6
+
+// Encrypts `input` into `output`, and writes a `tag` over it, `nonce` and `aad`. For an AEAD,
+// and for a cipher with HMAC, which also takes a `suffix`.
+#define COMBCRYPT_OP_SEAL 1
+
+// Checks the `tag` and decrypts what COMBCRYPT_OP_SEAL wrote. A wrong tag zeroes the output.
+#define COMBCRYPT_OP_OPEN 2
+
+// Writes a MAC's `tag` over `aad`, `input` and `suffix`, joined into one message.
+#define COMBCRYPT_OP_SIGN 3
+
+// Checks such a `tag` in constant time.
+#define COMBCRYPT_OP_VERIFY 4
+
+// Writes the hash of `input` to `tag`.
+#define COMBCRYPT_OP_DIGEST 5
+
+// Encrypts `input` into `output` under `nonce`, with a cipher that does not detect tampering.
+#define COMBCRYPT_OP_HAZMAT_ENCRYPT 6
+
+// Undoes COMBCRYPT_OP_HAZMAT_ENCRYPT.
+#define COMBCRYPT_OP_HAZMAT_DECRYPT 7
+
+// Adds PKCS#7 padding and encrypts, in ECB or CBC. It writes `input_len / 16 * 16 + 16` bytes.
+#define COMBCRYPT_OP_HAZMAT_ENCRYPT_PADDED 8
+
+// Decrypts and checks the padding, which stays in the output after `result_len` bytes. Whoever
+// can submit ciphertexts and learn whether their padding was wrong can decrypt them, so
+// authenticate first.
+#define COMBCRYPT_OP_HAZMAT_DECRYPT_PADDED 9
+
+// Writes the 5 bytes of a QUIC header protection mask (RFC 9001, section 5.4) to `output`.
+// `nonce` is the sample of 16 bytes, and the key is for "aes-N-ecb" or "chacha20".
+#define COMBCRYPT_OP_QUIC_MASK 10
+
+// Appends `input` to a stream. That of a cipher writes as many bytes to `output`.
+#define COMBCRYPT_OP_UPDATE 11
+
+// Fills `output` from `secret` and `salt`, with `info` for HKDF and `iterations` for PBKDF2.
+#define COMBCRYPT_OP_DERIVE 12
+
+// HKDF's first step, from `secret` and `salt`. `output` has the length of the hash.
+#define COMBCRYPT_OP_EXTRACT 13
+
+// HKDF's second step, which fills `output` from `info` and a uniformly random `secret`.
+#define COMBCRYPT_OP_EXPAND 14
 
 #ifdef __cplusplus
 extern "C" {
@@ -253,7 +540,126 @@ extern "C" {
 // The library's version, such as "1.2.3". The string is static.
 const char *combcrypt_version(void);
 
-// Makes a key for "aes-N-gcm", "-ccm", "-ocb" or "-siv", where N is 128, 192 or 256.
+// Describes any status in English. The string is static, and never NULL.
+const char *combcrypt_status_text(combcrypt_status status);
+
+// Finds an algorithm by its name, in any letter case. An unknown name gives NULL.
+COMBCRYPT_MUST_USE const struct combcrypt_algorithm *combcrypt_algorithm_by_name(const char *name);
+
+// Lists the algorithms from index 0, and gives NULL after the last. Versions differ in order.
+const struct combcrypt_algorithm *combcrypt_algorithm_at(size_t index);
+
+// The name, in lower case. The string is static. This and the next queries answer NULL with
+// NULL or 0.
+const char *combcrypt_algorithm_name(const struct combcrypt_algorithm *algorithm);
+
+// What the algorithm does.
+combcrypt_kind combcrypt_algorithm_kind(const struct combcrypt_algorithm *algorithm);
+
+// The length of a key's `secret` in bytes: the usual one if the algorithm takes several, and 0
+// for a hash or key derivation.
+size_t combcrypt_algorithm_key_len(const struct combcrypt_algorithm *algorithm);
+
+// The usual length of a nonce, IV or tweak, or 0 if the algorithm takes none.
+size_t combcrypt_algorithm_nonce_len(const struct combcrypt_algorithm *algorithm);
+
+// The full length of a tag or digest, or 0 if there is none. For a key derivation, that of
+// its hash.
+size_t combcrypt_algorithm_tag_len(const struct combcrypt_algorithm *algorithm);
+
+// What the length of an unpadded message must be a multiple of: 16 with ECB and CBC, and
+// otherwise 1.
+size_t combcrypt_algorithm_block_len(const struct combcrypt_algorithm *algorithm);
+
+// How many of its messages advance side by side on this CPU. Later versions may choose
+// differently.
+size_t combcrypt_algorithm_lanes(const struct combcrypt_algorithm *algorithm,
+                                 const struct combcrypt_config *config);
+
+// How many bytes a key of the algorithm needs, or 0 for a key derivation, which has none. NULL
+// gives enough for any algorithm. It is a multiple of the alignment, and versions differ in it.
+size_t combcrypt_key_size(const struct combcrypt_algorithm *algorithm);
+
+// What the address of a key's memory must be a multiple of. It is a power of two, and at most
+// 64, which is also the fastest choice.
+size_t combcrypt_key_align(void);
+
+// Erases a key that no call or stream is using, and leaves its memory to its owner. It ignores
+// NULL, zeroed memory, a wiped key, and memory that combcrypt_key_init took but made no key in.
+void combcrypt_key_wipe(struct combcrypt_key *key);
+
+// Wipes and frees a key from combcrypt_key_new. NULL is ignored, and a key in the caller's
+// memory is only wiped.
+void combcrypt_key_free(struct combcrypt_key *key);
+
+// Makes keys on the heap, with one allocation each. It sets each job's `key`, to NULL after
+// an error.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_key_new(struct combcrypt_key_job *jobs,
+                                   size_t count,
+                                   const struct combcrypt_config *config);
+
+// Makes keys in the caller's memory, without allocating. Each job's `key` points to at least
+// combcrypt_key_size bytes, at a multiple of combcrypt_key_align.
+//
+// Memory that is too small or not aligned stays untouched. After any other error it holds no
+// usable key. If it held a key before, wipe that first.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_key_init(struct combcrypt_key_job *jobs,
+                                    size_t count,
+                                    const struct combcrypt_config *config);
+
+// Gives new secrets to keys that no call or stream is using, in place and without allocating.
+//
+// A key keeps its algorithm and tag length, so those fields may be 0. After an error, that
+// job's key is unchanged.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_key_rekey(struct combcrypt_key_job *jobs,
+                                     size_t count,
+                                     const struct combcrypt_config *config);
+
+// Runs jobs with any mix of operations, algorithms, keys and lengths. They have no order, so
+// none can use what another writes.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_run(struct combcrypt_job *jobs,
+                               size_t count,
+                               const struct combcrypt_config *config);
+
+// Begins a stream on the heap. `*out` receives it, or NULL after an error.
+//
+// `op` is COMBCRYPT_OP_DIGEST, _SIGN or _VERIFY, or with a nonce _HAZMAT_ENCRYPT or
+// _HAZMAT_DECRYPT. The key must outlive the stream, and not be rekeyed meanwhile.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_stream_new(combcrypt_op op,
+                                      const struct combcrypt_key *key,
+                                      const uint8_t *nonce,
+                                      size_t nonce_len,
+                                      struct combcrypt_stream **out);
+
+// Wipes and frees a stream that no call is using. NULL is ignored.
+void combcrypt_stream_free(struct combcrypt_stream *stream);
+
+// Advances streams side by side. The jobs of one stream run in their order in the array, which
+// is fastest if it has the first job of every stream, then the second of every stream, and so on.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_stream_run(struct combcrypt_stream_job *jobs,
+                                      size_t count,
+                                      const struct combcrypt_config *config);
+
+// Derives keys side by side, with any mix of algorithms of COMBCRYPT_KIND_KDF.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_kdf_run(struct combcrypt_kdf_job *jobs,
+                                   size_t count,
+                                   const struct combcrypt_config *config);
+
+// Seals and opens with AES-SIV and a list of strings, as RFC 5297 defines it. combcrypt_run
+// has only `aad` and `nonce` for that list, and leaves out whichever is empty.
+COMBCRYPT_MUST_USE
+combcrypt_status combcrypt_siv_run(struct combcrypt_siv_job *jobs,
+                                   size_t count,
+                                   const struct combcrypt_config *config);
+
+// Makes a key for an algorithm of COMBCRYPT_KIND_AEAD, such as "aes-256-gcm".
 //
 // The key writes and accepts only tags of `tag_len` bytes; 0 means the full length.
 // `*out` receives the key, or NULL after an error.
@@ -303,7 +709,7 @@ COMBCRYPT_MUST_USE
 combcrypt_status combcrypt_hazmat_cbc_hmac_open(struct combcrypt_hazmat_cbc_hmac_open_job *jobs,
                                                 size_t count);
 
-// Finds "sha1", "sha224", "sha256", "sha384" or "sha512". Any other name gives NULL.
+// Finds a hash, such as "sha256". Any other name gives NULL.
 COMBCRYPT_MUST_USE const struct combcrypt_hash_algorithm *combcrypt_hash_by_name(const char *name);
 
 // Writes the digest of each job's input.
@@ -311,10 +717,7 @@ COMBCRYPT_MUST_USE
 combcrypt_status combcrypt_hash_digest(struct combcrypt_hash_digest_job *jobs,
                                        size_t count);
 
-// Makes a key for "aes-N-ecb", "-cbc", "-cfb", "-ofb", "-ctr", "aes-128-xts", "aes-256-xts",
-// "hc-128", "rabbit", "salsa20", "salsa20-12", "salsa20-8" or "sosemanuk". HC-128 indexes
-// tables by secret data, which can leak through cache timing. CFB feeds back 128 bits,
-// and CTR counts over all 128.
+// Makes a key for an algorithm of COMBCRYPT_KIND_CIPHER, such as "aes-256-ctr".
 //
 // `*out` receives the key, or NULL after an error.
 COMBCRYPT_MUST_USE
@@ -336,8 +739,7 @@ COMBCRYPT_MUST_USE
 combcrypt_status combcrypt_hazmat_decrypt(struct combcrypt_hazmat_decrypt_job *jobs,
                                           size_t count);
 
-// Makes a key for "aes-N-cmac", "aes-N-pmac", "hmac-sha1", "hmac-sha224", "hmac-sha256",
-// "hmac-sha384" or "hmac-sha512".
+// Makes a key for an algorithm of COMBCRYPT_KIND_MAC, such as "hmac-sha256".
 //
 // The key writes and accepts only tags of `tag_len` bytes; 0 means the full length.
 // `*out` receives the key, or NULL after an error.
@@ -360,9 +762,6 @@ combcrypt_status combcrypt_mac_sign(struct combcrypt_mac_sign_job *jobs,
 COMBCRYPT_MUST_USE
 combcrypt_status combcrypt_mac_verify(struct combcrypt_mac_verify_job *jobs,
                                       size_t count);
-
-// Describes any status in English. The string is static, and never NULL.
-const char *combcrypt_status_text(combcrypt_status status);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,100 +1,183 @@
 //! The loop that every batch call shares.
+//!
+//! The caller's structs, called descriptors here, are run in rounds. A round checks each
+//! descriptor and builds its job on the stack, runs those jobs, and looks at their results only
+//! if some are news.
 
-use arrayvec::ArrayVec;
-use combcrypt::Job;
+use std::mem::MaybeUninit;
 
-use crate::span::Checked;
+use combcrypt::{Config, Job};
+
+use crate::config::{self, combcrypt_config};
+use crate::span;
 use crate::status::*;
 
-/// The most jobs that the library sorts at once. They are built on the stack.
-const CHUNK: usize = 256;
+/// The most stack that a call uses, in bytes. The caller's own array of jobs comes on top.
+pub const COMBCRYPT_MAX_STACK: usize = 90112;
+
+/// The most jobs in a round, which is as many as the library sorts at once. With its own frames,
+/// they must fit that stack.
+const ROUND: usize = 256;
+
+/// Not an error: the descriptor must begin the next round. It cannot befall the first of a round.
+pub(crate) const NEXT_ROUND: combcrypt_status = -1;
+
+/// The place for one job. Building it there saves a copy.
+pub(crate) struct Slot<'s>(&'s mut MaybeUninit<Job<'static>>);
+
+/// Shows that a slot holds its job.
+pub(crate) struct Filled(());
+
+pub(crate) type Prepared = Checked<Filled>;
+
+impl Slot<'_> {
+    /// The job ends with its round, whatever its lifetime says.
+    #[inline(always)]
+    pub fn fill(self, job: Job<'static>) -> Prepared {
+        self.0.write(job);
+        Ok(Filled(()))
+    }
+}
 
 /// One of the header's job structs.
 pub(crate) trait Descriptor {
+    /// What the jobs of a round share. It stays where it is until they have run.
+    type Shared: Default;
+
+    /// Whether its kernels need so much stack that its rounds must be shorter.
+    const DEEP: bool = false;
+
     fn status(&mut self) -> &mut combcrypt_status;
 
+    /// Checks the fields, and builds the job.
+    ///
     /// # Safety
     ///
-    /// The fields meet the header's contract during `'a`.
-    unsafe fn job<'a>(&self) -> Checked<Job<'a>>;
+    /// The fields meet the header's contract until the round ends.
+    unsafe fn prepare(&mut self, shared: &Self::Shared, slot: Slot<'_>) -> Prepared;
+
+    /// Whether [`conclude`](Self::conclude) must see the jobs even if all succeed.
+    fn wants_lengths(_: &Self::Shared) -> bool {
+        false
+    }
+
+    /// Takes the length of the job's result, or its error.
+    fn conclude(&mut self, result: Checked<usize>) {
+        *self.status() = code(result.map(drop));
+    }
 }
-
-/// Implements [`Descriptor`], given how to make the job.
-macro_rules! descriptor {
-    ($type:ty, |$this:ident| $job:expr) => {
-        impl $crate::batch::Descriptor for $type {
-            #[inline(always)]
-            fn status(&mut self) -> &mut combcrypt_status {
-                &mut self.status
-            }
-
-            #[inline(always)]
-            unsafe fn job<'a>(&self) -> $crate::span::Checked<combcrypt::Job<'a>> {
-                let $this = self;
-                // SAFETY: the job only hands its own fields to `span.rs`, and
-                // the caller vouches for the header's contract, which is all that it asks.
-                Ok(unsafe { $job })
-            }
-        }
-    };
-}
-
-pub(crate) use descriptor;
 
 /// Runs every job, sets its status, and returns the first failure.
 ///
 /// # Safety
 ///
-/// `descriptors` is null or holds `count` jobs that meet the header's contract.
-pub(crate) unsafe fn run<D: Descriptor>(descriptors: *mut D, count: usize) -> combcrypt_status {
-    if count > isize::MAX as usize / size_of::<D>() {
-        return COMBCRYPT_ERROR_TOO_LONG;
-    } else if count == 0 {
-        return COMBCRYPT_OK;
-    } else if descriptors.is_null() {
-        return COMBCRYPT_ERROR_NULL;
+/// The arguments meet the header's contract.
+#[inline(always)]
+pub(crate) unsafe fn run<D: Descriptor>(
+    descriptors: *mut D,
+    count: usize,
+    config: *const combcrypt_config,
+) -> combcrypt_status {
+    // SAFETY: as the caller vouches.
+    unsafe {
+        let config = &config::read(config);
+        // A function touches every page of its frame on entry, so small calls get small frames.
+        match span::array(descriptors, count) {
+            Ok(descriptors) if count <= 8 => with_room::<D, 8>(descriptors, config),
+            Ok(descriptors) if count <= 64 || D::DEEP => with_room::<D, 64>(descriptors, config),
+            Ok(descriptors) => with_room::<D, ROUND>(descriptors, config),
+            Err(status) => status,
+        }
     }
-    // SAFETY: the array is not null, and the caller vouches that it is ours for this call.
-    let descriptors = unsafe { std::slice::from_raw_parts_mut(descriptors, count) };
+}
+
+#[inline(never)]
+unsafe fn with_room<D: Descriptor, const JOBS: usize>(
+    descriptors: &mut [D],
+    config: &Config,
+) -> combcrypt_status {
+    // SAFETY: as the caller of `run` vouches.
+    unsafe { run_rounds(descriptors, &mut [const { MaybeUninit::uninit() }; JOBS], config) }
+}
+
+#[inline(never)]
+unsafe fn run_rounds<D: Descriptor>(
+    mut descriptors: &mut [D],
+    room: &mut [MaybeUninit<Job<'static>>],
+    config: &Config,
+) -> combcrypt_status {
     let mut first = COMBCRYPT_OK;
-    for chunk in descriptors.chunks_mut(CHUNK) {
-        // SAFETY: as the caller vouches.
-        let status = contain(|| Ok(unsafe { run_chunk(chunk) })).unwrap_or_else(|status| {
-            chunk.iter_mut().for_each(|descriptor| *descriptor.status() = status);
-            status
+    while !descriptors.is_empty() {
+        let most = descriptors.len().min(room.len());
+        let round = &mut descriptors[..most];
+        // SAFETY: as the caller of `run` vouches, and there is a slot for each descriptor.
+        let outcome = contain(|| Ok(unsafe { run_round(round, room, config) }));
+        let (taken, status) = outcome.unwrap_or_else(|status| {
+            round.iter_mut().for_each(|descriptor| descriptor.conclude(Err(status)));
+            (most, status)
         });
         if first == COMBCRYPT_OK {
             first = status;
         }
+        descriptors = &mut descriptors[taken..];
     }
     first
 }
 
+/// Returns how many descriptors it has dealt with, and their first failure.
+///
 /// # Safety
 ///
-/// The jobs meet the header's contract.
+/// The descriptors meet the header's contract, and are no more than the slots in `room`.
 #[inline(always)]
-unsafe fn run_chunk<D: Descriptor>(descriptors: &mut [D]) -> combcrypt_status {
-    let mut jobs = ArrayVec::<Job<'_>, CHUNK>::new();
-    for descriptor in descriptors.iter_mut() {
-        // SAFETY: as the caller vouches. The job ends with this function.
-        *descriptor.status() = match unsafe { descriptor.job() } {
-            Ok(job) => {
-                jobs.push(job);
-                COMBCRYPT_OK
+unsafe fn run_round<D: Descriptor>(
+    descriptors: &mut [D],
+    room: &mut [MaybeUninit<Job<'static>>],
+    config: &Config,
+) -> (usize, combcrypt_status) {
+    let (shared, start) = (D::Shared::default(), room.as_mut_ptr());
+    let (mut next, mut taken) = (start, descriptors.len());
+    for (index, descriptor) in descriptors.iter_mut().enumerate() {
+        // SAFETY: as the caller vouches. Each descriptor takes at most one slot.
+        match unsafe { descriptor.prepare(&shared, Slot(&mut *next)) } {
+            Ok(Filled(())) => {
+                *descriptor.status() = COMBCRYPT_OK;
+                next = next.wrapping_add(1);
             }
-            Err(status) => status,
-        };
+            Err(NEXT_ROUND) => {
+                taken = index;
+                break;
+            }
+            Err(status) => {
+                cold();
+                descriptor.conclude(Err(status));
+            }
+        }
     }
-    if combcrypt::run(&mut jobs).is_ok() && jobs.len() == descriptors.len() {
-        return COMBCRYPT_OK;
+    // SAFETY: the slots before `next` are filled.
+    let jobs = unsafe {
+        std::slice::from_raw_parts_mut(start.cast::<Job<'_>>(), next.offset_from_unsigned(start))
+    };
+    if config.run(jobs).is_ok() && jobs.len() == taken && !D::wants_lengths(&shared) {
+        return (taken, COMBCRYPT_OK);
     }
-    let built = descriptors.iter_mut().map(D::status).filter(|status| **status == COMBCRYPT_OK);
-    for (status, job) in built.zip(&jobs) {
-        *status = job.result().map_or_else(status_of, |_| COMBCRYPT_OK);
+    (taken, conclude(&mut descriptors[..taken], jobs))
+}
+
+/// Hands each job's result to its descriptor, and returns the first failure.
+#[inline(never)]
+fn conclude<D: Descriptor>(descriptors: &mut [D], jobs: &[Job<'_>]) -> combcrypt_status {
+    let (mut jobs, mut first) = (jobs.iter(), COMBCRYPT_OK);
+    for descriptor in descriptors {
+        if *descriptor.status() == COMBCRYPT_OK {
+            let job = jobs.next().expect("a job for each descriptor that passed its checks");
+            descriptor.conclude(job.result().map_err(status_of));
+        }
+        if first == COMBCRYPT_OK {
+            first = *descriptor.status();
+        }
     }
-    let mut statuses = descriptors.iter_mut().map(|descriptor| *descriptor.status());
-    statuses.find(|&status| status != COMBCRYPT_OK).unwrap_or(COMBCRYPT_ERROR_INTERNAL)
+    first
 }
 
 #[cfg(test)]
@@ -104,20 +187,22 @@ mod tests {
     struct Panics(combcrypt_status);
 
     impl Descriptor for Panics {
+        type Shared = ();
+
         fn status(&mut self) -> &mut combcrypt_status {
             &mut self.0
         }
 
-        unsafe fn job<'a>(&self) -> Checked<Job<'a>> {
+        unsafe fn prepare(&mut self, _: &(), _: Slot<'_>) -> Prepared {
             panic!("a bug")
         }
     }
 
     #[test]
     fn a_panic_fails_every_job_and_does_not_reach_the_caller() {
-        let mut jobs: Vec<_> = (0..CHUNK + 1).map(|_| Panics(COMBCRYPT_OK)).collect();
+        let mut jobs: Vec<_> = (0..ROUND + 1).map(|_| Panics(COMBCRYPT_OK)).collect();
         // SAFETY: the array holds that many jobs, and they point to nothing.
-        let status = unsafe { run(jobs.as_mut_ptr(), jobs.len()) };
+        let status = unsafe { run(jobs.as_mut_ptr(), jobs.len(), std::ptr::null()) };
         assert_eq!(status, COMBCRYPT_ERROR_INTERNAL);
         assert!(jobs.iter().all(|job| job.0 == COMBCRYPT_ERROR_INTERNAL));
     }

@@ -6,8 +6,6 @@ use combcrypt::Buffer;
 
 use crate::status::*;
 
-pub(crate) type Checked<T> = Result<T, combcrypt_status>;
-
 /// A pointer and a length, as C gave them.
 #[derive(Clone, Copy)]
 pub(crate) struct Span(pub *const u8, pub usize);
@@ -17,7 +15,7 @@ impl Span {
 
     /// Replaces null, which no slice may start at, and which only an empty span may.
     #[inline(always)]
-    fn non_null(self) -> Checked<Self> {
+    pub fn non_null(self) -> Checked<Self> {
         if self.0.is_null() {
             cold();
             require(self.1 == 0, COMBCRYPT_ERROR_NULL)?;
@@ -28,7 +26,7 @@ impl Span {
 
     /// Requires that no byte lies in both of two spans that passed [`check_len`].
     #[inline(always)]
-    fn apart_from(self, other: Self) -> Checked<()> {
+    pub fn apart_from(self, other: Self) -> Checked<()> {
         // One comparison, and no branch taken, however the buffers are ordered: they can meet
         // only if our end lies past the other's start by less than both lengths.
         let reach = self.0.addr().wrapping_add(self.1).wrapping_sub(other.0.addr());
@@ -52,27 +50,14 @@ impl Span {
     }
 }
 
-#[inline(always)]
-fn require(holds: bool, otherwise: combcrypt_status) -> Checked<()> {
-    if !holds {
-        cold();
-        return Err(otherwise);
-    }
-    Ok(())
-}
-
-/// Marks the path that calls it as rare.
-#[cold]
-fn cold() {}
-
 /// Requires that a slice can be this long. Lengths that are ORed together pass only if each does.
 #[inline(always)]
-fn check_len(len: usize) -> Checked<()> {
+pub(crate) fn check_len(len: usize) -> Checked<()> {
     require(len <= isize::MAX as usize, COMBCRYPT_ERROR_TOO_LONG)
 }
 
 /// A job's reads, its buffer and its tag.
-type Borrowed<'a, const N: usize> = ([&'a [u8]; N], Buffer<'a>, &'a mut [u8]);
+pub(crate) type Borrowed<'a, const N: usize> = ([&'a [u8]; N], Buffer<'a>, &'a mut [u8]);
 
 /// The buffers of one job.
 pub(crate) struct Spans<const N: usize> {
@@ -91,6 +76,12 @@ impl<const N: usize> Spans<N> {
         Self { reads, input, output, tag: Span::NONE }
     }
 
+    /// For a job that turns an input into an output, and writes a tag.
+    #[inline(always)]
+    pub fn sealing(reads: [Span; N], input: Span, output: Span, tag: Span) -> Self {
+        Self { reads, input, output, tag }
+    }
+
     /// For a job that writes only a tag or digest.
     #[inline(always)]
     pub fn tagging(reads: [Span; N], tag: Span) -> Self {
@@ -105,11 +96,20 @@ impl<const N: usize> Spans<N> {
     /// spans changes any of them or reads the output or tag.
     #[inline(always)]
     pub unsafe fn borrow<'a>(self) -> Checked<Borrowed<'a, N>> {
+        let written = self.input.1;
+        // SAFETY: as the caller vouches.
+        unsafe { self.borrow_writing(written) }
+    }
+
+    /// Like [`borrow`](Self::borrow), for a job that writes `written` bytes of its output, which
+    /// are at least as many as it reads.
+    #[inline(always)]
+    pub unsafe fn borrow_writing<'a>(self, written: usize) -> Checked<Borrowed<'a, N>> {
         let lens = self.input.1 | self.output.1 | self.tag.1;
         check_len(self.reads.iter().fold(lens, |lens, span| lens | span.1))?;
-        require(self.input.1 <= self.output.1, COMBCRYPT_ERROR_OUTPUT_LENGTH)?;
+        require(written <= self.output.1, COMBCRYPT_ERROR_OUTPUT_LENGTH)?;
         let (input, tag) = (self.input.non_null()?, self.tag.non_null()?);
-        let output = Span(self.output.non_null()?.0, input.1);
+        let output = Span(self.output.non_null()?.0, written);
         let in_place = input.0 == output.0;
         if !in_place {
             input.apart_from(output)?;
@@ -130,7 +130,7 @@ impl<const N: usize> Spans<N> {
         unsafe {
             let output = slice::from_raw_parts_mut(output.0.cast_mut(), output.1);
             let buffer = match in_place {
-                true => Buffer::in_place(output),
+                true => Buffer::in_place_with_room(output, input.1),
                 false => Buffer::separate(slice::from_raw_parts(input.0, input.1), output),
             };
             Ok((reads, buffer, slice::from_raw_parts_mut(tag.0.cast_mut(), tag.1)))
@@ -145,4 +145,19 @@ impl<const N: usize> Spans<N> {
 pub(crate) unsafe fn handle<'a, T>(handle: *const T) -> Checked<&'a T> {
     // SAFETY: as the caller vouches.
     unsafe { handle.as_ref() }.ok_or(COMBCRYPT_ERROR_NULL).inspect_err(|_| cold())
+}
+
+/// The caller's array of `count` structs.
+///
+/// # Safety
+///
+/// `start` is null, or points to that many, which nothing else uses during `'a`.
+#[inline(always)]
+pub(crate) unsafe fn array<'a, T>(start: *mut T, count: usize) -> Checked<&'a mut [T]> {
+    require(count <= isize::MAX as usize / size_of::<T>(), COMBCRYPT_ERROR_TOO_LONG)?;
+    if start.is_null() {
+        return require(count == 0, COMBCRYPT_ERROR_NULL).map(|()| &mut [][..]);
+    }
+    // SAFETY: it is neither null nor too long, and the caller vouches for the rest.
+    Ok(unsafe { slice::from_raw_parts_mut(start, count) })
 }

@@ -1,5 +1,7 @@
 // What the C tests share.
 
+#pragma once
+
 #include <combcrypt.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,23 +1,13 @@
-// Holds the library to the promises at the top of its header.
+// Holds the typed calls to the promises at the top of the header.
 //
-// It is linked statically, with the allocator wrapped so that calls to it can be counted.
+// It uses nothing that the first release lacked, so that it also builds against that header.
 
 #define _POSIX_C_SOURCE 200809L
 
 #include <pthread.h>
 
 #include "check.h"
-
-static size_t allocations;
-
-#define COUNTED(type, function, parameters, arguments) \
-    type __real_##function parameters;                 \
-    type __wrap_##function parameters { return allocations++, __real_##function arguments; }
-
-COUNTED(void *, malloc, (size_t n), (n))
-COUNTED(void *, calloc, (size_t n, size_t m), (n, m))
-COUNTED(void *, realloc, (void *p, size_t n), (p, n))
-COUNTED(int, posix_memalign, (void **p, size_t a, size_t n), (p, a, n))
+#include "heap.h"
 
 static const uint8_t SECRET[32] = {1, 2, 3}, ZEROS[32] = {0};
 static combcrypt_aead_key *gcm;
@@ -162,7 +152,7 @@ static void a_bad_key_names_its_fault_and_research_is_absent(void) {
     CHECK(aead_status("aes-128-cbc", SECRET, 16, 0) == COMBCRYPT_ERROR_ALGORITHM);
     CHECK(aead_status("aes-128-otr", SECRET, 16, 0) == COMBCRYPT_ERROR_ALGORITHM);
     CHECK(combcrypt_aead_key_new("aes-128-gcm", SECRET, 16, 0, NULL) == COMBCRYPT_ERROR_NULL);
-    CHECK(combcrypt_hash_by_name("md5") == NULL && combcrypt_hash_by_name(NULL) == NULL);
+    CHECK(combcrypt_hash_by_name("md4") == NULL && combcrypt_hash_by_name(NULL) == NULL);
 
     combcrypt_hazmat_key *rc4;
     CHECK(combcrypt_hazmat_key_new("rc4", SECRET, 16, &rc4) == COMBCRYPT_ERROR_ALGORITHM);

@@ -20,11 +20,34 @@ c99 "$here/../examples/esp.c" "${shared[@]}" -o esp
 ./esp | grep -F "combcrypt $(pkg-config --modversion combcrypt) delivered 31 of 32 packets"
 [[ $(readelf --dynamic esp) =~ \[libcombcrypt\.so\.[0-9]+\] ]]
 
-c99 "$here/known_answers.c" "${shared[@]}" -o known_answers
-./known_answers <"$here/known_answers.txt"
+# The manual's first program.
+sed -n '/^#include <combcrypt.h>/,/^}/p' "$here/../../../docs/c.md" >manual.c
+c99 manual.c "${shared[@]}" -o manual
+[[ $(./manual) == $'authentication failed\nsecond' ]]
 
-c99 "$here/contract.c" "${static[@]}" -Wl,--wrap={malloc,calloc,realloc,posix_memalign} -o contract
+for test in mixed keys jobs other_jobs stack; do
+    c99 "$here/$test.c" "${shared[@]}" -pthread -o $test
+done
+cat "$here"/{known,mixed}_answers.txt | ./mixed
+./keys
+./jobs
+./other_jobs
+./stack
+
+counting=(-Wl,--wrap={malloc,calloc,realloc,posix_memalign})
+c99 "$here/memory.c" "${static[@]}" "${counting[@]}" -o memory
+./memory
+
+# Programs that were built with the first release's header run on this library.
+released() { ${CC:-cc} -std=c99 -I"$here/released" "${cflags[@]}" "$@"; }
+released -M "$here/contract.c" | grep -F released/combcrypt.h >/dev/null
+released "$here/known_answers.c" "${shared[@]}" -o known_answers
+./known_answers <"$here/known_answers.txt"
+released "$here/contract.c" "${static[@]}" "${counting[@]}" -o contract
 ./contract
+
+# Their sources also build with today's header.
+c99 -fsyntax-only "$here"/{known_answers,contract}.c
 
 echo '#include <combcrypt.h>
 int main() { return combcrypt_aead_seal(nullptr, 0); }' >linkage.cc
@@ -35,7 +58,8 @@ echo '#include <combcrypt.h>
 void ignore(void) { combcrypt_aead_open(NULL, 0); }' >ignored.c
 [[ $(c99 -c ignored.c 2>&1 || true) == *unused-result* ]]
 
-# The shared library exports what the header declares, and nothing else.
-diff <(nm --dynamic --defined-only --format=just-symbols "$prefix/lib/libcombcrypt.so" | sort) \
-    <(grep -oE 'combcrypt_\w+\(' "$prefix/include/combcrypt.h" | tr -d '(' | sort -u)
+# Each library defines what the header declares, and nothing else.
+grep -oE 'combcrypt_\w+\(' "$prefix/include/combcrypt.h" | tr -d '(' | sort -u >declared
+nm --dynamic --defined-only --format=just-symbols "$prefix/lib/libcombcrypt.so" | sort | diff - declared
+nm --extern-only --defined-only --format=just-symbols "$prefix/lib/libcombcrypt.a" | sort | diff - declared
 echo "the header suits C99 and C++, refuses an ignored status, and matches the exports"

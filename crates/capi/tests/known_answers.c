@@ -1,33 +1,10 @@
-// Runs every algorithm on the lines of known_answers.txt, from standard input.
+// Runs the typed calls on the lines of known_answers.txt, from standard input.
 //
 // Each call has two jobs: one into a separate buffer, and one in place.
 
-#include "check.h"
+#include "answers.h"
 
-enum { MOST = 512 };
-
-typedef struct {
-    uint8_t bytes[MOST];
-    size_t len;
-} field;
-
-#define PAIR(field) (field).bytes, (field).len
-
-static char name[32];
 static field key, mac_key, nonce, aad, message, ciphertext, tag;
-
-static void read_field(field *into) {
-    char hex[2 * MOST + 1];
-    CHECK(scanf("%1024s", hex) == 1);
-    into->len = strlen(hex) / 2;
-    for (size_t i = 0; i < into->len; i++) CHECK(sscanf(hex + 2 * i, "%2hhx", &into->bytes[i]) == 1);
-}
-
-static int equal(const field *a, const field *b) {
-    return a->len == b->len && memcmp(a->bytes, b->bytes, a->len) == 0;
-}
-
-static field blank(const field *like) { return (field){.len = like->len}; }
 
 static void check_aead(combcrypt_aead_key *k) {
     field out = blank(&message), data = message, tags[2] = {blank(&tag), blank(&tag)};
@@ -119,9 +96,9 @@ static void check_hash(const combcrypt_hash_algorithm *algorithm) {
 
 int main(void) {
     int count = 0;
+    char name[32];
     context = name;
-    CHECK(scanf("#%*[^\n]") == 0);
-    for (; scanf("%31s", name) == 1; count++) {
+    for (; read_name(name); count++) {
         field *fields[] = {&key, &mac_key, &nonce, &aad, &message, &ciphertext, &tag};
         for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) read_field(fields[i]);
 

@@ -1,18 +1,19 @@
 //! Authenticated encryption.
 
 use std::ffi::c_char;
+use std::ptr;
 
-use combcrypt::aead;
-
-use crate::batch::{self, descriptor};
-use crate::key;
-use crate::span::{Span, Spans, handle};
+use super::{descriptor, key_of, new_key};
+use crate::algorithm::Algorithm;
+use crate::batch;
+use crate::key::{Key, combcrypt_key_free};
+use crate::span::{Span, Spans};
 use crate::status::*;
 
 /// An expanded key for authenticated encryption.
-pub struct combcrypt_aead_key(aead::Key);
+pub struct combcrypt_aead_key(());
 
-/// Makes a key for "aes-N-gcm", "-ccm", "-ocb" or "-siv", where N is 128, 192 or 256.
+/// Makes a key for an algorithm of COMBCRYPT_KIND_AEAD, such as "aes-256-gcm".
 ///
 /// The key writes and accepts only tags of `tag_len` bytes; 0 means the full length.
 /// `*out` receives the key, or NULL after an error.
@@ -25,21 +26,16 @@ pub unsafe extern "C" fn combcrypt_aead_key_new(
     tag_len: usize,
     out: *mut *mut combcrypt_aead_key,
 ) -> combcrypt_status {
+    let fits = |algorithm| matches!(algorithm, Algorithm::Aead(_));
     // SAFETY: the caller keeps the header's contract.
-    unsafe {
-        key::create(out, || {
-            let algorithm = key::find(algorithm, aead::Algorithm::by_name)?;
-            let key = aead::Key::new(algorithm, Span(key, key_len).read()?);
-            key::tagged(key, tag_len, aead::Key::with_tag_len).map(combcrypt_aead_key)
-        })
-    }
+    unsafe { new_key(algorithm, fits, [Span(key, key_len), Span::NONE], tag_len, out.cast()) }
 }
 
 /// Wipes and frees a key that no call is using. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn combcrypt_aead_key_free(key: *mut combcrypt_aead_key) {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { key::free(key) }
+    unsafe { combcrypt_key_free(key.cast()) }
 }
 
 /// One message for combcrypt_aead_seal.
@@ -63,9 +59,10 @@ pub struct combcrypt_aead_seal_job {
 
 descriptor!(combcrypt_aead_seal_job, |it| {
     let reads = [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len)];
-    let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
-    let ([nonce, aad], buffer, tag) = Spans { tag: Span(it.tag, it.tag_len), ..spans }.borrow()?;
-    handle(it.key)?.0.seal_job(nonce, aad, buffer, tag)
+    let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
+    let ([nonce, aad], buffer, tag) =
+        Spans::sealing(reads, input, output, Span(it.tag, it.tag_len)).borrow()?;
+    key_of!(it, Aead).seal_job(nonce, aad, buffer, tag)
 });
 
 /// Encrypts each job's input and writes its tag.
@@ -76,7 +73,7 @@ pub unsafe extern "C" fn combcrypt_aead_seal(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }
 
 /// One message for combcrypt_aead_open.
@@ -102,7 +99,7 @@ descriptor!(combcrypt_aead_open_job, |it| {
     let reads = [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len), Span(it.tag, it.tag_len)];
     let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce, aad, tag], buffer, _) = spans.borrow()?;
-    handle(it.key)?.0.open_job(nonce, aad, buffer, tag)
+    key_of!(it, Aead).open_job(nonce, aad, buffer, tag)
 });
 
 /// Checks each job's tag and decrypts its input. A wrong tag zeroes that job's output.
@@ -113,5 +110,5 @@ pub unsafe extern "C" fn combcrypt_aead_open(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }

@@ -1,21 +1,19 @@
 //! Ciphers that do not detect tampering.
 
 use std::ffi::c_char;
+use std::ptr;
 
-use combcrypt::hazmat;
-
-use crate::batch::{self, descriptor};
-use crate::key;
-use crate::span::{Span, Spans, handle};
+use super::{descriptor, key_of, new_key};
+use crate::algorithm::Algorithm;
+use crate::batch;
+use crate::key::{Key, combcrypt_key_free};
+use crate::span::{Span, Spans};
 use crate::status::*;
 
 /// An expanded key for a cipher that does not detect tampering.
-pub struct combcrypt_hazmat_key(hazmat::Key);
+pub struct combcrypt_hazmat_key(());
 
-/// Makes a key for "aes-N-ecb", "-cbc", "-cfb", "-ofb", "-ctr", "aes-128-xts", "aes-256-xts",
-/// "hc-128", "rabbit", "salsa20", "salsa20-12", "salsa20-8" or "sosemanuk". HC-128 indexes
-/// tables by secret data, which can leak through cache timing. CFB feeds back 128 bits,
-/// and CTR counts over all 128.
+/// Makes a key for an algorithm of COMBCRYPT_KIND_CIPHER, such as "aes-256-ctr".
 ///
 /// `*out` receives the key, or NULL after an error.
 #[must_use]
@@ -26,21 +24,16 @@ pub unsafe extern "C" fn combcrypt_hazmat_key_new(
     key_len: usize,
     out: *mut *mut combcrypt_hazmat_key,
 ) -> combcrypt_status {
+    let fits = |algorithm| matches!(algorithm, Algorithm::Cipher(_));
     // SAFETY: the caller keeps the header's contract.
-    unsafe {
-        key::create(out, || {
-            let algorithm = key::find(algorithm, hazmat::Algorithm::by_name)?;
-            let key = hazmat::Key::new(algorithm, Span(key, key_len).read()?);
-            key.map_err(status_of).map(combcrypt_hazmat_key)
-        })
-    }
+    unsafe { new_key(algorithm, fits, [Span(key, key_len), Span::NONE], 0, out.cast()) }
 }
 
 /// Wipes and frees a key that no call is using. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn combcrypt_hazmat_key_free(key: *mut combcrypt_hazmat_key) {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { key::free(key) }
+    unsafe { combcrypt_key_free(key.cast()) }
 }
 
 /// One message for combcrypt_hazmat_encrypt.
@@ -61,7 +54,7 @@ descriptor!(combcrypt_hazmat_encrypt_job, |it| {
     let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce], buffer, _) =
         Spans::new([Span(it.nonce, it.nonce_len)], input, output).borrow()?;
-    handle(it.key)?.0.encrypt_job(nonce, buffer)
+    key_of!(it, Cipher).encrypt_job(nonce, buffer)
 });
 
 /// Encrypts each job's input. ECB and CBC take whole blocks of 16 bytes.
@@ -72,7 +65,7 @@ pub unsafe extern "C" fn combcrypt_hazmat_encrypt(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }
 
 /// One message for combcrypt_hazmat_decrypt.
@@ -93,7 +86,7 @@ descriptor!(combcrypt_hazmat_decrypt_job, |it| {
     let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce], buffer, _) =
         Spans::new([Span(it.nonce, it.nonce_len)], input, output).borrow()?;
-    handle(it.key)?.0.decrypt_job(nonce, buffer)
+    key_of!(it, Cipher).decrypt_job(nonce, buffer)
 });
 
 /// Decrypts each job's input. ECB and CBC take whole blocks of 16 bytes.
@@ -104,5 +97,5 @@ pub unsafe extern "C" fn combcrypt_hazmat_decrypt(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }

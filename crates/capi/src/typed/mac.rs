@@ -1,19 +1,20 @@
 //! Message authentication codes.
 
 use std::ffi::c_char;
+use std::ptr;
 
-use combcrypt::mac::{self, Message};
-
-use crate::batch::{self, descriptor};
-use crate::key;
-use crate::span::{Span, Spans, handle};
+use super::{descriptor, key_of, new_key};
+use crate::algorithm::Algorithm;
+use crate::batch;
+use crate::job::{message, signed};
+use crate::key::{Key, combcrypt_key_free};
+use crate::span::Span;
 use crate::status::*;
 
 /// An expanded key for a message authentication code.
-pub struct combcrypt_mac_key(mac::Key);
+pub struct combcrypt_mac_key(());
 
-/// Makes a key for "aes-N-cmac", "aes-N-pmac", "hmac-sha1", "hmac-sha224", "hmac-sha256",
-/// "hmac-sha384" or "hmac-sha512".
+/// Makes a key for an algorithm of COMBCRYPT_KIND_MAC, such as "hmac-sha256".
 ///
 /// The key writes and accepts only tags of `tag_len` bytes; 0 means the full length.
 /// `*out` receives the key, or NULL after an error.
@@ -26,27 +27,16 @@ pub unsafe extern "C" fn combcrypt_mac_key_new(
     tag_len: usize,
     out: *mut *mut combcrypt_mac_key,
 ) -> combcrypt_status {
+    let fits = |algorithm| matches!(algorithm, Algorithm::Mac(_));
     // SAFETY: the caller keeps the header's contract.
-    unsafe {
-        key::create(out, || {
-            let algorithm = key::find(algorithm, mac::Algorithm::by_name)?;
-            let key = mac::Key::new(algorithm, Span(key, key_len).read()?);
-            key::tagged(key, tag_len, mac::Key::with_tag_len).map(combcrypt_mac_key)
-        })
-    }
+    unsafe { new_key(algorithm, fits, [Span(key, key_len), Span::NONE], tag_len, out.cast()) }
 }
 
 /// Wipes and frees a key that no call is using. NULL is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn combcrypt_mac_key_free(key: *mut combcrypt_mac_key) {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { key::free(key) }
-}
-
-#[inline(always)]
-fn message<'a>(prefix: &'a [u8], input: &'a [u8], suffix: &'a [u8]) -> Message<'a> {
-    let message = Message::new(input).with_prefix(prefix);
-    if suffix.is_empty() { message } else { message.with_suffix(suffix) }
+    unsafe { combcrypt_key_free(key.cast()) }
 }
 
 /// One message for combcrypt_mac_sign.
@@ -68,20 +58,10 @@ pub struct combcrypt_mac_sign_job {
 }
 
 descriptor!(combcrypt_mac_sign_job, |it| {
-    // The usual job has two buffers to check, and not four.
-    if it.prefix_len | it.suffix_len == 0 {
-        let spans = Spans::tagging([Span(it.input, it.input_len)], Span(it.tag, it.tag_len));
-        let ([input], _, tag) = spans.borrow()?;
-        return Ok(handle(it.key)?.0.sign_job(input, tag));
-    }
-    let reads = [
-        Span(it.prefix, it.prefix_len),
-        Span(it.input, it.input_len),
-        Span(it.suffix, it.suffix_len),
-    ];
-    let ([prefix, input, suffix], _, tag) =
-        Spans::tagging(reads, Span(it.tag, it.tag_len)).borrow()?;
-    handle(it.key)?.0.sign_job(message(prefix, input, suffix), tag)
+    let (prefix, suffix) = (Span(it.prefix, it.prefix_len), Span(it.suffix, it.suffix_len));
+    let (message, tag) =
+        signed([prefix, Span(it.input, it.input_len), suffix], Span(it.tag, it.tag_len))?;
+    key_of!(it, Mac).sign_job(message, tag)
 });
 
 /// Writes each job's tag.
@@ -92,7 +72,7 @@ pub unsafe extern "C" fn combcrypt_mac_sign(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }
 
 /// One message for combcrypt_mac_verify.
@@ -117,7 +97,7 @@ descriptor!(combcrypt_mac_verify_job, |it| {
     let (prefix, suffix) =
         (Span(it.prefix, it.prefix_len).read()?, Span(it.suffix, it.suffix_len).read()?);
     let message = message(prefix, Span(it.input, it.input_len).read()?, suffix);
-    handle(it.key)?.0.verify_job(message, Span(it.tag, it.tag_len).read()?)
+    key_of!(it, Mac).verify_job(message, Span(it.tag, it.tag_len).read()?)
 });
 
 /// Checks each job's tag in constant time.
@@ -128,5 +108,5 @@ pub unsafe extern "C" fn combcrypt_mac_verify(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }

@@ -1,19 +1,20 @@
 //! CBC encryption followed by HMAC, as one job.
 
 use std::ffi::c_char;
+use std::ptr;
 
-use combcrypt::hazmat::cbc_hmac;
-
-use crate::batch::{self, descriptor};
-use crate::key;
-use crate::span::{Span, Spans, handle};
+use super::{descriptor, key_of, new_key};
+use crate::algorithm::Algorithm;
+use crate::batch;
+use crate::key::{Key, combcrypt_key_free};
+use crate::span::{Span, Spans};
 use crate::status::*;
 
 /// The two expanded keys for CBC encryption followed by HMAC.
 ///
 /// The tag covers `aad`, the IV, the ciphertext and `suffix`, but not their lengths, so the
 /// protocol must fix those of `aad` and `suffix`.
-pub struct combcrypt_hazmat_cbc_hmac_key(cbc_hmac::Key);
+pub struct combcrypt_hazmat_cbc_hmac_key(());
 
 /// Makes a key for "aes-N-cbc-hmac-sha1", "-sha256", "-sha384" or "-sha512".
 ///
@@ -30,16 +31,11 @@ pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_key_new(
     tag_len: usize,
     out: *mut *mut combcrypt_hazmat_cbc_hmac_key,
 ) -> combcrypt_status {
+    let fits = |algorithm| matches!(algorithm, Algorithm::CbcHmac(_));
+    // This call takes an empty `mac_key`, which HMAC pads with zeros like any other.
+    let mac_key = if mac_key_len == 0 { Span(&0, 1) } else { Span(mac_key, mac_key_len) };
     // SAFETY: the caller keeps the header's contract.
-    unsafe {
-        key::create(out, || {
-            let algorithm = key::find(algorithm, cbc_hmac::Algorithm::by_name)?;
-            let (key, mac_key) = (Span(key, key_len).read()?, Span(mac_key, mac_key_len).read()?);
-            let key = cbc_hmac::Key::new(algorithm, key, mac_key);
-            key::tagged(key, tag_len, cbc_hmac::Key::with_tag_len)
-                .map(combcrypt_hazmat_cbc_hmac_key)
-        })
-    }
+    unsafe { new_key(algorithm, fits, [Span(key, key_len), mac_key], tag_len, out.cast()) }
 }
 
 /// Wipes and frees a key that no call is using. NULL is ignored.
@@ -48,7 +44,7 @@ pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_key_free(
     key: *mut combcrypt_hazmat_cbc_hmac_key,
 ) {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { key::free(key) }
+    unsafe { combcrypt_key_free(key.cast()) }
 }
 
 /// One message of whole blocks for combcrypt_hazmat_cbc_hmac_seal.
@@ -77,10 +73,10 @@ pub struct combcrypt_hazmat_cbc_hmac_seal_job {
 descriptor!(combcrypt_hazmat_cbc_hmac_seal_job, |it| {
     let reads =
         [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len), Span(it.suffix, it.suffix_len)];
-    let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
+    let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce, aad, suffix], buffer, tag) =
-        Spans { tag: Span(it.tag, it.tag_len), ..spans }.borrow()?;
-    handle(it.key)?.0.seal_job(nonce, aad, buffer, suffix, tag)
+        Spans::sealing(reads, input, output, Span(it.tag, it.tag_len)).borrow()?;
+    key_of!(it, CbcHmac).seal_job(nonce, aad, buffer, suffix, tag)
 });
 
 /// Encrypts each job's input and writes its tag.
@@ -91,7 +87,7 @@ pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_seal(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }
 
 /// One message of whole blocks for combcrypt_hazmat_cbc_hmac_open.
@@ -126,7 +122,7 @@ descriptor!(combcrypt_hazmat_cbc_hmac_open_job, |it| {
     ];
     let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce, aad, suffix, tag], buffer, _) = spans.borrow()?;
-    handle(it.key)?.0.open_job(nonce, aad, buffer, suffix, tag)
+    key_of!(it, CbcHmac).open_job(nonce, aad, buffer, suffix, tag)
 });
 
 /// Checks each job's tag and decrypts its input. A wrong tag zeroes that job's output.
@@ -137,5 +133,5 @@ pub unsafe extern "C" fn combcrypt_hazmat_cbc_hmac_open(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }

@@ -5,8 +5,9 @@ use std::ptr;
 
 use combcrypt::hash;
 
-use crate::batch::{self, descriptor};
-use crate::key;
+use super::descriptor;
+use crate::algorithm::{Algorithm, combcrypt_algorithm_by_name};
+use crate::batch;
 use crate::span::{Span, Spans, handle};
 use crate::status::*;
 
@@ -14,15 +15,17 @@ use crate::status::*;
 // The pointers are really to a `hash::Algorithm`, which cbindgen does not see.
 pub struct combcrypt_hash_algorithm(());
 
-/// Finds "sha1", "sha224", "sha256", "sha384" or "sha512". Any other name gives NULL.
+/// Finds a hash, such as "sha256". Any other name gives NULL.
 #[must_use]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn combcrypt_hash_by_name(
     name: *const c_char,
 ) -> *const combcrypt_hash_algorithm {
     // SAFETY: the caller keeps the header's contract.
-    let algorithm = unsafe { key::find(name, hash::Algorithm::by_name) };
-    algorithm.map_or(ptr::null(), |algorithm| ptr::from_ref(algorithm).cast())
+    match unsafe { Algorithm::at(combcrypt_algorithm_by_name(name)) } {
+        Some(Algorithm::Hash(algorithm)) => ptr::from_ref(algorithm).cast(),
+        _ => ptr::null(),
+    }
 }
 
 /// One message for combcrypt_hash_digest.
@@ -31,7 +34,7 @@ pub struct combcrypt_hash_digest_job {
     pub algorithm: *const combcrypt_hash_algorithm,
     pub input: *const u8,
     pub input_len: usize,
-    /// Of the algorithm's length: 20, 28, 32, 48 or 64 bytes.
+    /// Of the algorithm's length.
     pub digest: *mut u8,
     pub digest_len: usize,
     pub status: combcrypt_status,
@@ -51,5 +54,5 @@ pub unsafe extern "C" fn combcrypt_hash_digest(
     count: usize,
 ) -> combcrypt_status {
     // SAFETY: the caller keeps the header's contract.
-    unsafe { batch::run(jobs, count) }
+    unsafe { batch::run(jobs, count, ptr::null()) }
 }
