@@ -14,10 +14,14 @@ pub enum Family {
     Sha1,
     /// SHA-224, SHA-256 and their HMACs.
     Sha256,
-    /// SHA-384, SHA-512 and their HMACs.
+    /// SHA-384, SHA-512, their HMACs, and SHA-512/256.
     Sha512,
     /// The stream ciphers.
     StreamCipher,
+    /// MD5 and its HMAC.
+    Md5,
+    /// SHA-3 and Keccak-256.
+    Sha3,
 }
 
 impl Config {
@@ -26,9 +30,11 @@ impl Config {
         let features = self.features();
         let Backend { name, lanes } = match family {
             Family::Aes => AesUnit::best(features).backend(),
+            Family::Md5 => digests::MD5.backend(self),
             Family::Sha1 => digests::SHA1.backend(self),
             Family::Sha256 => digests::SHA256.backend(self),
             Family::Sha512 => digests::SHA512.backend(self),
+            Family::Sha3 => digests::sha3::backend(features),
             Family::StreamCipher => keystreams::backend(features),
         };
         Backend { name, lanes: lanes.min(self.lane_cap()) }

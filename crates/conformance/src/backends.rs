@@ -8,8 +8,10 @@ use combcrypt_catalog::Algorithm;
 
 use crate::{announce, hurried};
 
-const FAMILIES: [Family; 5] =
-    [Family::Aes, Family::Sha1, Family::Sha256, Family::Sha512, Family::StreamCipher];
+const FAMILIES: [Family; 7] = {
+    use Family::{Aes, Md5, Sha1, Sha3, Sha256, Sha512, StreamCipher};
+    [Aes, Md5, Sha1, Sha256, Sha512, Sha3, StreamCipher]
+};
 
 /// One way to run some families. It prints as the names of their back ends.
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use combcrypt_reference::{self as reference, Input};
 use sha2::Digest;
 
 fn sha_backends() -> Vec<Backend> {
-    backends(&[Family::Sha1, Family::Sha256, Family::Sha512])
+    backends(&[Family::Md5, Family::Sha1, Family::Sha256, Family::Sha512, Family::Sha3])
 }
 
 fn bytes(text: &str) -> Vec<u8> {
@@ -25,11 +25,19 @@ fn outside_digest<'a>(name: &str, pieces: impl IntoIterator<Item = &'a [u8]>) ->
         pieces.into_iter().fold(D::new(), D::chain_update).finalize().to_vec()
     }
     match name {
+        "md5" => digest::<md5::Md5>(pieces),
         "sha1" => digest::<sha1::Sha1>(pieces),
         "sha224" => digest::<sha2::Sha224>(pieces),
         "sha256" => digest::<sha2::Sha256>(pieces),
         "sha384" => digest::<sha2::Sha384>(pieces),
-        _ => digest::<sha2::Sha512>(pieces),
+        "sha512" => digest::<sha2::Sha512>(pieces),
+        "sha512-256" => digest::<sha2::Sha512_256>(pieces),
+        "sha3-224" => digest::<sha3::Sha3_224>(pieces),
+        "sha3-256" => digest::<sha3::Sha3_256>(pieces),
+        "sha3-384" => digest::<sha3::Sha3_384>(pieces),
+        "sha3-512" => digest::<sha3::Sha3_512>(pieces),
+        "keccak-256" => digest::<sha3::Keccak256>(pieces),
+        _ => panic!("no outside digest for {name}"),
     }
 }
 
@@ -49,7 +57,7 @@ fn outputs<T>(
 
 #[test]
 fn every_length_up_to_three_blocks_is_padded_right_at_every_width() {
-    let messages: Vec<_> = (0..=384).map(noise).collect();
+    let messages: Vec<_> = (0..=432).map(noise).collect();
     for algorithm in hash::Algorithm::all() {
         let name = algorithm.name();
         let expected: Vec<_> = messages.iter().map(|m| outside_digest(name, [&m[..]])).collect();
@@ -73,7 +81,7 @@ fn groups_of_any_size_and_skew_give_the_right_digests() {
     for count in 1..=35 {
         let messages: Vec<_> =
             (0..count).map(|_| noise(rng.usize(..4000) >> rng.u8(..3))).collect();
-        for algorithm in [&hash::SHA1, &hash::SHA256, &hash::SHA512] {
+        for algorithm in [&hash::MD5, &hash::SHA1, &hash::SHA256, &hash::SHA512, &hash::SHA3_256] {
             let (name, len) = (algorithm.name(), algorithm.digest_len());
             let expected: Vec<_> =
                 messages.iter().map(|m| outside_digest(name, [&m[..]])).collect();
@@ -110,7 +118,7 @@ fn different_messages_of_one_whole_length_can_share_their_padding() {
 
 #[test]
 fn hmac_covers_prefix_body_and_suffix_wherever_blocks_cut_them() {
-    for algorithm in [&mac::HMAC_SHA1, &mac::HMAC_SHA224, &mac::HMAC_SHA384] {
+    for algorithm in [&mac::HMAC_MD5, &mac::HMAC_SHA1, &mac::HMAC_SHA224, &mac::HMAC_SHA384] {
         let block = if algorithm.tag_len() > 32 { 128 } else { 64 };
         let lens = [0, 1, 9, block - 9, block - 1, block, block + 1, 2 * block + 30];
         // In this order, the prefixes and suffixes that are short enough to copy come first.
@@ -181,10 +189,10 @@ fn streams_advance_together_and_can_go_on_after_a_digest() {
 }
 
 #[test]
-#[ignore = "slow: hashes 4 GiB six times"]
+#[ignore = "slow: hashes 4 GiB eight times"]
 fn streams_count_past_four_gibibytes() {
     let piece = noise((1 << 20) + 1);
-    for algorithm in [&hash::SHA1, &hash::SHA256, &hash::SHA512] {
+    for algorithm in [&hash::MD5, &hash::SHA1, &hash::SHA256, &hash::SHA512] {
         let pieces = std::iter::repeat_n(&piece[..], 4096);
         let (mut stream, mut digest) =
             (hash::Stream::new(algorithm), vec![0; algorithm.digest_len()]);
@@ -196,13 +204,15 @@ fn streams_count_past_four_gibibytes() {
 
 #[test]
 fn an_output_of_the_wrong_length_is_refused_untouched() {
-    for len in [0, 31, 33] {
-        let mut output = vec![7; len];
-        let error = hash::SHA256.digest(b"abc", &mut output).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::OutputLength);
-        let text = format!("SHA-256 takes an output of 32 bytes, but this one has {len}");
-        assert_eq!(error.to_string(), text);
-        assert_eq!(output, vec![7; len]);
+    for (algorithm, name) in [(&hash::SHA256, "SHA-256"), (&hash::SHA3_256, "SHA3-256")] {
+        for len in [0, 31, 33] {
+            let mut output = vec![7; len];
+            let error = algorithm.digest(b"abc", &mut output).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::OutputLength);
+            let text = format!("{name} takes an output of 32 bytes, but this one has {len}");
+            assert_eq!(error.to_string(), text);
+            assert_eq!(output, vec![7; len]);
+        }
     }
 }
 

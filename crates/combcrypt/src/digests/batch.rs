@@ -59,8 +59,9 @@ pub(crate) fn update<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &
 }
 
 /// Sets the state of a new stream without a key.
-pub(crate) fn begin<H: Hash<B>, const B: usize>(progress: &Progress) {
-    progress.chain.iter().zip(H::FUNCTION.initial).for_each(|(cell, &block)| cell.set(block));
+pub(crate) fn begin<H: Hash<B>, const B: usize>(progress: &mut Progress) -> Result<(), Error> {
+    progress.chain = H::FUNCTION.initial.map(Cell::new);
+    Ok(())
 }
 
 /// The strings that a job hashes, in order. Only CBC with HMAC has a nonce.

@@ -1,7 +1,9 @@
-//! The initial values of FIPS 180-4, section 5.3.
+//! The initial values of RFC 1321, section 3.3, and FIPS 180-4, section 5.3.
 
 use crate::arch::Block;
 
+pub(super) const MD5_INITIAL: [Block; 4] =
+    [Block::from_be(0x01234567_89abcdef_fedcba98_76543210), Block::ZERO, Block::ZERO, Block::ZERO];
 pub(super) const SHA1_INITIAL: [Block; 4] = [
     Block::from_be(0x67452301_efcdab89_98badcfe_10325476),
     Block::from_be(0xc3d2e1f0_00000000_00000000_00000000),
@@ -25,6 +27,12 @@ pub(super) const SHA384_INITIAL: [Block; 4] = [
     Block::from_be(0x9159015a3070dd17_152fecd8f70e5939),
     Block::from_be(0x67332667ffc00b31_8eb44a8768581511),
     Block::from_be(0xdb0c2e0d64f98fa7_47b5481dbefa4fa4),
+];
+pub(super) const SHA512_256_INITIAL: [Block; 4] = [
+    Block::from_be(0x22312194fc2bf72c_9f555fa3c84c64c2),
+    Block::from_be(0x2393b86b6f53b151_963877195940eabd),
+    Block::from_be(0x96283ee2a88effe3_be5e1e2553863992),
+    Block::from_be(0x2b0199fc2c85b8aa_0eb72ddc81c52ca2),
 ];
 pub(super) const SHA512_INITIAL: [Block; 4] = [
     Block::from_be(0x6a09e667f3bcc908_bb67ae8584caa73b),

@@ -1,10 +1,12 @@
-//! The compression functions (FIPS 180-4, section 6), written once over word vectors.
+//! The compression functions of SHA-1 and SHA-2 (FIPS 180-4, section 6), written once over word
+//! vectors, and what makes a unit of such a function.
 
 use std::marker::PhantomData;
 
+use super::ByteOrder;
 use crate::arch::sha::constants::{SHA1_K, SHA256_K, SHA512_K};
 use crate::arch::sha::{Compress, Enter, Loop, Work};
-use crate::arch::words::{Portable, Word, WordKernel, WordToken, WordUnit, Words};
+use crate::arch::words::{MAX_LANES, Pair, Portable, Word, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Bytes, Features, Output, hint};
 
 /// A compression function, for any number of lanes.
@@ -13,6 +15,9 @@ pub(super) trait Rounds {
 
     /// The words in a chaining value.
     const WORDS: usize;
+    const ORDER: ByteOrder = ByteOrder::Big;
+    /// Whether it takes a [`Pair`] of vectors to keep the CPU busy.
+    const PAIRED: bool = false;
 
     /// Mixes a block into the state. `w` starts as the block, and holds the last 16 words
     /// of the message schedule from then on.
@@ -140,38 +145,49 @@ fn small_sigma<V: Words>(x: V, [p, q, shift]: [u32; 3]) -> V {
 }
 
 #[inline(always)]
-fn feed_forward<V: Words, const N: usize>(state: &mut [V; 8], mixed: [V; N]) {
+pub(super) fn feed_forward<V: Words, const N: usize>(state: &mut [V; 8], mixed: [V; N]) {
     for i in 0..N {
         state[i] = state[i] + mixed[i];
     }
 }
 
+/// Converts between little-endian words and those of the rounds `R`.
 #[inline(always)]
-fn swap_bytes<V: Words, const N: usize>(mut words: [V; N]) -> [V; N] {
-    for i in 0..N {
+fn reorder<R: Rounds, V: Words, const N: usize>(mut words: [V; N]) -> [V; N] {
+    for i in 0..if R::ORDER == ByteOrder::Big { N } else { 0 } {
         words[i] = words[i].swap_bytes();
     }
     words
 }
 
-/// The rounds `R` on the vectors of the back end `T`.
-struct OnWords<R, T>(T, PhantomData<R>);
+/// How many lanes a function runs on a back end whose vectors have `width`.
+pub(super) const fn lanes(width: usize, paired: bool) -> usize {
+    if paired && width > 1 && 2 * width <= MAX_LANES { 2 * width } else { width }
+}
+
+/// The rounds `R` on vectors of the type `V`.
+struct OnWords<R, V: Words>(V::Token, PhantomData<R>);
 
 type Vector<R, T> = <<R as Rounds>::Word as Word>::Vector<T>;
 
-impl<R: Rounds, T: WordToken> Compress for OnWords<R, T> {
-    type State = [Vector<R, T>; 8];
+impl<R: Rounds, V: Words<Word = R::Word>> Compress for OnWords<R, V> {
+    type State = [V; 8];
 
-    const LANES: usize = Vector::<R, T>::LANES;
+    const LANES: usize = V::LANES;
 
     #[inline(always)]
     fn load<'a>(&self, chain: impl Fn(usize) -> Bytes<'a>) -> Self::State {
-        swap_bytes(Words::load_rows(self.0, chain))
+        reorder::<R, V, 8>(V::load_rows(self.0, chain))
     }
 
     #[inline(always)]
     fn store<'a>(&self, state: &Self::State, chain: impl Fn(usize) -> Output<'a>) {
-        Words::store_rows(swap_bytes(*state), chain);
+        let words @ [a, b, c, d, ..] = reorder::<R, V, 8>(*state);
+        if const { R::WORDS == 4 } {
+            V::store_rows([a, b, c, d], chain);
+        } else {
+            V::store_rows(words, chain);
+        }
     }
 
     #[inline(always)]
@@ -185,13 +201,14 @@ impl<R: Rounds, T: WordToken> Compress for OnWords<R, T> {
     fn compress_digest(&self, state: &mut Self::State, digest: &Self::State, len: usize) {
         // Only SHA-2 cuts digests short, and under HMAC by at most two words.
         let words = if R::WORDS < 8 { R::WORDS } else { (len / R::Word::BYTES).clamp(6, 8) };
-        let zero = Vector::<R, T>::splat(self.0, R::Word::ZERO);
-        let one_bit = Vector::<R, T>::splat(self.0, 0x80.into()).swap_bytes();
+        let zero = V::splat(self.0, R::Word::ZERO);
+        let [one_bit] = reorder::<R, V, 1>([V::splat(self.0, 0x80.into())]);
         let mut w = [zero; 16];
         unrolled!(i in [0 1 2 3 4 5 6 7 8] {
             w[i] = if i < words { digest[i % 8] } else if i == words { one_bit } else { zero };
         });
-        w[15] = Words::splat(self.0, ((8 * R::Word::BYTES * (16 + words)) as u32).into());
+        let bits = (8 * R::Word::BYTES * (16 + words)) as u32;
+        w[if R::ORDER == ByteOrder::Big { 15 } else { 14 }] = V::splat(self.0, bits.into());
         R::compress(state, w);
     }
 
@@ -201,7 +218,7 @@ impl<R: Rounds, T: WordToken> Compress for OnWords<R, T> {
         state: &mut Self::State,
         block: impl Fn(usize) -> Bytes<'a>,
     ) {
-        R::compress(state, swap_bytes(Words::load_rows(self.0, block)));
+        R::compress(state, reorder::<R, V, 16>(V::load_rows(self.0, block)));
     }
 }
 
@@ -215,7 +232,7 @@ struct OnVectors<R>(PhantomData<R>);
 impl<R: Rounds, L: Loop> WordKernel<L> for OnScalars<R> {
     #[inline(always)]
     fn run<T: WordToken>(_: T, work: L) {
-        work.run(OnWords::<R, _>(Portable, PhantomData), 1);
+        work.run(OnWords::<R, Vector<R, Portable>>(Portable, PhantomData), 1);
     }
 }
 
@@ -223,8 +240,10 @@ impl<R: Rounds, L: Loop> WordKernel<(L, usize)> for OnVectors<R> {
     #[inline(always)]
     fn run<T: WordToken>(token: T, (work, lanes): (L, usize)) {
         // Vectors of one lane are scalars, which have the kernel above.
-        if const { Vector::<R, T>::LANES > 1 } {
-            work.run(OnWords::<R, T>(token, PhantomData), lanes);
+        if const { self::lanes(Vector::<R, T>::LANES, R::PAIRED) > Vector::<R, T>::LANES } {
+            work.run(OnWords::<R, Pair<Vector<R, T>>>(token, PhantomData), lanes);
+        } else if const { Vector::<R, T>::LANES > 1 } {
+            work.run(OnWords::<R, Vector<R, T>>(token, PhantomData), lanes);
         } else {
             unreachable!("the portable back end has one lane");
         }
@@ -236,9 +255,7 @@ impl<R: Rounds> Enter for Entry<R> {
     fn enter(self, work: impl Loop) {
         let Self(features, lanes, _) = self;
         if lanes == 1 {
-            // AVX2 comes with better scalar rotations. AVX-512 adds none.
-            let features = features.without(Features::AVX512 | Features::BASELINE);
-            WordUnit::best(features).run::<OnScalars<R>, _>(work);
+            super::scalar_unit(features).run::<OnScalars<R>, _>(work);
         } else {
             WordUnit::best(features).run::<OnVectors<R>, _>((work, lanes));
         }

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::Core;
+use super::{Core, rounds};
 use crate::arch::sha::{Groups, Iteration, Iterations, OuterHash, OuterHashes, Task, Unit, Work};
 use crate::arch::words::WordUnit;
 use crate::arch::{Backend, Features};
@@ -23,7 +23,8 @@ impl<const B: usize> Units<B> {
         let (features, cap) = (config.features(), config.lane_cap());
         let mut units = Self { features, all: ArrayVec::new(), best: 0 };
         for words in [WordUnit::Portable, WordUnit::best(features)] {
-            let backend = if B == 64 { words.backend::<u32>() } else { words.backend::<u64>() };
+            let mut backend = if B == 64 { words.backend::<u32>() } else { words.backend::<u64>() };
+            backend.lanes = rounds::lanes(backend.lanes, core.paired);
             let cost = core.costs[backend.lanes.ilog2() as usize];
             units.offer(Unit { backend, cost, run: core.words }, cap);
         }

@@ -1,11 +1,11 @@
-//! SHA-1 and SHA-2 (FIPS 180-4).
+//! SHA-1 and SHA-2 (FIPS 180-4), SHA-3 (FIPS 202), Keccak-256 and MD5 (RFC 1321).
 //!
 //! # Security
 //!
-//! Collisions for [`SHA1`] are practical. Whoever knows a digest of SHA-1, SHA-256 or
-//! SHA-512 can extend the message, so authenticate with [`mac`](crate::mac), never with a
-//! hash of key and message. All of these are far too fast for passwords. Timing depends on
-//! lengths alone.
+//! [`MD5`] and [`SHA1`] are broken: anyone can make two messages with the same digest. They are
+//! here because formats require them. Whoever knows a digest of MD5, SHA-1, SHA-256 or SHA-512
+//! can extend the message, so authenticate with [`mac`](crate::mac), never with a hash of key
+//! and message. All of these are far too fast for passwords. Timing depends on lengths alone.
 //!
 //! ```
 //! use combcrypt::hash::{SHA256, Stream};
@@ -29,7 +29,7 @@ use crate::batch::job::{Extra, Operation};
 use crate::batch::key::NO_KEY;
 use crate::batch::pieces::Progress;
 use crate::declare::{declare_algorithm, declare_constants};
-use crate::digests::{self, Hash};
+use crate::digests::{self, Hash, sha3};
 use crate::error::Error;
 use crate::family::Family;
 
@@ -39,7 +39,7 @@ pub struct Algorithm {
     family: Family,
     digest_len: usize,
     digest: Operation,
-    begin: fn(&Progress),
+    begin: fn(&mut Progress) -> Result<(), Error>,
     update: Operation,
 }
 
@@ -47,6 +47,18 @@ const fn hash<H: Hash<B>, const B: usize>(name: &'static str, family: Family) ->
     let (digest, begin, update) =
         (digests::digest::<H, B>, digests::begin::<H, B>, digests::update::<H, B>);
     Algorithm { name, family, digest_len: H::LEN, digest, begin, update }
+}
+
+const fn sponge<H: sha3::Hash>(name: &'static str) -> Algorithm {
+    let (digest_len, absorb) = (H::SPONGE.digest_len, sha3::absorb::<H>);
+    Algorithm {
+        name,
+        family: Family::Sha3,
+        digest_len,
+        digest: absorb,
+        begin: sha3::begin,
+        update: absorb,
+    }
 }
 
 declare_constants! {
@@ -61,6 +73,22 @@ declare_constants! {
     SHA384 = hash::<digests::Sha384, _>("sha384", Family::Sha512);
     /// SHA-512, with a 64-byte digest.
     SHA512 = hash::<digests::Sha512, _>("sha512", Family::Sha512);
+    /// SHA-512/256, with a 32-byte digest. It is not the start of [`SHA512`]'s.
+    SHA512_256 = hash::<digests::Sha512_256, _>("sha512-256", Family::Sha512);
+    /// SHA3-224, with a 28-byte digest.
+    SHA3_224 = sponge::<sha3::Sha3_224>("sha3-224");
+    /// SHA3-256, with a 32-byte digest.
+    SHA3_256 = sponge::<sha3::Sha3_256>("sha3-256");
+    /// SHA3-384, with a 48-byte digest.
+    SHA3_384 = sponge::<sha3::Sha3_384>("sha3-384");
+    /// SHA3-512, with a 64-byte digest.
+    SHA3_512 = sponge::<sha3::Sha3_512>("sha3-512");
+    /// Keccak-256 as Ethereum uses it, with a 32-byte digest. It pads as Keccak did before it
+    /// became a standard, so its digests are not those of [`SHA3_256`].
+    KECCAK_256 = sponge::<sha3::Keccak256>("keccak-256");
+    /// **Broken: a collision takes seconds to make.** MD5, with a 16-byte digest. Use it only
+    /// where a format requires it, such as an S3 ETag, and never to detect tampering.
+    MD5 = hash::<digests::Md5, _>("md5", Family::Md5);
 }
 
 declare_algorithm!(ALL);
@@ -101,8 +129,8 @@ impl Stream {
     /// Like [`new`](Self::new), for the bindings, which must outlive a lack of memory.
     #[doc(hidden)]
     pub fn try_new(algorithm: &'static Algorithm) -> Result<Self, Error> {
-        let progress = Progress::new()?;
-        (algorithm.begin)(&progress);
+        let mut progress = Progress::new()?;
+        (algorithm.begin)(&mut progress)?;
         Ok(Self { algorithm, progress })
     }
 

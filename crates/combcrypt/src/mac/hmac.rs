@@ -30,4 +30,7 @@ declare_constants! {
     HMAC_SHA384 = hmac::<digests::Sha384, _>("hmac-sha384", Family::Sha512);
     /// Like [`HMAC_SHA256`], with tags of 10 to 64 bytes.
     HMAC_SHA512 = hmac::<digests::Sha512, _>("hmac-sha512", Family::Sha512);
+    /// **Only for protocols that require it**, such as RADIUS. MD5 is broken, although no
+    /// practical forgery of its HMAC is known. Like [`HMAC_SHA256`], with tags of 10 to 16 bytes.
+    HMAC_MD5 = hmac::<digests::Md5, _>("hmac-md5", Family::Md5);
 }

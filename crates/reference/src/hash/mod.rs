@@ -1,8 +1,10 @@
-//! SHA-1, SHA-2, HMAC, and CBC and CTR with HMAC.
+//! MD5, SHA-1, SHA-2, SHA-3, HMAC, and CBC and CTR with HMAC.
 
 pub mod kdf;
+mod md5;
 mod sha1;
 mod sha2;
+mod sha3;
 
 use crate::aes::Aes;
 use crate::{Input, Output, aes_mode, nist};
@@ -29,11 +31,18 @@ pub fn compute(name: &str, input: &Input<'_>) -> Option<Output> {
 /// The digest under the hash of this name, if there is one.
 pub fn digest(hash: &str, message: &[u8]) -> Option<Vec<u8>> {
     Some(match hash {
+        "md5" => md5::md5(message),
         "sha1" => sha1::sha1(message),
         "sha224" => sha2::sha224(message),
         "sha256" => sha2::sha256(message),
         "sha384" => sha2::sha384(message),
         "sha512" => sha2::sha512(message),
+        "sha512-256" => sha2::sha512_256(message),
+        "sha3-224" => sha3::sha3(28, message),
+        "sha3-256" => sha3::sha3(32, message),
+        "sha3-384" => sha3::sha3(48, message),
+        "sha3-512" => sha3::sha3(64, message),
+        "keccak-256" => sha3::keccak(32, message),
         _ => return None,
     })
 }

@@ -1,4 +1,4 @@
-//! SHA-2 (FIPS 180-4, sections 6.2 to 6.5). Its constants are derived from the primes.
+//! SHA-2 (FIPS 180-4, sections 6.2 to 6.7). Its constants are derived from the primes.
 
 use std::sync::LazyLock;
 
@@ -47,6 +47,12 @@ pub(super) fn sha384(message: &[u8]) -> Vec<u8> {
 
 pub(super) fn sha512(message: &[u8]) -> Vec<u8> {
     sha2(64, |i| SQUARE_ROOTS[i], message)
+}
+
+/// Its initial value is itself a digest (section 5.3.6).
+pub(super) fn sha512_256(message: &[u8]) -> Vec<u8> {
+    let initial = sha2(64, |i| SQUARE_ROOTS[i] ^ 0xa5a5a5a5a5a5a5a5, b"SHA-512/256");
+    sha2(64, |i| u64::from_be_bytes(initial.as_chunks().0[i]), message)[..32].to_vec()
 }
 
 /// The computation on words of `bits` bits.

@@ -11,6 +11,7 @@ mod cipher;
 mod ifma;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+mod pair;
 mod product;
 mod scalar;
 #[cfg(all(target_arch = "x86_64", memory_sanitizer))]
@@ -22,6 +23,7 @@ mod vector;
 
 pub(crate) use cipher::CipherWords;
 pub(crate) use ifma::{Ifma, Kernel52, Multiply52};
+pub(crate) use pair::Pair;
 pub(crate) use product::ProductWords;
 pub(crate) use scalar::{Portable, Scalar};
 pub(crate) use unit::{WordKernel, WordToken, WordUnit};
