@@ -7,6 +7,7 @@ mod crypt;
 mod files;
 mod reading;
 mod screen;
+mod seal;
 mod streams;
 mod sum;
 mod text;
@@ -28,10 +29,19 @@ pub use crate::text::Lines;
 #[command(name = "combcrypt", version, max_term_width = 100)]
 #[command(after_help = "`combcrypt help COMMAND` explains a command, with examples.")]
 enum Command {
-    /// Encrypt many files with AES (does not detect tampering)
+    /// Write a new key for seal and open
+    #[command(after_help = seal::keygen::HELP)]
+    Keygen(seal::keygen::Args),
+    /// Encrypt files or whole trees so that any change is detected
+    #[command(after_help = seal::HELP)]
+    Seal(seal::Args),
+    /// Check and decrypt what seal wrote
+    #[command(after_help = seal::HELP)]
+    Open(seal::Args),
+    /// Encrypt many files with bare AES, as for HLS (does not detect tampering; prefer seal)
     #[command(after_help = crypt::HELP)]
     Enc(crypt::Args),
-    /// Decrypt many files with AES (does not detect tampering)
+    /// Decrypt many files with bare AES, as for HLS (does not detect tampering)
     #[command(after_help = crypt::HELP)]
     Dec(crypt::Args),
     /// Print or check the digests of many files, as sha256sum does
@@ -77,7 +87,7 @@ pub fn main() -> ExitCode {
     let outcome = match Command::try_parse() {
         Ok(command) => run(command),
         Err(complaint) if complaint.use_stderr() => {
-            _ = complaint.print();
+            _ = with_safe_advice(complaint).print();
             return ExitCode::from(wrong_call);
         }
         Err(help) => print_help(&help),
@@ -91,6 +101,17 @@ pub fn main() -> ExitCode {
             wrong_call
         }
     })
+}
+
+/// Someone who types `encrypt` should hear of `seal`, although `enc` is spelled more like it.
+fn with_safe_advice(mut complaint: clap::Error) -> clap::Error {
+    use clap::error::{ContextKind::SuggestedSubcommand, ContextValue::Strings};
+    if let Some(Strings(names)) = complaint.get(SuggestedSubcommand)
+        && names.iter().any(|name| name == "enc" || name == "dec")
+    {
+        complaint.insert(SuggestedSubcommand, Strings(vec!["seal".into(), "open".into()]));
+    }
+    complaint
 }
 
 fn print_help(help: &clap::Error) -> anyhow::Result<Outcome> {
@@ -108,6 +129,9 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         streams::stdout()?;
     }
     match command {
+        Command::Keygen(args) => seal::keygen::run(&args)?,
+        Command::Seal(args) => return seal::run(&args, Direction::Encrypt),
+        Command::Open(args) => return seal::run(&args, Direction::Decrypt),
         Command::Enc(args) => return crypt::run(&args, Direction::Encrypt),
         Command::Dec(args) => return crypt::run(&args, Direction::Decrypt),
         Command::Sum(args) => return sum::run(&args),

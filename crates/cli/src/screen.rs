@@ -25,8 +25,13 @@ impl<'a> Failures<'a> {
         Self { bar, count: AtomicUsize::new(0) }
     }
 
+    /// Writes a warning that counts as no failure.
+    pub fn warn(&self, message: impl Display) {
+        self.bar.suspend(|| warn(message));
+    }
+
     pub fn report(&self, path: &Path, error: impl Into<anyhow::Error>) {
-        self.bar.suspend(|| warn(format_args!("{}: {:#}", shown(path), error.into())));
+        self.warn(format_args!("{}: {:#}", shown(path), error.into()));
         self.count.fetch_add(1, Relaxed);
     }
 

@@ -63,7 +63,7 @@ fn every_wycheproof_case_gets_its_verdict_whole_and_in_pieces() {
             }
         }
     }
-    assert!(valid >= 20 && invalid >= 40, "{valid} valid and {invalid} invalid cases");
+    assert!(valid >= 20 && invalid >= 50, "{valid} valid and {invalid} invalid cases");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn completions_know_options_and_algorithms() {
 fn a_wrong_call_has_status_2() {
     let sandbox = Sandbox::new();
     sandbox.combcrypt("").run().fails(2, "Usage");
-    sandbox.combcrypt("encrypt").run().fails(2, "'enc'");
+    sandbox.combcrypt("encrypt").run().fails(2, "'seal'");
     sandbox.combcrypt("batch missing.jsonl").run().fails(2, "missing.jsonl");
 }
 
@@ -64,15 +64,17 @@ fn a_full_disk_under_standard_output_is_reported() {
 #[test]
 fn a_stream_that_is_closed_or_open_the_wrong_way_is_reported() {
     let sandbox = Sandbox::new();
-    sandbox.write("file", "");
-    for call in PRINTING_CALLS.into_iter().chain(["--help", "sum --help"]) {
+    sandbox.write("file", [0; 16]);
+    let (seal, open) = ("seal --key-file file", "open --key-file file");
+    for call in PRINTING_CALLS.into_iter().chain(["--help", "sum --help", seal, open]) {
         for redirection in ["1<file", ">&-"] {
             let ran = sandbox.shell(&format!(r#""$0" {call} {redirection}"#)).feed("{}\n");
             ran.fails(if call.starts_with("sum") { 1 } else { 2 }, "not open for writing");
         }
     }
-    for (call, status) in [("sum", 1), ("sum -c", 1), ("sum --files-from -", 1), ("batch", 2)] {
-        for redirection in ["0>file", "<&-"] {
+    let failing_inputs = ["sum", "sum -c", "sum --files-from -", seal, open].map(|call| (call, 1));
+    for (call, status) in failing_inputs.into_iter().chain([("batch", 2)]) {
+        for redirection in ["0>other", "<&-"] {
             let ran = sandbox.shell(&format!(r#""$0" {call} {redirection}"#)).run();
             assert_eq!(ran.fails(status, "not open for reading"), "");
         }

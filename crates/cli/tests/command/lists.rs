@@ -43,6 +43,8 @@ fn a_list_of_another_form_is_refused_with_its_cause_before_anything_is_written()
     ] {
         let call = "enc aes-128-ecb --key-file KEY --out-dir out --files-from -";
         sandbox.combcrypt(&format!("{call} {option}")).feed(list).fails(2, message);
+        let call = "seal --key-file KEY --out-dir out --files-from -";
+        sandbox.combcrypt(&format!("{call} {option}")).feed(list).fails(2, message);
         assert!(!sandbox.path("out").exists());
         _ = sandbox.combcrypt(&format!("sum --files-from - {option}")).feed(list).fails(1, message);
     }
@@ -51,7 +53,7 @@ fn a_list_of_another_form_is_refused_with_its_cause_before_anything_is_written()
 #[test]
 fn listed_files_get_the_ivs_that_they_would_get_as_arguments() {
     let sandbox = keyed();
-    let names: Vec<_> = (0..300).map(|index| format!("f{index}")).collect();
+    let names: Vec<_> = (0..6000).map(|index| format!("f{index}")).collect();
     names.iter().for_each(|name| sandbox.write(name, [0; 16]));
     let enc = "enc aes-128-ctr --key-file KEY --iv-sequence 0 --out-dir";
     sandbox.combcrypt(&format!("{enc} given")).args(&names).run().ok();

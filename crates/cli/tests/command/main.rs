@@ -9,6 +9,7 @@ mod lists;
 #[cfg(unix)]
 mod outputs;
 mod sandbox;
+mod seal;
 mod sum;
 #[cfg(target_os = "linux")]
 mod sum_gnu;

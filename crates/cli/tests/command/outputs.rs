@@ -10,7 +10,7 @@ use crate::crypt::keyed;
 use crate::sandbox::Sandbox;
 
 /// Each command that encrypts, and the one that undoes it.
-const PAIRS: [[&str; 2]; 1] = [["enc aes-128-ecb", "dec aes-128-ecb"]];
+const PAIRS: [[&str; 2]; 2] = [["seal", "open"], ["enc aes-128-ecb", "dec aes-128-ecb"]];
 
 pub fn mode(sandbox: &Sandbox, name: &str) -> u32 {
     sandbox.path(name).metadata().unwrap().mode() & 0o7777
@@ -97,6 +97,8 @@ fn inherited_descriptors_leave_room_for_every_file() {
         sandbox.program("bash", "-c").args([&*script, crate::sandbox::COMBCRYPT]).run().ok()
     };
     assert_eq!(crowded("sum -r in").lines().count(), 100);
+    sandbox.write(format!("tree/{}file", "deep/".repeat(100)), "text");
+    crowded("seal --key-file KEY --threads 16 --out-dir trees -r in tree");
     for [encrypt, decrypt] in PAIRS {
         crowded(&format!("{encrypt} --key-file KEY --force --out-dir out in/*"));
         crowded(&format!("{decrypt} --key-file KEY --force --out-dir in out/*"));

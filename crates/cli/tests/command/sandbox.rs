@@ -131,7 +131,7 @@ pub fn is_installed(program: &str, version_argument: &str, word: &str) -> bool {
     let output = Command::new(program).arg(version_argument).output();
     let found = output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains(word));
     if !found {
-        assert!(env::var_os("CI").is_none(), "CI needs {word} {program}");
+        assert!(env::var_os("CI").is_none_or(|ci| ci.is_empty()), "CI needs {word} {program}");
         // Unlike `eprintln!`, this is not captured by the test harness.
         _ = writeln!(io::stderr(), "SKIPPED a comparison: {word} {program} is missing");
     }

@@ -1,0 +1,126 @@
+//! Where each output goes, and what it must not replace.
+//!
+//! A record of every input would grow with their number. But no link is followed below the
+//! output directory, so an output can only land on an input that really lies in there. Those
+//! roots are recorded, and there are seldom any.
+
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use super::Args;
+use super::roots::{Root, Roots};
+use crate::files::access::{Access, identity};
+use crate::files::output::{Output, would_harm};
+use crate::screen::shown;
+
+/// A file to seal or open.
+pub struct Task {
+    pub input: PathBuf,
+    /// The output's path from the output directory.
+    pub relative: PathBuf,
+}
+
+pub struct Layout<'a> {
+    dir: &'a Path,
+    force: bool,
+    /// The files and trees that the call reads in `dir`, by their paths from there.
+    protected: HashSet<PathBuf>,
+}
+
+impl<'a> Layout<'a> {
+    /// Refuses a call whose outputs would become inputs or clash, and creates the directory.
+    pub fn new(args: &Args, dir: &'a Path, roots: &mut Roots<'_>) -> anyhow::Result<Self> {
+        let failure = || format!("cannot create {}", shown(dir));
+        let real_dir = real_path(dir).with_context(failure)?;
+        let mut protected = HashSet::new();
+        let mut protect = |real: &Path| {
+            protected.extend(real.strip_prefix(&real_dir).map(Path::to_owned));
+        };
+        let others = [&args.key_file].into_iter().chain(&args.list.files_from);
+        others.flat_map(fs::canonicalize).for_each(|real| protect(&real));
+
+        let mut first: Option<Root> = None;
+        for root in roots.iter()? {
+            let root = root?;
+            // Without --force no file is replaced, so only trees can come to harm.
+            if (args.force || (args.recursive && root.path.is_dir()))
+                && let Ok(real) = root.path.canonicalize()
+            {
+                ensure!(
+                    !(args.recursive && real_dir.starts_with(&real)),
+                    "the outputs would be among the inputs in {}; choose an --out-dir outside it",
+                    shown(&root.path)
+                );
+                protect(&real);
+            }
+            match &first {
+                Some(first) if args.force && first.base != root.base => bail!(
+                    "{} and {} start from different directories, so with --force one output \
+                     could replace another; list all files from one directory",
+                    shown(&first.path),
+                    shown(&root.path)
+                ),
+                Some(_) => {}
+                None => first = Some(root),
+            }
+        }
+
+        if !real_dir.is_dir() {
+            let base = first.iter().flat_map(|root| root.base.ancestors()).find(|it| it.is_dir());
+            dir.parent().map_or(Ok(()), fs::create_dir_all).with_context(failure)?;
+            create_like(base.unwrap_or(Path::new(".")), &real_dir).with_context(failure)?;
+        }
+        Ok(Self { dir, force: args.force, protected })
+    }
+
+    /// Makes sure of one directory for outputs, whose parent exists. `source` is its model.
+    pub fn create_dir(&self, source: &Path, relative: &Path) -> anyhow::Result<()> {
+        let target = self.target(relative)?;
+        create_like(source, &target).with_context(|| format!("cannot create {}", shown(&target)))
+    }
+
+    /// Starts the output of a task, given its input's metadata.
+    pub fn create(&self, task: &Task, input: &Metadata) -> anyhow::Result<Output> {
+        let is_input = |old: &_| identity(&task.input, input).as_ref() == Some(old);
+        Output::create(self.target(&task.relative)?, Access::of(input), self.force, is_input)
+    }
+
+    fn target(&self, relative: &Path) -> anyhow::Result<PathBuf> {
+        let target = self.dir.join(relative);
+        let is_read = |path: &Path| !path.as_os_str().is_empty() && self.protected.contains(path);
+        ensure!(
+            self.protected.is_empty() || !relative.ancestors().any(is_read),
+            would_harm(&target)
+        );
+        Ok(target)
+    }
+}
+
+/// Creates a directory that is no more open than `source`, unless there is one.
+fn create_like(source: &Path, target: &Path) -> io::Result<()> {
+    match Access::of(&source.metadata()?).create_dir(target) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            let is_dir = target.symlink_metadata()?.is_dir();
+            if is_dir { Ok(()) } else { Err(io::Error::other("a file or a link has this name")) }
+        }
+        created => created,
+    }
+}
+
+/// Like `canonicalize`, for a path whose last parts need not exist yet.
+fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path)?.components() {
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    Ok(real)
+}
