@@ -26,11 +26,6 @@ impl Walk {
     pub fn below(dir: PathBuf) -> Self {
         Self { open: vec![Directory::new(dir)], page: PAGE }
     }
-
-    /// Leaves out what is below the directory that has just come.
-    pub fn skip_directory(&mut self) {
-        self.open.pop();
-    }
 }
 
 impl Iterator for Walk {

@@ -60,11 +60,11 @@ enum Note<'a> {
         list: &'a Path,
         line: u64,
     },
-    /// A well-formed line of a hash that we lack, or that it does not name.
+    /// A line that cannot be checked, such as one of a hash that we lack.
     Unchecked {
         list: &'a Path,
         line: u64,
-        label: Option<String>,
+        why: String,
     },
     End {
         list: &'a Path,
@@ -93,16 +93,12 @@ pub fn run(
             let list = shown(list);
             printer.warn(format_args!("{list}: {line}: improperly formatted {label} checksum line"))
         }
-        Done::Note(Note::Unchecked { list, line, label }) => {
+        Done::Note(Note::Unchecked { list, line, why }) => {
             tally.unchecked += 1;
             // One message for each line of a whole list of another hash would bury the cause.
             if options.status || (tally.unchecked > 1 && !options.warn) {
                 return Ok(());
             }
-            let why = label.map_or_else(
-                || "this digest is not SHA-256's, and -a picks another hash".to_owned(),
-                |label| format!("there is no hash called {label} here"),
-            );
             printer.warn(format_args!("{}: {line}: {why}", shown(list)))
         }
         Done::Note(Note::End { list, read }) => {
@@ -147,15 +143,15 @@ impl<'a> Reader<'a> {
             if matches!(line.text, [] | [b'#', ..]) {
                 continue;
             }
-            let unchecked = |label| Item::Note(Note::Unchecked { list, line: line.number, label });
             return Ok(Some(match self.parser.parse(line.text) {
                 Parsed::File { path, algorithm, digest }
                     if !(is_stdin(list) && is_stdin(&path)) =>
                 {
                     Item::File { path, algorithm, is_regular: false, context: digest }
                 }
-                Parsed::UnknownHash(label) => unchecked(Some(label)),
-                Parsed::UnnamedHash => unchecked(None),
+                Parsed::Uncheckable(why) => {
+                    Item::Note(Note::Unchecked { list, line: line.number, why })
+                }
                 _ => Item::Note(Note::Malformed { list, line: line.number }),
             }));
         }

@@ -76,10 +76,8 @@ pub enum Parsed {
         algorithm: &'static Algorithm,
         digest: Digest,
     },
-    /// A tagged line that names a hash that we lack.
-    UnknownHash(String),
-    /// A plain line with a digest as long as that of some other hash.
-    UnnamedHash,
+    /// A line that is clearly meant to check a file, with the reason why it cannot.
+    Uncheckable(String),
     Malformed,
 }
 
@@ -120,17 +118,19 @@ impl Parser {
             (name, self.algorithm, digest)
         } else if Algorithm::all().any(|other| digits == 2 * other.digest_len()) {
             let has_name = matches!(line[digits..], [b' ' | b'\t', _, ..]);
-            return (has_name && !self.is_only_hash).then_some(Parsed::UnnamedHash);
+            return (has_name && !self.is_only_hash).then(|| unnamed_hash(digits / 2));
         } else {
-            let (label, name, hex) = split_tagged(line)?;
-            let algorithm = match self.is_only_hash {
-                true => (label == self.label).then_some(self.algorithm)?,
-                false => match by_label(label) {
-                    Some(algorithm) => algorithm,
-                    None => return Some(Parsed::UnknownHash(label.to_owned())),
-                },
-            };
-            (name, algorithm, digest(algorithm, hex)?)
+            let (label, name, text) = split_tagged(line)?;
+            if with_dash(label) == self.label {
+                (name, self.algorithm, digest(self.algorithm, text)?)
+            } else if self.is_only_hash {
+                return None;
+            } else {
+                match other_hash(label, text.trim_ascii_end()) {
+                    Ok((algorithm, digest)) => (name, algorithm, digest),
+                    Err(parsed) => return Some(parsed),
+                }
+            }
         };
         let path = to_path(if is_escaped { unescape(name)? } else { name.to_vec() });
         Some(Parsed::File { path, algorithm, digest })
@@ -153,22 +153,51 @@ impl Parser {
     }
 }
 
-/// Splits `LABEL (name) = hex`.
+/// For a plain line whose digest has `len` bytes, as that of some other hash does.
+fn unnamed_hash(len: usize) -> Parsed {
+    let hashes = Algorithm::all().filter(|hash| hash.digest_len() == len);
+    let options = Vec::from_iter(hashes.map(|hash| format!("-a {}", hash.name())));
+    Parsed::Uncheckable(format!("this digest is not SHA-256's; try {}", options.join(" or ")))
+}
+
+/// Reads the label and the digest of a tagged line that does not name the hash of plain lines.
+fn other_hash(label: &str, text: &[u8]) -> Result<(&'static Algorithm, Digest), Parsed> {
+    /// A digest of 128 bits in base64. Anything shorter is more likely a word.
+    const LEAST_DIGEST: usize = 22;
+    let Some(algorithm) = by_label(label) else {
+        let in_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+        let is_hex = !text.is_empty() && text.iter().all(u8::is_ascii_hexdigit);
+        return Err(match is_hex || (text.len() >= LEAST_DIGEST && text.iter().all(in_base64)) {
+            true => Parsed::Uncheckable(format!("there is no hash called {label} here")),
+            false => Parsed::Malformed,
+        });
+    };
+    let digits = 2 * algorithm.digest_len();
+    let spoilt = || Parsed::Uncheckable(format!("a digest of {label} must be {digits} hex digits"));
+    Ok((algorithm, digest(algorithm, text).ok_or_else(spoilt)?))
+}
+
+/// Splits `LABEL (name) = digest`.
 fn split_tagged(line: &[u8]) -> Option<(&str, &[u8], &[u8])> {
     const LABEL_LIMIT: usize = 32;
     let in_label = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/_".contains(byte);
     let (label, rest) = line.split_at(line.iter().take(LABEL_LIMIT).take_while(in_label).count());
     let rest = rest.strip_prefix(b" ").unwrap_or(rest).strip_prefix(b"(")?;
     let (name, rest) = rest.split_at(rest.iter().rposition(|&byte| byte == b')')?);
-    let hex = skip_blanks(skip_blanks(&rest[1..]).strip_prefix(b"=")?);
-    let is_whole = !label.is_empty() && !hex.is_empty() && hex.iter().all(u8::is_ascii_hexdigit);
-    is_whole.then_some((str::from_utf8(label).ok()?, name, hex))
+    let digest = skip_blanks(skip_blanks(&rest[1..]).strip_prefix(b"=")?);
+    (!label.is_empty()).then_some((str::from_utf8(label).ok()?, name, digest))
 }
 
-/// Also knows the spellings of OpenSSL (`SHA2-512/256`), Perl's shasum and BSD (`SHA512t256`).
+/// Our `SHA512-256` is `SHA512/256` for Perl's shasum, and `SHA512t256` on BSD.
+fn with_dash(label: &str) -> String {
+    label.replace(['/', 't'], "-")
+}
+
+/// Also knows the spellings of OpenSSL (`SHA2-256`) and of the standard (`SHA-256`).
 fn by_label(label: &str) -> Option<&'static Algorithm> {
-    Algorithm::by_name(label)
-        .or_else(|| Algorithm::by_name(&label.replace("SHA2-", "SHA").replace(['/', 't'], "-")))
+    let short =
+        with_dash(label).to_ascii_uppercase().replace("SHA2-", "SHA").replace("SHA-", "SHA");
+    Algorithm::by_name(label).or_else(|| Algorithm::by_name(&short))
 }
 
 fn digest(algorithm: &Algorithm, hex: &[u8]) -> Option<Digest> {

@@ -79,7 +79,7 @@ fn one_list_may_mix_every_hash_and_a_wrong_line_of_any_fails_it() {
         assert_eq!(verdicts, "a: OK\na: FAILED\na: OK\n", "{name}");
         list += &tagged;
     }
-    list += &format!("SHA2-256(a)= {ABC}\nsha256 (a) = {ABC}\n");
+    list += &format!("SHA2-256(a)= {ABC}\nsha256 (a) = {ABC}\nSHA-256 (a) = {ABC} \n");
     let verdicts = sandbox.combcrypt("sum -c --strict").feed(&list).ok();
     assert_eq!(verdicts.matches(": OK").count(), list.lines().count());
 }
@@ -90,7 +90,11 @@ fn a_line_that_cannot_be_checked_fails_the_list() {
     sandbox.write("a", "abc");
     for (line, message) in [
         (format!("BLAKE2b (a) = {ABC}{ABC}"), "2: there is no hash called BLAKE2b"),
-        (format!("{ABC}{ABC}  a"), "2: this digest is not SHA-256's"),
+        (format!("SM3 (a) = {}=", "Zz".repeat(21)), "2: there is no hash called SM3"),
+        (format!("{ABC}{ABC}  a"), "2: this digest is not SHA-256's; try -a sha512"),
+        (format!("SHA512 (a) = {ABC}"), "2: a digest of SHA512 must be 128 hex digits"),
+        ("SHA1 (a) = qZk+NkcGgWq6PiVxeFDCbJzQ2J0=".to_owned(), "SHA1 must be 40 hex digits"),
+        ("SHA1 (a) =".to_owned(), "SHA1 must be 40 hex digits"),
     ] {
         let ran = sandbox.combcrypt("sum -c").feed(format!("{ABC}  a\n{line}\n"));
         assert_eq!(ran.fails(1, message), "a: OK\n");
