@@ -1,6 +1,6 @@
 //! The pass that checks the jobs of an operation and sorts them.
 
-use super::layout::SLOTS;
+use crate::arch::sha::MAX_TASKS;
 use crate::batch::Job;
 use crate::batch::job::HORIZON;
 use crate::comb;
@@ -15,8 +15,8 @@ pub(super) fn longest_first<'j, 'a>(
     steps: impl FnMut(&Job<'a>) -> usize,
     work: impl FnOnce(&[&'j Job<'a>]),
 ) {
-    if jobs.len() <= SLOTS {
-        with_room::<SLOTS>(jobs, check, steps, work);
+    if jobs.len() <= MAX_TASKS {
+        with_room::<MAX_TASKS>(jobs, check, steps, work);
     } else {
         with_room::<HORIZON>(jobs, check, steps, work);
     }

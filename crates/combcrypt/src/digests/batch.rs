@@ -2,13 +2,10 @@
 
 use std::cell::Cell;
 
-use arrayvec::ArrayVec;
-
-use super::layout::{Layout, SLOTS, Slot, with_slots};
 use super::units::Units;
 use super::{Core, Function, Hash, admit, hmac};
-use crate::arch::sha::{OuterHash, Task};
-use crate::arch::{Block, Bytes};
+use crate::arch::sha::{ByteOrder, Chain, Ending, MAX_LANES, MAX_TASKS, Parts, Stage, Task, Tasks};
+use crate::arch::{Block, Bytes, Output};
 use crate::batch::job::Tag;
 use crate::batch::key::LengthCheck;
 use crate::batch::pieces::{self, Progress};
@@ -30,6 +27,7 @@ enum Goal {
 struct Recipe<const B: usize> {
     core: &'static Core<B>,
     initial: &'static [Block; 4],
+    order: ByteOrder,
     digest_len: usize,
     goal: Goal,
 }
@@ -37,7 +35,7 @@ struct Recipe<const B: usize> {
 impl<const B: usize> Recipe<B> {
     const fn new<H: Hash<B>>(goal: Goal) -> Self {
         let Function { core, initial, len } = *H::FUNCTION;
-        Self { core, initial, digest_len: len, goal }
+        Self { core, initial, order: core.order, digest_len: len, goal }
     }
 }
 
@@ -103,7 +101,18 @@ impl<const B: usize> Recipe<B> {
                 }
                 len.wrapping_add(B / 8) / B
             },
-            |jobs| self.hash_all(jobs, shape.get(), config),
+            |jobs| {
+                let units = Units::new(self.core, config);
+                match (shape.get(), self.goal) {
+                    (Shape::Plain, Goal::Digest(check)) => {
+                        self.hash::<true>(move || Goal::Digest(check), &units, jobs);
+                    }
+                    (Shape::Plain, Goal::Mac) => self.hash::<true>(|| Goal::Mac, &units, jobs),
+                    (Shape::Framed, Goal::Mac) => self.hash::<false>(|| Goal::Mac, &units, jobs),
+                    (Shape::Any, _) => self.hash_part_by_part(&units, jobs),
+                    (_, goal) => self.hash::<false>(move || goal, &units, jobs),
+                }
+            },
         );
     }
 
@@ -118,151 +127,163 @@ impl<const B: usize> Recipe<B> {
         }
     }
 
+    /// Hashes jobs whose [`Shape`] is plain, or else framed. The goal comes from a closure so
+    /// that each common one has a loop of its own.
     #[inline(never)]
-    fn hash_all(&self, jobs: &[&Job<'_>], shape: Shape, config: &Config) {
-        let units = Units::new(self.core, config);
-        with_slots(
-            jobs.len(),
+    fn hash<const PLAIN: bool>(
+        &self,
+        goal: impl Fn() -> Goal,
+        units: &Units<B>,
+        jobs: &[&Job<'_>],
+    ) {
+        Stage::with(
             #[inline(always)]
-            |slots| {
-                let Some(first) = slots.first() else { return };
-                let mut tasks = [first.resume().task(); SLOTS];
-                for jobs in jobs.chunks(SLOTS) {
-                    let (slots, tasks) = (&slots[..jobs.len()], &mut tasks[..jobs.len()]);
-                    match shape {
-                        Shape::Plain => self.lay_out_plain(jobs, slots, tasks),
-                        Shape::Framed => self.lay_out_framed(jobs, slots, tasks),
-                        Shape::Any => self.lay_out_any(&units, jobs, slots, tasks),
+            |stage| {
+                let recipe = Self { goal: goal(), ..*self };
+                for jobs in jobs.chunks(MAX_TASKS) {
+                    let mut tasks = stage.tasks();
+                    for job in jobs {
+                        let (progress, parts) = if PLAIN {
+                            (None, job.input.into())
+                        } else {
+                            let [aad, nonce, body, after] = parts(job);
+                            (job.progress(), Parts { before: [aad, nonce], body, after })
+                        };
+                        let (start, earlier) = recipe.start(job, progress);
+                        let chain = tasks.chain(|i| start[i]);
+                        recipe.push(&mut tasks, job, chain, parts, earlier);
                     }
-                    units.compress(tasks);
-                    self.conclude(&units, jobs, slots);
+                    recipe.conclude(units, jobs, tasks.all());
                 }
             },
         );
     }
 
+    /// Hashes jobs of any shape. Each part in turn is the body, and is mixed in before the next.
+    #[inline(never)]
+    fn hash_part_by_part(&self, units: &Units<B>, jobs: &[&Job<'_>]) {
+        Stage::with(
+            #[inline(always)]
+            |stage| {
+                for jobs in jobs.chunks(MAX_LANES) {
+                    let mut messages = [const { Unfinished::<B>::new() }; MAX_LANES];
+                    for (job, message) in jobs.iter().zip(&mut messages) {
+                        let (start, earlier) = self.start(job, job.progress());
+                        message.chain.set::<B>(|i| start[i]);
+                        message.len.set(earlier);
+                    }
+                    for part in 0..4 {
+                        let mut tasks = stage.tasks();
+                        for (job, message) in jobs.iter().zip(&messages) {
+                            message.append(&mut tasks, parts(job)[part]);
+                        }
+                        units.compress(tasks.all());
+                    }
+                    let mut tasks = stage.tasks();
+                    for (job, message) in jobs.iter().zip(&messages) {
+                        let (chain, rest) = (message.chain.output(), message.rest());
+                        let earlier = message.len.get().wrapping_sub(rest.len() as u64);
+                        self.push(&mut tasks, job, chain, rest.into(), earlier);
+                    }
+                    self.conclude(units, jobs, tasks.all());
+                }
+            },
+        );
+    }
+
+    /// The chaining value that a job starts from, and how many bytes that covers.
     #[inline(always)]
-    fn lay_out_plain<'s>(
+    fn start(&self, job: &Job<'_>, progress: Option<&Progress>) -> ([Block; 4], u64) {
+        let mut chain = [Block::ZERO; 4];
+        for i in 0..B / 32 {
+            chain[i] = match (progress, self.goal) {
+                (Some(progress), _) => progress.chain[i].get(),
+                (None, Goal::Mac) => hmac::pads::<B>(job.key)[0][i],
+                (None, _) => self.initial[i],
+            };
+        }
+        let padded_key = if let Goal::Mac = self.goal { B as u64 } else { 0 };
+        (chain, progress.map_or(padded_key, |progress| progress.done.get()))
+    }
+
+    /// Adds the task of a job's last parts, which follow `earlier` bytes.
+    #[inline(always)]
+    fn push<'s>(
         &self,
-        jobs: &[&Job<'s>],
-        slots: &'s [Slot<B>],
-        tasks: &mut [Task<'s, B>],
+        tasks: &mut Tasks<'s, B>,
+        job: &Job<'s>,
+        chain: Output<'s>,
+        parts: Parts<'_, 's>,
+        earlier: u64,
     ) {
-        // The length of the message before, if it ended on a block.
-        let mut whole = None;
-        for i in 0..jobs.len() {
-            let ((mut layout, done), input) = (self.start(jobs[i], &slots[i]), jobs[i].input);
-            if whole == Some(input.len()) {
-                tasks[i] = layout.padded_like(input, &tasks[i - 1]);
+        let padded = Ending::Padded(earlier, self.order);
+        let (outer, ending) = match self.goal {
+            Goal::Digest(_) => (None, padded),
+            Goal::Mac => (Some(Block::flatten(hmac::pads::<B>(job.key)[1]).into()), padded),
+            Goal::Absorb => (None, Ending::Open),
+        };
+        tasks.push(chain, outer, parts, ending);
+    }
+
+    /// Runs the task of each job, and takes its result to the goal.
+    #[inline(always)]
+    fn conclude(&self, units: &Units<B>, jobs: &[&Job<'_>], tasks: &[Task<'_, B>]) {
+        match self.goal {
+            Goal::Mac => units.hmac(tasks, self.digest_len),
+            _ => units.compress(tasks),
+        }
+        for (job, task) in jobs.iter().zip(tasks) {
+            let (chain, mut blocks) = (task.chain().as_bytes(), [Block::ZERO; 4]);
+            if let Tag::Write(tag) = job.tag {
+                tag.copy_short(chain.take(tag.len()));
                 continue;
             }
-            layout.push(input);
-            tasks[i] = layout.padded(done + input.len() as u64, self.core.order);
-            whole = input.len().is_multiple_of(B).then_some(input.len());
-        }
-    }
-
-    #[inline(always)]
-    fn lay_out_framed<'s>(
-        &self,
-        jobs: &[&Job<'s>],
-        slots: &'s [Slot<B>],
-        tasks: &mut [Task<'s, B>],
-    ) {
-        for ((job, slot), task) in jobs.iter().zip(slots).zip(tasks) {
-            let (mut layout, done) = self.start_or_resume(job, slot);
-            layout.copy(job.aad);
-            layout.copy(job.nonce);
-            layout.push(job.input);
-            layout.copy(job.suffix());
-            *task = self.end(layout, done.wrapping_add(message_len(job)));
-        }
-    }
-
-    /// Each part in turn is the body, and is mixed in before the next.
-    #[inline(always)]
-    fn lay_out_any<'s>(
-        &self,
-        units: &Units<B>,
-        jobs: &[&Job<'s>],
-        slots: &'s [Slot<B>],
-        tasks: &mut [Task<'s, B>],
-    ) {
-        let mut layouts = [(slots[0].resume(), 0); SLOTS];
-        for i in 0..jobs.len() {
-            layouts[i] = self.start_or_resume(jobs[i], &slots[i]);
-        }
-        for part in 0..4 {
-            for ((job, (layout, _)), task) in jobs.iter().zip(&mut layouts).zip(&mut *tasks) {
-                layout.push(parts(job)[part]);
-                *task = layout.task();
+            for i in 0..B / 32 {
+                blocks[i] = chain.block(16 * i);
             }
-            units.compress(tasks);
-            for (layout, _) in &mut layouts[..jobs.len()] {
-                layout.carry_on();
+            if let (Goal::Absorb, Some(progress)) = (self.goal, job.progress()) {
+                (0..B / 32).for_each(|i| progress.chain[i].set(blocks[i]));
+            } else {
+                job.deliver_tag(&blocks[..B / 32]);
             }
         }
-        for ((job, &(layout, done)), task) in jobs.iter().zip(&layouts).zip(tasks) {
-            *task = self.end(layout, done.wrapping_add(message_len(job)));
-        }
+    }
+}
+
+/// A message between two of its parts.
+struct Unfinished<const B: usize> {
+    chain: Chain,
+    /// Its length so far, modulo 2^64.
+    len: Cell<u64>,
+    /// It starts with the bytes after the last whole block.
+    held: [Cell<u8>; B],
+}
+
+impl<const B: usize> Unfinished<B> {
+    const fn new() -> Self {
+        Self { chain: Chain::new(), len: Cell::new(0), held: [const { Cell::new(0) }; B] }
     }
 
-    /// Gives the slot its first chaining value. Also returns how many bytes that covers.
+    /// The bytes after the last whole block.
     #[inline(always)]
-    fn start<'s>(&self, job: &Job<'_>, slot: &'s Slot<B>) -> (Layout<'s, B>, u64) {
-        match self.goal {
-            Goal::Mac => {
-                let [inner, _] = hmac::pads::<B>(job.key);
-                (slot.start(|i| inner[i]), B as u64)
-            }
-            _ => (slot.start(|i| self.initial[i]), 0),
-        }
+    fn rest(&self) -> Bytes<'_> {
+        Output::from(&self.held[..]).as_bytes().take(self.len.get() as usize % B)
     }
 
+    /// Adds a task for the blocks that `part` completes, and holds the bytes after them.
     #[inline(always)]
-    fn start_or_resume<'s>(&self, job: &Job<'_>, slot: &'s Slot<B>) -> (Layout<'s, B>, u64) {
-        match job.progress() {
-            Some(progress) => (slot.start(|i| progress.chain[i].get()), progress.done.get()),
-            None => self.start(job, slot),
-        }
-    }
-
-    #[inline(always)]
-    fn end<'s>(&self, layout: Layout<'s, B>, len: u64) -> Task<'s, B> {
-        if let Goal::Absorb = self.goal {
-            layout.task()
+    fn append<'s>(&'s self, tasks: &mut Tasks<'s, B>, part: Bytes<'s>) {
+        let (rest, mut room) = (self.rest(), Output::from(&self.held[..]));
+        self.len.update(|len| len.wrapping_add(part.len() as u64));
+        if rest.len() + part.len() >= B {
+            let parts = Parts { before: [rest, Bytes::EMPTY], ..part.into() };
+            tasks.push(self.chain.output(), None, parts, Ending::Open);
         } else {
-            layout.padded(len, self.core.order)
+            room = room.skip(rest.len());
         }
-    }
-
-    /// Takes messages that have been mixed into their slots to the goal.
-    #[inline(always)]
-    fn conclude(&self, units: &Units<B>, jobs: &[&Job<'_>], slots: &[Slot<B>]) {
-        if let Goal::Absorb = self.goal {
-            for (job, slot) in jobs.iter().zip(slots) {
-                let progress = job.progress().expect("only streams absorb");
-                for i in 0..Slot::<B>::CHAIN {
-                    progress.chain[i].set(slot.value()[i]);
-                }
-            }
-            return;
-        }
-        if let Goal::Mac = self.goal {
-            let mut tasks = ArrayVec::<_, SLOTS>::new();
-            for (job, slot) in jobs.iter().zip(slots) {
-                let [_, outer] = hmac::pads::<B>(job.key);
-                tasks.push(OuterHash { digest: slot.chain(), pad: Block::flatten(outer).into() });
-            }
-            units.hash_outer(&tasks, self.digest_len);
-        }
-        for (job, slot) in jobs.iter().zip(slots) {
-            match job.tag {
-                Tag::Write(whole) if whole.len() == B / 2 => {
-                    (0..Slot::<B>::CHAIN).for_each(|i| whole.set_block(16 * i, slot.value()[i]));
-                }
-                _ => job.deliver_tag(&slot.value()[..Slot::<B>::CHAIN]),
-            }
+        let last = part.skip(part.len().saturating_sub(self.rest().len()));
+        if !last.is_empty() {
+            room.copy_short(last);
         }
     }
 }

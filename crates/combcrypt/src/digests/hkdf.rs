@@ -8,14 +8,11 @@
 //! Each line runs for a whole group of jobs before the next. A job has its secret or PRK in
 //! `input`, its salt in `nonce`, and its info in `aad`.
 
-use arrayvec::ArrayVec;
-
 use super::hmac::{Hmacs, Pads};
-use super::layout::{SLOTS, with_slots};
 use super::units::Units;
 use super::{Function, Hash, admit};
 use crate::arch::Bytes;
-use crate::arch::sha::{Chain, OuterHash};
+use crate::arch::sha::{Chain, Ending, MAX_LANES, Parts, Stage};
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 
@@ -67,14 +64,14 @@ fn run<const B: usize>(function: &Function<B>, steps: Steps, jobs: &[Job<'_>], c
     };
     admit::longest_first(jobs, check, compressions, |jobs| {
         let units = Units::new(function.core, config);
-        with_slots(
-            jobs.len(),
+        Stage::with(
             #[inline(always)]
-            |slots| {
-                let hmacs = Hmacs { function, units: &units, slots };
-                let pads = [const { [Chain::new(), Chain::new()] }; SLOTS];
-                for jobs in jobs.chunks(SLOTS) {
-                    run_group(&hmacs, steps, jobs, &pads);
+            |stage| {
+                let mut hmacs = Hmacs { function, units: &units, stage };
+                let pads = [const { [Chain::new(), Chain::new()] }; MAX_LANES];
+                let digests = [const { Chain::new() }; MAX_LANES];
+                for jobs in jobs.chunks(MAX_LANES) {
+                    run_group(&mut hmacs, steps, jobs, &pads[..jobs.len()], &digests);
                 }
             },
         );
@@ -82,13 +79,19 @@ fn run<const B: usize>(function: &Function<B>, steps: Steps, jobs: &[Job<'_>], c
 }
 
 #[inline(always)]
-fn run_group<const B: usize>(hmacs: &Hmacs<'_, B>, steps: Steps, jobs: &[&Job<'_>], pads: &[Pads]) {
-    let (pads, len) = (&pads[..jobs.len()], hmacs.function.len);
-    let digest = |i: usize| hmacs.slots[i].chain().bytes().take(len);
+fn run_group<const B: usize>(
+    hmacs: &mut Hmacs<'_, '_, B>,
+    steps: Steps,
+    jobs: &[&Job<'_>],
+    pads: &[Pads],
+    digests: &[Chain],
+) {
+    let len = hmacs.function.len;
+    let digest = |i: usize| digests[i].bytes().take(len);
     if steps != Steps::Expand {
         // No salt stands for a digest of zeros, which pads to the same block.
         hmacs.pad_keys(pads, |i| jobs[i].nonce);
-        sign(hmacs, pads, |i| Some([Bytes::EMPTY, jobs[i].input, Bytes::EMPTY]));
+        sign(hmacs, pads, digests, |i| Some(jobs[i].input.into()));
     }
     if steps == Steps::Extract {
         return (0..jobs.len()).for_each(|i| jobs[i].output.copy_short(digest(i)));
@@ -98,10 +101,11 @@ fn run_group<const B: usize>(hmacs: &Hmacs<'_, B>, steps: Steps, jobs: &[&Job<'_
     let longest = jobs.iter().map(|job| job.output.len()).max().unwrap_or(0);
     for (at, counter) in (0..longest).step_by(len).zip(1..=u8::MAX) {
         let counter = [counter];
-        sign(hmacs, pads, |i| {
+        sign(hmacs, pads, digests, |i| {
             let Job { output, aad, .. } = jobs[i];
             let previous = output.as_bytes().take(at).skip(at.saturating_sub(len));
-            (output.len() > at).then_some([previous, *aad, counter[..].into()])
+            let (before, after) = ([previous, Bytes::EMPTY], counter[..].into());
+            (output.len() > at).then_some(Parts { before, body: *aad, after })
         });
         for (i, job) in jobs.iter().enumerate().filter(|(_, job)| job.output.len() > at) {
             job.output.skip(at).copy_short(digest(i).take(job.output.len() - at));
@@ -109,25 +113,20 @@ fn run_group<const B: usize>(hmacs: &Hmacs<'_, B>, steps: Steps, jobs: &[&Job<'_
     }
 }
 
-/// Leaves in slot `i` the HMAC of `message(i)`, if there is one. Its first and last part must
-/// be no longer than a block.
+/// Leaves in `digests[i]` the HMAC of `message(i)`, if there is one.
 #[inline(always)]
 fn sign<'a, const B: usize>(
-    hmacs: &Hmacs<'a, B>,
-    pads: &'a [Pads],
-    message: impl Fn(usize) -> Option<[Bytes<'a>; 3]>,
+    hmacs: &mut Hmacs<'_, '_, B>,
+    pads: &[Pads],
+    digests: &[Chain],
+    message: impl Fn(usize) -> Option<Parts<'a, 'a>>,
 ) {
-    let (mut inner, mut outer) = (ArrayVec::<_, SLOTS>::new(), ArrayVec::<_, SLOTS>::new());
-    for (i, (slot, pads)) in hmacs.slots.iter().zip(pads).enumerate() {
-        let Some([prefix, body, suffix]) = message(i) else { continue };
-        let mut layout = slot.start(|k| pads[0].block(k));
-        layout.copy(prefix);
-        layout.push(body);
-        layout.copy(suffix);
-        let len = (B + prefix.len() + suffix.len()) as u64 + body.len() as u64;
-        inner.push(layout.padded(len, hmacs.function.core.order));
-        outer.push(OuterHash { digest: slot.chain(), pad: pads[1].bytes() });
+    let mut tasks = hmacs.stage.tasks();
+    let ending = Ending::Padded(B as u64, hmacs.function.core.order);
+    for (i, ([inner, outer], digest)) in pads.iter().zip(digests).enumerate() {
+        let Some(parts) = message(i) else { continue };
+        digest.set::<B>(|k| inner.block(k));
+        tasks.push(digest.output(), Some(outer.bytes()), parts, ending);
     }
-    hmacs.units.compress(&inner);
-    hmacs.units.hash_outer(&outer, hmacs.function.len);
+    hmacs.units.hmac(tasks.all(), hmacs.function.len);
 }

@@ -1,14 +1,13 @@
 //! HMAC's keys: `HMAC(K, m) = H(K ^ opad || H(K ^ ipad || m))`.
 //!
-//! Each pad fills a block, so a key is kept as the two chaining values after them. They
-//! are the last blocks of the expanded key, which leaves its start to a cipher.
+//! Each pad fills a block, so a key is kept as the two chaining values after them, of half a block
+//! each. They are the last blocks of the expanded key, which leaves its start to a cipher.
 
 use arrayvec::ArrayVec;
 
-use super::layout::{SLOTS, Slot, with_slots};
 use super::units::Units;
 use super::{Function, Hash};
-use crate::arch::sha::{Chain, Task};
+use crate::arch::sha::{Chain, Ending, MAX_LANES, Stage};
 use crate::arch::{Block, Bytes};
 use crate::batch::key::{KeySpec, Secret, Setup};
 use crate::batch::pieces::Progress;
@@ -20,7 +19,7 @@ pub(crate) const fn key<H: Hash<B>, const B: usize>() -> KeySpec {
         tag_len: H::LEN,
         check_tag_len: H::CHECK_TAG_LEN,
         rounds: 0,
-        blocks: 2 * Slot::<B>::CHAIN,
+        blocks: B / 16,
         expand: expand::<H, B>,
     }
 }
@@ -29,7 +28,7 @@ pub(crate) const fn key<H: Hash<B>, const B: usize>() -> KeySpec {
 #[inline(always)]
 pub(super) fn pads<const B: usize>(key: &Secret) -> [&[Block]; 2] {
     let blocks = key.blocks();
-    blocks[blocks.len() - 2 * Slot::<B>::CHAIN..].split_at(Slot::<B>::CHAIN).into()
+    blocks[blocks.len() - B / 16..].split_at(B / 32).into()
 }
 
 /// Sets the state of a new stream.
@@ -45,14 +44,13 @@ fn expand<H: Hash<B>, const B: usize>(setup: &mut Setup<'_, '_>) {
 
 #[inline(never)]
 fn expand_with<const B: usize>(function: &Function<B>, setup: &mut Setup<'_, '_>) {
-    let (units, chain) = (Units::new(function.core, setup.config), Slot::<B>::CHAIN);
-    with_slots(
-        setup.keys.len(),
+    let (units, chain) = (Units::new(function.core, setup.config), B / 32);
+    Stage::with(
         #[inline(always)]
-        |slots| {
-            let hmacs = Hmacs { function, units: &units, slots };
-            for keys in setup.keys.chunks_mut(SLOTS) {
-                let pads: ArrayVec<_, SLOTS> =
+        |stage| {
+            let mut hmacs = Hmacs { function, units: &units, stage };
+            for keys in setup.keys.chunks_mut(MAX_LANES) {
+                let pads: ArrayVec<_, MAX_LANES> =
                     keys.iter().map(|_| [Chain::new(), Chain::new()]).collect();
                 hmacs.pad_keys(&pads, |i| keys[i].0.into());
                 for ((_, blocks), pads) in keys.iter_mut().zip(&pads) {
@@ -70,39 +68,39 @@ fn expand_with<const B: usize>(function: &Function<B>, setup: &mut Setup<'_, '_>
 pub(super) type Pads = [Chain; 2];
 
 /// What it takes to compute HMACs side by side under keys that have not been expanded.
-pub(super) struct Hmacs<'a, const B: usize> {
+pub(super) struct Hmacs<'a, 'm, const B: usize> {
     pub function: &'a Function<B>,
     pub units: &'a Units<B>,
-    pub slots: &'a [Slot<B>],
+    pub stage: &'a mut Stage<'m, B>,
 }
 
-impl<'a, const B: usize> Hmacs<'a, B> {
-    /// Computes `pads[i]` from `key(i)`, in slot `i`. A key may be that slot's chaining value.
+impl<const B: usize> Hmacs<'_, '_, B> {
+    /// Computes `pads[i]` from `key(i)`, for up to [`MAX_LANES`] keys.
     #[inline(always)]
-    pub fn pad_keys<'k>(&self, pads: &[Pads], key: impl Fn(usize) -> Bytes<'k>) {
-        let (Function { core, initial, len }, slots) = (*self.function, &self.slots[..pads.len()]);
+    pub fn pad_keys<'k>(&mut self, pads: &[Pads], key: impl Fn(usize) -> Bytes<'k>) {
+        let Function { core, initial, len } = *self.function;
 
-        // A key longer than a block is replaced by its digest.
-        let mut tasks = ArrayVec::<_, { 2 * SLOTS }>::new();
-        for (i, slot) in slots.iter().enumerate().filter(|&(i, _)| key(i).len() > B) {
-            let mut layout = slot.start(|k| initial[k]);
-            layout.push(key(i));
-            tasks.push(layout.padded(key(i).len() as u64, core.order));
+        // A key longer than a block is replaced by its digest, which waits in its first pad.
+        let mut tasks = self.stage.tasks();
+        for (i, [digest, _]) in pads.iter().enumerate().filter(|&(i, _)| key(i).len() > B) {
+            digest.set::<B>(|k| initial[k]);
+            tasks.push(digest.output(), None, key(i).into(), Ending::Padded(0, core.order));
         }
-        self.units.compress(&tasks);
+        self.units.compress(tasks.all());
+        drop(tasks);
 
-        tasks.clear();
-        for (i, (slot, pads)) in slots.iter().zip(pads).enumerate() {
-            let key = if key(i).len() > B { slot.chain().bytes().take(len) } else { key(i) };
-            for (side, byte) in [0x36, 0x5c].into_iter().enumerate() {
-                let block = slot.stage().slice(side * B, B);
-                for at in (0..B).step_by(16) {
-                    block.set_block(at, key.skip(at).padded_block() ^ Block::new([byte; 16]));
-                }
-                pads[side].set::<B>(|k| initial[k]);
-                tasks.push(Task::new(&pads[side], [block.as_bytes(), Bytes::EMPTY, Bytes::EMPTY]));
+        let mut tasks = self.stage.tasks();
+        for (i, pads) in pads.iter().enumerate() {
+            let key = if key(i).len() > B { pads[0].bytes().take(len) } else { key(i) };
+            for (pad, byte) in pads.iter().zip([0x36, 0x5c]) {
+                tasks.push_block(
+                    pad.output(),
+                    #[inline(always)]
+                    |k| key.skip(16 * k).padded_block() ^ Block::new([byte; 16]),
+                );
             }
+            pads.iter().for_each(|pad| pad.set::<B>(|k| initial[k]));
         }
-        self.units.compress(&tasks);
+        self.units.compress(tasks.all());
     }
 }

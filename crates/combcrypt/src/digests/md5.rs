@@ -1,8 +1,8 @@
 //! MD5's compression function (RFC 1321, section 3.4), written once over word vectors.
 
-use super::ByteOrder;
 use super::rounds::{Rounds, feed_forward};
 use crate::arch::hint;
+use crate::arch::sha::ByteOrder;
 use crate::arch::words::Words;
 
 /// `T[i]` is the whole part of `2^32 * |sin(i + 1)|`.

@@ -1,8 +1,8 @@
 //! MD5 (RFC 1321), SHA-1 and SHA-2 (FIPS 180-4) and HMAC over them (RFC 2104), one message per lane.
 //!
-//! [`batch`] sorts the jobs and takes up to 16 at a time. A [`layout`] turns each message and
-//! its padding into a task of whole blocks. [`units`] then gives each group of tasks to the
-//! [`Unit`] that finishes it soonest. [`hkdf`] and [`pbkdf2`] build on the same parts.
+//! [`batch`] sorts the jobs and takes up to 32 at a time. A [`Stage`](native::Stage) turns each
+//! message and its padding into a task of whole blocks. [`units`] then gives the tasks to the
+//! [`Unit`] that finishes them soonest. [`hkdf`] and [`pbkdf2`] build on the same parts.
 //! [`sha3`] is built differently, and has a driver of its own.
 
 mod admit;
@@ -10,7 +10,6 @@ mod batch;
 mod constants;
 pub(crate) mod hkdf;
 pub(crate) mod hmac;
-mod layout;
 mod md5;
 pub(crate) mod pbkdf2;
 mod rounds;
@@ -19,19 +18,12 @@ mod units;
 
 pub(crate) use batch::{begin, digest, mac, update};
 
-use crate::arch::sha::{self as native, Unit, Work};
+use crate::arch::sha::{self as native, ByteOrder, Unit, Work};
 use crate::arch::words::WordUnit;
 use crate::arch::{Backend, Block, Features};
 use crate::batch::Config;
 use crate::batch::key::LengthCheck;
 use crate::error::require;
-
-/// How a hash reads words from bytes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum ByteOrder {
-    Big,
-    Little,
-}
 
 /// A compression function with blocks of `B` bytes, and the ways to run it.
 pub(crate) struct Core<const B: usize> {

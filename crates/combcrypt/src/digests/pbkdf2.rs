@@ -21,11 +21,10 @@
 use arrayvec::ArrayVec;
 
 use super::hmac::{Hmacs, Pads};
-use super::layout::{SLOTS, with_slots};
 use super::units::Units;
 use super::{Function, Hash, admit};
-use crate::arch::sha::{Chain, Iteration, OuterHash, Task};
-use crate::arch::{Block, Bytes, Output};
+use crate::arch::sha::{Chain, Ending, Iteration, MAX_LANES, Parts, Stage};
+use crate::arch::{Block, Output};
 use crate::batch::job::{Extra, Tag};
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
@@ -71,11 +70,9 @@ fn run<const B: usize>(function: &Function<B>, jobs: &[Job<'_>], config: &Config
     };
     let derive_all = |jobs: &[&Job<'_>]| {
         let units = Units::new(function.core, config);
-        let blocks = jobs.iter().map(|job| job.output.len().div_ceil(function.len).min(SLOTS));
-        with_slots(
-            blocks.sum(),
+        Stage::with(
             #[inline(always)]
-            |slots| drive(&Hmacs { function, units: &units, slots }, jobs),
+            |stage| drive(&mut Hmacs { function, units: &units, stage }, jobs),
         );
     };
     admit::longest_first(jobs, check, |job| iterations(job) as usize, derive_all);
@@ -89,25 +86,26 @@ struct Destination<'a> {
     left: u32,
 }
 
-/// The blocks in the making. There is a lane for each slot.
+/// The blocks in the making.
 struct Lanes<'a> {
-    values: [Iteration; SLOTS],
-    busy: [Option<Destination<'a>>; SLOTS],
+    values: [Iteration; MAX_LANES],
+    busy: [Option<Destination<'a>>; MAX_LANES],
 }
 
 #[inline(always)]
-fn drive<const B: usize>(hmacs: &Hmacs<'_, B>, jobs: &[&Job<'_>]) {
+fn drive<const B: usize>(hmacs: &mut Hmacs<'_, '_, B>, jobs: &[&Job<'_>]) {
     const FREE: fn() -> Iteration =
         || Iteration { pads: [Chain::new(), Chain::new()], last: Chain::new(), sum: Chain::new() };
     let mut lanes =
-        Lanes { values: std::array::from_fn(|_| FREE()), busy: [const { None }; SLOTS] };
-    let pads = [const { [Chain::new(), Chain::new()] }; SLOTS];
-    let salted = [const { Chain::new() }; SLOTS];
+        Lanes { values: std::array::from_fn(|_| FREE()), busy: [const { None }; MAX_LANES] };
+    let pads = [const { [Chain::new(), Chain::new()] }; MAX_LANES];
+    let salted = [const { Chain::new() }; MAX_LANES];
 
-    for jobs in jobs.chunks(SLOTS) {
+    for jobs in jobs.chunks(MAX_LANES) {
         absorb_salts(hmacs, jobs, &pads[..jobs.len()], &salted);
+        let len = hmacs.function.len;
         let mut blocks = jobs.iter().enumerate().flat_map(|(i, job)| {
-            let count = job.output.len().div_ceil(hmacs.function.len);
+            let count = job.output.len().div_ceil(len);
             let (pads, salted) = (&pads[i], &salted[i]);
             (0..count).map(move |index| Source { job, pads, salted, index })
         });
@@ -125,20 +123,20 @@ fn drive<const B: usize>(hmacs: &Hmacs<'_, B>, jobs: &[&Job<'_>]) {
 /// past the whole blocks of the salt.
 #[inline(always)]
 fn absorb_salts<const B: usize>(
-    hmacs: &Hmacs<'_, B>,
+    hmacs: &mut Hmacs<'_, '_, B>,
     jobs: &[&Job<'_>],
     pads: &[Pads],
     salted: &[Chain],
 ) {
     hmacs.pad_keys(pads, |i| jobs[i].input);
-    let mut tasks = ArrayVec::<_, SLOTS>::new();
+    let mut tasks = hmacs.stage.tasks();
     for ((job, pads), salted) in jobs.iter().zip(pads).zip(salted) {
         salted.set::<B>(|k| pads[0].block(k));
         if job.nonce.len() >= B {
-            tasks.push(Task::new(salted, [job.nonce, Bytes::EMPTY, Bytes::EMPTY]));
+            tasks.push(salted.output(), None, job.nonce.into(), Ending::Open);
         }
     }
-    hmacs.units.compress(&tasks);
+    hmacs.units.compress(tasks.all());
 }
 
 /// A block of output that waits for a lane.
@@ -154,16 +152,15 @@ impl<'a> Lanes<'a> {
     #[inline(always)]
     fn fill<'s, const B: usize>(
         &mut self,
-        hmacs: &Hmacs<'_, B>,
+        hmacs: &mut Hmacs<'_, '_, B>,
         blocks: &mut impl Iterator<Item = Source<'s, 'a>>,
     ) -> bool
     where
         'a: 's,
     {
-        let (len, busy) = (hmacs.function.len, &mut self.busy[..hmacs.slots.len()]);
-        let (mut inner, mut outer) = (ArrayVec::<_, SLOTS>::new(), ArrayVec::<_, SLOTS>::new());
-        let mut fresh = ArrayVec::<_, SLOTS>::new();
-        for ((busy, lane), slot) in busy.iter_mut().zip(&self.values).zip(hmacs.slots) {
+        let Function { core, len, .. } = *hmacs.function;
+        let (mut tasks, mut fresh) = (hmacs.stage.tasks(), ArrayVec::<_, MAX_LANES>::new());
+        for (busy, lane) in self.busy.iter_mut().zip(&self.values) {
             if busy.is_some() {
                 continue;
             }
@@ -180,29 +177,27 @@ impl<'a> Lanes<'a> {
                 lane.sum.output().copy_short(output.as_bytes());
                 continue;
             }
-            let (salt, mut layout) = (job.nonce, slot.start(|k| salted.block(k)));
-            layout.copy(salt.skip(salt.len() / B * B));
-            layout.copy((index as u32 + 1).to_be_bytes()[..].into());
-            inner.push(layout.padded(B as u64 + salt.len() as u64 + 4, hmacs.function.core.order));
-            outer.push(OuterHash { digest: slot.chain(), pad: lane.pads[1].bytes() });
-            fresh.push((lane, slot.chain()));
+            let (whole, number) = (job.nonce.len() / B * B, (index as u32 + 1).to_be_bytes());
+            let parts = Parts { after: number[..].into(), ..job.nonce.skip(whole).into() };
+            let ending = Ending::Padded(B as u64 + whole as u64, core.order);
+            lane.last.set::<B>(|k| salted.block(k));
+            tasks.push(lane.last.output(), Some(lane.pads[1].bytes()), parts, ending);
+            fresh.push(lane);
         }
-        hmacs.units.compress(&inner);
-        hmacs.units.hash_outer(&outer, len);
-        for (lane, first) in fresh {
-            lane.last.set::<B>(|k| first.block(k));
-            lane.sum.set::<B>(|k| first.block(k));
+        hmacs.units.hmac(tasks.all(), len);
+        for lane in fresh {
+            lane.sum.set::<B>(|k| lane.last.block(k));
         }
-        busy.iter().all(Option::is_some)
+        self.busy.iter().all(Option::is_some)
     }
 
     /// Iterates until a block is done, and frees its lane. Returns whether any lane was busy.
     #[inline(always)]
-    fn advance<const B: usize>(&mut self, hmacs: &Hmacs<'_, B>) -> bool {
+    fn advance<const B: usize>(&mut self, hmacs: &Hmacs<'_, '_, B>) -> bool {
         let Some(count) = self.busy.iter().flatten().map(|to| to.left).min() else { return false };
         if count > 0 {
             let busy = self.values.iter().zip(&self.busy).filter(|(_, busy)| busy.is_some());
-            let tasks: ArrayVec<_, SLOTS> = busy.map(|(lane, _)| lane).collect();
+            let tasks: ArrayVec<_, MAX_LANES> = busy.map(|(lane, _)| lane).collect();
             hmacs.units.iterate(&tasks, count, hmacs.function.len);
         }
         for (lane, busy) in self.values.iter().zip(&mut self.busy) {

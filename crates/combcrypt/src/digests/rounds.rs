@@ -3,9 +3,8 @@
 
 use std::marker::PhantomData;
 
-use super::ByteOrder;
 use crate::arch::sha::constants::{SHA1_K, SHA256_K, SHA512_K};
-use crate::arch::sha::{Compress, Enter, Loop, Work};
+use crate::arch::sha::{ByteOrder, Compress, Enter, Loop, Work};
 use crate::arch::words::{MAX_LANES, Pair, Portable, Word, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Bytes, Features, Output, hint};
 

@@ -1,9 +1,9 @@
-//! The choice of a unit for each group of tasks.
+//! The choice of a unit for some tasks.
 
 use arrayvec::ArrayVec;
 
 use super::{Core, rounds};
-use crate::arch::sha::{Groups, Iteration, Iterations, OuterHash, OuterHashes, Task, Unit, Work};
+use crate::arch::sha::{Iteration, Iterations, MAX_LANES, OuterHashes, Task, Unit, Walk, Work};
 use crate::arch::words::WordUnit;
 use crate::arch::{Backend, Features};
 use crate::batch::Config;
@@ -38,7 +38,8 @@ impl<const B: usize> Units<B> {
     fn offer(&mut self, mut unit: Unit<B>, cap: usize) {
         unit.backend = Backend { lanes: unit.backend.lanes.min(cap), ..unit.backend };
         self.all.push(unit);
-        if cheaper((&unit, 1, unit.backend.lanes), (self.best(), 1, self.best().backend.lanes)) {
+        let best = self.best();
+        if unit.cost as usize * best.backend.lanes < best.cost as usize * unit.backend.lanes {
             self.best = self.all.len() - 1;
         }
     }
@@ -48,21 +49,48 @@ impl<const B: usize> Units<B> {
         &self.all[self.best]
     }
 
+    /// The unit that takes `count` tasks a step further in the least time, and the lanes to use.
+    #[inline(always)]
+    fn choose(&self, count: usize) -> (&Unit<B>, usize) {
+        let mut unit = self.best();
+        if count < unit.backend.lanes {
+            let turns = |lanes: usize| if count <= lanes { 1 } else { count.div_ceil(lanes) };
+            let time = |unit: &&Unit<B>| unit.cost as usize * turns(unit.backend.lanes);
+            unit = self.all.iter().min_by_key(time).unwrap_or(unit);
+        }
+        (unit, unit.backend.lanes.min(count))
+    }
+
     /// Mixes each task's blocks into its chaining value. Tasks of any lengths work;
     /// decreasing ones keep the most lanes busy.
     #[inline(never)]
-    pub fn compress(&self, mut tasks: &[Task<'_, B>]) {
-        while !tasks.is_empty() {
-            let (unit, count) = self.choose(tasks);
-            let taken;
-            (taken, tasks) = tasks.split_at(count);
-            (unit.run)(self.features, unit.backend.lanes, Work::Blocks(Groups(taken)));
+    pub fn compress(&self, tasks: &[Task<'_, B>]) {
+        if tasks.is_empty() {
+            return;
+        }
+        self.walk(tasks);
+        if tasks.iter().fold(true, |done, task| done & task.is_done()) {
+            return;
+        }
+        let unfinished = tasks.iter().filter(|task| !task.is_done());
+        let mut left: ArrayVec<_, MAX_LANES> = unfinished.cloned().collect();
+        while !left.is_empty() {
+            self.walk(&left);
+            left.retain(|task| !task.is_done());
         }
     }
 
-    /// Replaces each inner digest, of `len` bytes, with its HMAC.
+    #[inline(always)]
+    fn walk(&self, tasks: &[Task<'_, B>]) {
+        let (unit, lanes) = self.choose(tasks.len());
+        (unit.run)(self.features, lanes, Work::Blocks(Walk(tasks)));
+    }
+
+    /// Like [`compress`](Self::compress), and then replaces each digest, of `len` bytes, with
+    /// its HMAC.
     #[inline(never)]
-    pub fn hash_outer(&self, tasks: &[OuterHash<'_>], len: usize) {
+    pub fn hmac(&self, tasks: &[Task<'_, B>], len: usize) {
+        self.compress(tasks);
         self.run_equal(tasks, |tasks| Work::OuterHashes(OuterHashes { tasks, len }));
     }
 
@@ -80,56 +108,10 @@ impl<const B: usize> Units<B> {
         work: impl Fn(&'t [T]) -> Work<'t, 'a, B>,
     ) {
         while !tasks.is_empty() {
-            let (mut unit, left) = (self.best(), tasks.len());
-            if left < unit.backend.lanes {
-                unit = self.cheapest(|unit| (unit, 1, unit.backend.lanes.min(left)));
-            }
-            let (lanes, taken) = (unit.backend.lanes, unit.backend.lanes.min(left));
-            (unit.run)(self.features, lanes, work(&tasks[..taken]));
-            tasks = &tasks[taken..];
+            let (unit, lanes) = self.choose(tasks.len());
+            let taken;
+            (taken, tasks) = tasks.split_at(tasks.len() / lanes * lanes);
+            (unit.run)(self.features, lanes, work(taken));
         }
     }
-
-    #[inline(always)]
-    fn cheapest<'u>(&'u self, bid: impl Fn(&'u Unit<B>) -> Bid<'u, B>) -> &'u Unit<B> {
-        let bids = self.all.iter().map(bid);
-        let winner = bids.reduce(|winner, bid| if cheaper(bid, winner) { bid } else { winner });
-        winner.map_or(self.best(), |(unit, ..)| unit)
-    }
-
-    /// The unit that spends least per useful block on the first tasks, and how many it takes.
-    #[inline(always)]
-    fn choose(&self, tasks: &[Task<'_, B>]) -> (&Unit<B>, usize) {
-        // Mostly the tasks fill whole groups of the best unit, each of about equal lengths.
-        let (best, mut even) = (self.best(), 0);
-        while let Some(group) = tasks.get(even..even + best.backend.lanes)
-            && let (_, most, sum) = bid(best, group)
-            && (most - most / 8).saturating_mul(group.len()) <= sum
-        {
-            even += group.len();
-        }
-        if even > 0 {
-            return (best, even);
-        }
-
-        let unit = self.cheapest(|unit| bid(unit, tasks));
-        (unit, unit.backend.lanes.min(tasks.len()))
-    }
-}
-
-/// A unit, the steps that it would take, and the blocks that it would mix in.
-type Bid<'u, const B: usize> = (&'u Unit<B>, usize, usize);
-
-#[inline(always)]
-fn bid<'u, const B: usize>(unit: &'u Unit<B>, tasks: &[Task<'_, B>]) -> Bid<'u, B> {
-    let steps = tasks.iter().take(unit.backend.lanes).map(Task::steps);
-    steps.fold((unit, 0, 0), |(_, most, sum), steps| (unit, steps.max(most), sum + steps))
-}
-
-#[inline(always)]
-fn cheaper<const B: usize>(this: Bid<'_, B>, other: Bid<'_, B>) -> bool {
-    let scaled = |(unit, steps, _): Bid<'_, B>, (.., blocks): Bid<'_, B>| {
-        (u128::from(unit.cost) * steps as u128).saturating_mul(blocks as u128)
-    };
-    scaled(this, other) < scaled(other, this)
 }

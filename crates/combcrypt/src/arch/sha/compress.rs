@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Groups, Iterations, OuterHashes};
+use super::{Iterations, OuterHashes, Walk};
 use crate::arch::{Block, Bytes, Output};
 
 /// A compression function on several lanes. A value proves that the CPU can run it.
@@ -39,8 +39,8 @@ pub(crate) trait Loop {
 
 /// Every [`Loop`] that a [`Unit`](super::Unit) can be given.
 pub(crate) enum Work<'t, 'a, const B: usize> {
-    Blocks(Groups<'t, 'a, B>),
-    OuterHashes(OuterHashes<'t, 'a>),
+    Blocks(Walk<'t, 'a, B>),
+    OuterHashes(OuterHashes<'t, 'a, B>),
     Iterations(Iterations<'t>),
 }
 

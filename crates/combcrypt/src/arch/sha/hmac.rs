@@ -3,31 +3,24 @@
 //!
 //! Lanes that have no task repeat the last one, down to storing the same result.
 
-use super::{Chain, Compress, Loop};
-use crate::arch::{Bytes, hint};
+use super::{Chain, Compress, Loop, Task};
+use crate::arch::hint;
 
-/// An inner digest, and the chaining value after the outer pad of its key.
-#[derive(Clone, Copy)]
-pub(crate) struct OuterHash<'a> {
-    pub digest: &'a Chain,
-    pub pad: Bytes<'a>,
-}
-
-/// Replaces each inner digest, of `len` bytes, with the HMAC.
-pub(crate) struct OuterHashes<'t, 'a> {
-    pub tasks: &'t [OuterHash<'a>],
+/// Replaces the inner digest of each finished task, of `len` bytes, with the HMAC.
+pub(crate) struct OuterHashes<'t, 'a, const B: usize> {
+    pub tasks: &'t [Task<'a, B>],
     pub len: usize,
 }
 
-impl Loop for OuterHashes<'_, '_> {
+impl<const B: usize> Loop for OuterHashes<'_, '_, B> {
     #[inline(always)]
     fn run<C: Compress>(self, unit: C, lanes: usize) {
         for tasks in self.tasks.chunks(lanes) {
             let task = |lane: usize| &tasks[lane.min(tasks.len() - 1)];
-            let digest = unit.load(|lane| task(lane).digest.bytes());
-            let mut state = unit.load(|lane| task(lane).pad);
+            let digest = unit.load(|lane| task(lane).chain().as_bytes());
+            let mut state = unit.load(|lane| task(lane).outer());
             unit.compress_digest(&mut state, &digest, self.len);
-            unit.store(&state, |lane| task(lane).digest.output());
+            unit.store(&state, |lane| task(lane).chain());
         }
     }
 }

@@ -9,15 +9,17 @@ mod hmac;
 mod instructions;
 #[cfg(target_arch = "x86_64")]
 mod sha_ni;
+mod stage;
 mod walk;
 
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 pub(crate) use armv8::{SHA1, SHA256};
 pub(crate) use compress::{Chain, Compress, Enter, Loop, Work};
-pub(crate) use hmac::{Iteration, Iterations, OuterHash, OuterHashes};
+pub(crate) use hmac::{Iteration, Iterations, OuterHashes};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use sha_ni::{SHA1, SHA256};
-pub(crate) use walk::{Groups, Task};
+pub(crate) use stage::{ByteOrder, Ending, MAX_TASKS, Parts, Stage, Tasks};
+pub(crate) use walk::{Task, Walk};
 
 use super::Features;
 pub(crate) use super::words::MAX_LANES;

@@ -1,110 +1,142 @@
 //! The inner loop of the hashes: finds each lane's next block, and compresses them all.
+//!
+//! ```text
+//! give each lane a task
+//! loop:
+//!     load the chaining values
+//!     compress, a block of each lane at a time, until the first task ends
+//!     store the chaining values
+//!     give each lane whose task has ended the next that waits
+//! ```
+//!
+//! One turn of that loop is a window. Within it no step has a branch, because a lane without a
+//! task repeats another's, down to storing the same result.
 
-use super::{Chain, Compress, Loop, MAX_LANES};
+use std::cell::Cell;
+use std::hint::select_unpredictable;
+use std::marker::PhantomData;
+
+use super::{Compress, Loop, MAX_LANES};
 use crate::arch::{Bytes, Output};
 
 /// A chaining value, and the blocks of `B` bytes that wait to be mixed into it: the whole
 /// ones of three runs of bytes, addressed as if they lay end to end.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Task<'a, const B: usize> {
-    chain: &'a Chain,
-    /// Where each run would start if the earlier ones lay before it. They live for `'a`.
-    origins: [*const [u8; B]; 3],
-    /// The number of blocks up to the end of each run.
+    /// Half a block of cells.
+    chain: *const Cell<u8>,
+    /// Half a block: the chaining value after HMAC's outer pad.
+    outer: *const u8,
+    /// Where each run would start if the earlier ones lay before it.
+    origins: [*const u8; 3],
+    /// The number of bytes up to the end of each run, and how many are mixed in.
     ends: [usize; 3],
+    done: Cell<usize>,
+    borrow: PhantomData<Output<'a>>,
 }
 
 impl<'a, const B: usize> Task<'a, B> {
     #[inline(always)]
-    pub fn new(chain: &'a Chain, runs: [Bytes<'a>; 3]) -> Self {
+    pub(super) fn new(chain: Output<'a>, outer: Bytes<'a>, runs: [Bytes<'a>; 3]) -> Self {
         let (mut origins, mut ends, mut end) = ([std::ptr::null(); 3], [0; 3], 0);
         for i in 0..3 {
-            origins[i] = runs[i].as_ptr().cast::<[u8; B]>().wrapping_sub(end);
-            end += runs[i].len() / B;
+            origins[i] = runs[i].as_ptr().wrapping_sub(end);
+            end += runs[i].len() / B * B;
             ends[i] = end;
         }
-        Self { chain, origins, ends }
-    }
-
-    /// A task that has `blocks` in place of the first two runs, which must be as long.
-    #[inline(always)]
-    pub fn sibling(&self, chain: &'a Chain, blocks: Bytes<'a>) -> Self {
-        assert!(blocks.len() / B == self.ends[1]);
-        let start = blocks.as_ptr().cast();
-        Self { chain, origins: [start, start, self.origins[2]], ends: self.ends }
+        let (chain, outer) =
+            (chain.slice(0, B / 2).as_ptr().cast(), outer.slice(0, B / 2).as_ptr());
+        Self { chain, outer, origins, ends, done: Cell::new(0), borrow: PhantomData }
     }
 
     #[inline(always)]
-    pub fn steps(&self) -> usize {
-        self.ends[2]
+    pub fn is_done(&self) -> bool {
+        self.done.get() == self.ends[2]
     }
 
     #[inline(always)]
-    fn chain(&self) -> Output<'a> {
-        self.chain.output()
+    pub fn chain(&self) -> Output<'a> {
+        // SAFETY: `new` took the pointer from this many cells, which live for `'a`.
+        unsafe { std::slice::from_raw_parts(self.chain, B / 2) }.into()
     }
 
-    /// Finds a block without a branch.
+    #[inline(always)]
+    pub(super) fn outer(&self) -> Bytes<'a> {
+        // SAFETY: `new` took the pointer from this many bytes, which live for `'a`.
+        unsafe { Bytes::from_raw(self.outer, B / 2) }
+    }
+
+    /// Finds the block that starts at byte `at`, without a branch.
     ///
     /// # Safety
     ///
-    /// `step` must be less than [`steps`](Self::steps), and no cell may be written while
-    /// the block is in use.
+    /// `at` must be a multiple of `B`, and before the end of the last run.
     #[inline(always)]
-    unsafe fn block(&self, step: usize) -> Bytes<'a> {
-        let run = usize::from(step >= self.ends[0]) + usize::from(step >= self.ends[1]);
-        // SAFETY: `step` falls within that run, so the block is one of its whole ones.
-        Bytes::from(unsafe { &*self.origins[run].wrapping_add(step) }.as_slice())
+    unsafe fn block(&self, at: usize) -> Bytes<'a> {
+        let later = select_unpredictable(at < self.ends[1], self.origins[1], self.origins[2]);
+        let origin = select_unpredictable(at < self.ends[0], self.origins[0], later);
+        // SAFETY: `at` falls within that run, so the block is one of its whole ones.
+        unsafe { Bytes::from_raw(origin.wrapping_add(at), B) }
     }
 }
 
-/// Tasks, to be taken as many at a time as there are lanes.
-pub(crate) struct Groups<'t, 'a, const B: usize>(pub &'t [Task<'a, B>]);
+/// Mixes the blocks of each task into its chaining value. Tasks of any lengths work, and
+/// decreasing ones keep the most lanes busy.
+///
+/// If half the lanes fall idle with much still to do, it leaves the rest to a narrower unit.
+pub(crate) struct Walk<'t, 'a, const B: usize>(pub &'t [Task<'a, B>]);
 
-impl<const B: usize> Loop for Groups<'_, '_, B> {
+/// The fewest steps that repay a change of unit.
+const WORTH_A_CHANGE: usize = 3;
+
+impl<const B: usize> Loop for Walk<'_, '_, B> {
     #[inline(always)]
     fn run<C: Compress>(self, unit: C, lanes: usize) {
-        walk(unit, self.0, lanes);
-    }
-}
-
-/// Mixes each task's blocks into its chaining value.
-///
-/// A group is cut into windows, in which no task ends. Lanes with nothing to do repeat the
-/// longest task, down to storing the same result, so that a step has no branches.
-#[inline(always)]
-fn walk<C: Compress, const B: usize>(unit: C, tasks: &[Task<'_, B>], lanes: usize) {
-    assert!(C::LANES <= MAX_LANES && lanes <= C::LANES);
-    for tasks in tasks.chunks(lanes) {
-        let mut longest = &tasks[0];
-        for lane in 1..C::LANES {
-            longest =
-                tasks.get(lane).filter(|task| task.steps() > longest.steps()).unwrap_or(longest);
+        assert!(C::LANES <= MAX_LANES && lanes <= C::LANES);
+        let tasks = self.0;
+        // The index of each lane's task. It is past the end if the lane is idle.
+        let (mut held, mut next) = ([usize::MAX; MAX_LANES], lanes);
+        for lane in 0..C::LANES {
+            held[lane] = if lane < lanes { lane } else { usize::MAX };
         }
-        let mut step = 0;
-        while step < longest.steps() {
-            let (mut lanes, mut end) = ([longest; MAX_LANES], usize::MAX);
+        while let Some(oldest) = tasks.get(held[..C::LANES].iter().fold(!0, |a, &b| a.min(b))) {
+            let (mut current, mut done) = ([oldest; MAX_LANES], [0; MAX_LANES]);
+            let mut window = usize::MAX;
             for lane in 0..C::LANES {
-                lanes[lane] = tasks.get(lane).filter(|task| task.steps() > step).unwrap_or(longest);
-                end = end.min(lanes[lane].steps());
+                current[lane] = tasks.get(held[lane]).unwrap_or(oldest);
+                done[lane] = current[lane].done.get();
+                window = window.min(current[lane].ends[2] - done[lane]);
             }
-            let mut state = unit.load(|lane| lanes[lane].chain().as_bytes());
-            // SAFETY: only steps before `end` are asked for, which every lane's task has, and
-            // compressing writes no cell.
-            let block = |lane: usize, step| unsafe { lanes[lane].block(step) };
-            // Siblings end on one and the same block.
-            let same_tail =
-                |lane: &&Task<'_, B>| lane.origins[2] == longest.origins[2] && lane.ends[1] < end;
-            let shared = C::SHARES && lanes[..C::LANES].iter().rev().all(same_tail);
-            while step < end - usize::from(shared) {
-                unit.compress::<false>(&mut state, |lane| block(lane, step));
-                step += 1;
+            if next > tasks.len() && window >= WORTH_A_CHANGE * B {
+                let busy = held[..C::LANES].iter().filter(|&&index| index < tasks.len());
+                if 2 * busy.count() <= lanes {
+                    return;
+                }
+            }
+
+            let mut state = unit.load(|lane| current[lane].chain().as_bytes());
+            // SAFETY: only whole blocks within the window are asked for, which every lane has.
+            let block = |lane: usize, at: usize| unsafe { current[lane].block(done[lane] + at) };
+            let shared = C::SHARES && window > 0 && {
+                let last = |lane| block(lane, window - B).as_ptr();
+                (1..C::LANES).rev().all(|lane| last(lane) == last(0))
+            };
+            let mut at = 0;
+            while at < window - usize::from(shared) * B {
+                unit.compress::<false>(&mut state, |lane| block(lane, at));
+                at += B;
             }
             if shared {
-                unit.compress::<true>(&mut state, |lane| block(lane, step));
-                step += 1;
+                unit.compress::<true>(&mut state, |lane| block(lane, at));
             }
-            unit.store(&state, |lane| lanes[lane].chain());
+            unit.store(&state, |lane| current[lane].chain());
+
+            for lane in 0..C::LANES {
+                current[lane].done.set(done[lane] + window);
+                let refill = current[lane].is_done() & (lane < lanes);
+                held[lane] = select_unpredictable(refill, next, held[lane]);
+                next += usize::from(refill);
+            }
         }
     }
 }
