@@ -52,6 +52,11 @@ impl Bytes<'_> {
         self.start
     }
 
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.start.addr()
+    }
+
     /// Starts to fetch the cache line that holds byte `at`, which need not exist.
     #[inline(always)]
     pub fn prefetch(self, at: usize) {
@@ -129,7 +134,10 @@ impl Bytes<'_> {
     pub fn last_block(self) -> Block {
         match self.len.checked_sub(16) {
             Some(at) => self.block(at),
-            None => Block::from_le(self.padded_le() << 8 << (8 * (15 - self.len))),
+            None => {
+                super::hint::cold();
+                Block::from_le(self.padded_le() << 8 << (8 * (15 - self.len)))
+            }
         }
     }
 }

@@ -52,6 +52,11 @@ pub(crate) fn opaque<T>(reference: &T) -> &T {
     unsafe { &*std::ptr::with_exposed_provenance(address) }
 }
 
+/// Marks the path that calls it as rare.
+#[cold]
+#[inline]
+pub(crate) fn cold() {}
+
 /// Starts to fetch the cache line at `pointer`, which may be any address that is public.
 #[inline(always)]
 pub(crate) fn prefetch<T>(_pointer: *const T) {

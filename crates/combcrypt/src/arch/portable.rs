@@ -55,6 +55,7 @@ impl Register for Portable {
 
     const BLOCKS: usize = 4;
     const ADDS_LAST_KEY: bool = false;
+    const PREPARES_KEYS: bool = true;
 
     #[inline(always)]
     fn enter<K: Kernel<A>, A, const N: usize>((): (), args: A) {

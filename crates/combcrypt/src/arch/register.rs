@@ -104,6 +104,9 @@ pub(crate) trait Register: Copy {
     /// Whether [`cipher`](Self::cipher) ends by XORing in the last round key as it is.
     const ADDS_LAST_KEY: bool = true;
 
+    /// Whether [`prepare_key`](Self::prepare_key) changes anything.
+    const PREPARES_KEYS: bool = false;
+
     /// Puts round keys into the form that [`cipher`](Self::cipher) takes.
     #[inline(always)]
     fn prepare_key(self) -> Self {

@@ -6,7 +6,7 @@ use crate::batch::key::Secret;
 use crate::batch::pieces::{self, Progress};
 use crate::declare::declare_constants;
 use crate::drive::across::{Across, across};
-use crate::drive::along::{Untagged, untagged};
+use crate::drive::along::{Untagged, along};
 use crate::error::Error;
 use crate::family::Family;
 use crate::modes::ctr::Ctr;
@@ -59,17 +59,16 @@ fn begin(_: &Secret, iv: &[u8], progress: &mut Progress) -> Result<(), Error> {
 }
 
 const fn ecb(name: &'static str, len: usize) -> Algorithm {
-    let ecb =
-        block_mode!(name, len, Ecb::<false>::check, untagged::<Ecb<false>>, untagged::<Ecb<true>>);
+    let ecb = block_mode!(name, len, Ecb::<false>::check, along::<Ecb<false>>, along::<Ecb<true>>);
     Algorithm { nonce_len: 0, begin: |_, iv, _| check_no_iv(iv.len()), ..ecb }
 }
 
 const fn cbc(name: &'static str, len: usize) -> Algorithm {
-    block_mode!(name, len, cbc::Encrypt::check, across::<cbc::Encrypt>, untagged::<cbc::Decrypt>)
+    block_mode!(name, len, cbc::Encrypt::check, across::<cbc::Encrypt>, along::<cbc::Decrypt>)
 }
 
 const fn cfb(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode!(name, len, across::<cfb::Encrypt>, untagged::<cfb::Decrypt>)
+    keystream_mode!(name, len, across::<cfb::Encrypt>, along::<cfb::Decrypt>)
 }
 
 const fn ofb(name: &'static str, len: usize) -> Algorithm {
@@ -77,7 +76,7 @@ const fn ofb(name: &'static str, len: usize) -> Algorithm {
 }
 
 const fn ctr(name: &'static str, len: usize) -> Algorithm {
-    keystream_mode!(name, len, untagged::<Ctr>, untagged::<Ctr>)
+    keystream_mode!(name, len, along::<Ctr>, along::<Ctr>)
 }
 
 declare_constants! {

@@ -3,10 +3,10 @@
 //! Encryption is one chain per message. Decryption knows every AES input up front.
 
 use super::{INVERSE, check_iv, check_whole_blocks};
-use crate::arch::{Blocks, Register, RoundKeys};
+use crate::arch::{Blocks, OneKey, Register, RoundKeys};
 use crate::batch::Job;
 use crate::drive::across::{Across, Group};
-use crate::drive::along::{Untagged, Window};
+use crate::drive::along::{Input, Untagged};
 use crate::error::Error;
 
 pub(crate) struct Encrypt;
@@ -38,10 +38,10 @@ impl Untagged for Decrypt {
 
     #[inline(always)]
     fn step<R: Register, const N: usize>(
-        aes: &RoundKeys<R, 1>,
+        aes: &OneKey<'_, R>,
         previous: &mut Blocks<R, 1>,
-        window: impl Window<R, N>,
+        input: impl Input<R, N>,
     ) -> Blocks<R, N> {
-        aes.decrypt_wide(window.blocks()) ^ window.blocks_before(previous)
+        aes.decrypt(input.blocks()) ^ input.blocks_before(previous)
     }
 }

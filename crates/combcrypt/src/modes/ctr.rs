@@ -4,9 +4,9 @@
 //! Counters are kept byte-reversed, as little-endian numbers. They are public.
 
 use super::check_iv;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
+use crate::arch::{Block, Blocks, Bytes, OneKey, Register, hint};
 use crate::batch::Job;
-use crate::drive::along::{Untagged, Window};
+use crate::drive::along::{Input, Untagged};
 use crate::error::Error;
 
 pub(crate) struct Ctr;
@@ -19,15 +19,15 @@ impl Untagged for Ctr {
         check_iv(job)
     }
 
-    /// A step adds to the low 64 bits only, so a sweep ends where they wrap.
+    /// A step adds to the low 64 bits only, so the steps restart where those wrap.
     #[inline(always)]
-    fn reach(counter: Block, input: Bytes<'_>) -> usize {
+    fn restart(counter: Block, input: Bytes<'_>) -> Option<usize> {
         let before_last = !(counter.to_be() as u64);
         if before_last < input.len() as u64 / 16 {
-            16 * (before_last as usize + 1)
-        } else {
-            input.len()
+            hint::cold();
+            return Some(16 * (hint::hide(before_last as usize) + 1));
         }
+        None
     }
 
     #[inline(always)]
@@ -42,9 +42,9 @@ impl Untagged for Ctr {
 
     #[inline(always)]
     fn step<R: Register, const N: usize>(
-        aes: &RoundKeys<R, 1>,
+        aes: &OneKey<'_, R>,
         counter: &mut Blocks<R, 1>,
-        window: impl Window<R, N>,
+        input: impl Input<R, N>,
     ) -> Blocks<R, N> {
         let (token, lanes) = (counter.token(), Blocks::<R, N>::LANES);
         let counters = if N >= 8 && usize::from(counter.first().bytes()[0]) + lanes <= 256 {
@@ -56,6 +56,6 @@ impl Untagged for Ctr {
             Blocks::join([*counter; N]).add64(offsets).reverse_bytes()
         };
         *counter = counter.add64(counter.constant(lanes as u128));
-        aes.encrypt_wide(counters) ^ window.blocks()
+        aes.encrypt(counters) ^ input.blocks()
     }
 }

@@ -1,9 +1,9 @@
 //! Electronic codebook mode (NIST SP 800-38A, section 6.1): `C[j] = E(P[j])`.
 
 use super::{INVERSE, check_whole_blocks};
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys};
+use crate::arch::{Block, Blocks, Bytes, OneKey, Register};
 use crate::batch::Job;
-use crate::drive::along::{Untagged, Window};
+use crate::drive::along::{Input, Untagged};
 use crate::error::{Error, require};
 
 pub(crate) struct Ecb<const DECRYPT: bool>;
@@ -35,10 +35,10 @@ impl<const DECRYPT: bool> Untagged for Ecb<DECRYPT> {
 
     #[inline(always)]
     fn step<R: Register, const N: usize>(
-        aes: &RoundKeys<R, 1>,
+        aes: &OneKey<'_, R>,
         _: &mut Blocks<R, 1>,
-        window: impl Window<R, N>,
+        input: impl Input<R, N>,
     ) -> Blocks<R, N> {
-        if DECRYPT { aes.decrypt_wide(window.blocks()) } else { aes.encrypt_wide(window.blocks()) }
+        if DECRYPT { aes.decrypt(input.blocks()) } else { aes.encrypt(input.blocks()) }
     }
 }

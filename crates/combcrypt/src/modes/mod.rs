@@ -21,7 +21,7 @@ pub(crate) mod synthetic_iv;
 pub(crate) mod xcbc;
 pub(crate) mod xts;
 
-use crate::arch::{Blocks, Register, RoundKeys, SCHEDULE};
+use crate::arch::{Blocks, OneKey, Register, SCHEDULE};
 use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
 use crate::error::{Error, require};
@@ -47,12 +47,12 @@ pub(crate) fn expand_both_ways(setup: &mut Setup<'_, '_>) {
 /// AES between two XORs with the same masks, as in OCB and XTS.
 #[inline(always)]
 fn xex<R: Register, const N: usize, const DECRYPT: bool>(
-    aes: &RoundKeys<R, 1>,
+    aes: &OneKey<'_, R>,
     blocks: Blocks<R, N>,
     masks: Blocks<R, N>,
 ) -> Blocks<R, N> {
     let masked = blocks ^ masks;
-    masks ^ if DECRYPT { aes.decrypt_wide(masked) } else { aes.encrypt_wide(masked) }
+    masks ^ if DECRYPT { aes.decrypt(masked) } else { aes.encrypt(masked) }
 }
 
 /// Where the second AES key starts, in keys that consist of two.

@@ -2,17 +2,17 @@
 //! all plaintext blocks.
 //!
 //! No block can start until the nonce has been through AES. So each job's nonce and
-//! associated data are dealt with one turn early, beside the message before it.
+//! associated data are dealt with early, beside the message before it.
+
+use std::ops::Range;
 
 use super::offsets::{self, Offsets, TABLE_END};
 use super::xex;
 use crate::aes::gf;
-use crate::arch::{Block, Blocks, Bytes, Paced, Register, RoundKeys, SCHEDULE};
+use crate::arch::{Block, Blocks, Bytes, OneKey, Paced, Register, SCHEDULE};
 use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
-use crate::drive::along::{
-    Along, SHORT, Schedule, admitted, encrypt_pair, first_bytes, last_bytes, marker, one_ahead,
-};
+use crate::drive::along::{Along, SHORT, encrypt_pair, first_bytes, last_bytes, marker, schedule};
 use crate::error::{Error, require};
 
 const L_STAR: usize = TABLE_END;
@@ -35,84 +35,68 @@ fn expand(setup: &mut Setup<'_, '_>) {
     });
 }
 
-#[inline(always)]
-fn check(job: &Job<'_>) -> Result<(), Error> {
-    // The RFC allows shorter nonces, but too few of them exist to be safe.
-    let len = job.nonce.len();
-    require!(matches!(len, 6..=15), NonceLength, "AES-OCB takes a nonce of 6 to 15 bytes", len)?;
-    job.check_tag_len()
-}
-
 pub(crate) struct Ocb<const OPEN: bool>;
 
 impl<const OPEN: bool> Along for Ocb<OPEN> {
+    const KEY: Range<usize> = 0..if OPEN { INVERSE + SCHEDULE } else { INVERSE };
+
+    /// `Offset_0`, and the sum over the associated data.
+    type Begun<R: Register, const NARROW: usize> = [Block; 2];
+
     #[inline(always)]
-    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
-        let (mut ahead, mut forward) = (Schedule::<R>::new(0), Schedule::<R>::new(0));
-        let mut inverse = Schedule::<R>::new(INVERSE);
-        one_ahead(
-            admitted(jobs, check),
-            #[inline(always)]
-            |job| begin::<R, WIDE, NARROW>(token, ahead.of(token, job.key), job),
-            #[inline(always)]
-            |job, [offset, aad_sum]| {
-                let aes = forward.of(token, job.key);
-                let body = if OPEN { inverse.of(token, job.key) } else { aes };
-                let tag = Self::message::<R, WIDE, NARROW>(token, aes, body, job, offset);
-                job.deliver_tag(&[tag ^ aad_sum]);
-            },
-        );
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        // The RFC allows shorter nonces, but too few of them exist to be safe.
+        let len = job.nonce.len();
+        require!(
+            matches!(len, 6..=15),
+            NonceLength,
+            "AES-OCB takes a nonce of 6 to 15 bytes",
+            len
+        )?;
+        job.check_tag_len()
     }
-}
 
-/// `Offset_0`, and the sum over the associated data.
-#[inline(always)]
-fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
-    token: R::Token,
-    aes: &RoundKeys<R, 1>,
-    job: &Job<'_>,
-) -> [Block; 2] {
-    let (aad, partial) = (job.aad, job.aad.len() % 16);
-    let (mut sum, mut offset) = (Block::ZERO, job.key.blocks()[L_STAR]);
-    if aad.len() >= 16 {
-        let (mut offsets, whole) = (Offsets::new(token, job.key, Block::ZERO), aad.len() - partial);
-        sum = offsets.absorb::<WIDE, NARROW>(aes, aad.take(whole));
-        offset ^= offsets.last(whole % Blocks::<R, WIDE>::BYTES);
-    }
-    let padded = last_bytes::<R>(token, aad, partial) ^ marker(partial);
-
-    // The usual length gets a copy of the code without variable shifts.
-    let nonce =
-        if job.nonce.len() == 12 { framed(job.nonce.slice(0, 12)) } else { framed(job.nonce) };
-    let top = nonce & !(63 << 120) | (job.key.tag_len() % 16 * 16) as u128;
-    let [ktop, term] = encrypt_pair(token, aes, [Block::from_le(top), padded ^ offset]);
-
-    // The nonce's low six bits choose a window in Ktop and 64 bits that stretch it.
-    let (ktop, bottom) =
-        (Blocks::<R, 1>::splat(token, ktop).reverse_bytes(), (nonce >> 120) as u32 % 64);
-    let stretch = (ktop ^ ktop.shift_bytes::<1>()).shift_bytes::<-8>();
-    let following = ktop.shift_bytes::<8>() ^ stretch;
-    let window = ktop.shl64(bottom) ^ following.shr64(1).shr64(63 - bottom);
-    [window.reverse_bytes().first(), sum ^ (term & Block::mask(partial > 0))]
-}
-
-/// Zeros, a one and the nonce, as a little-endian number.
-#[inline(always)]
-fn framed(nonce: Bytes<'_>) -> u128 {
-    (nonce.padded_le() << 8 | 1) << (8 * (15 - nonce.len()))
-}
-
-impl<const OPEN: bool> Ocb<OPEN> {
-    /// Writes the job's output, and returns its tag as if it had no associated data.
-    /// `body` is the schedule for whole blocks in this direction.
     #[inline(always)]
-    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        aes: &RoundKeys<R, 1>,
-        body: &RoundKeys<R, 1>,
         job: &Job<'_>,
-        offset: Block,
-    ) -> Block {
+    ) -> [Block; 2] {
+        let aes = &schedule::<R>(token, job, 0);
+        let (aad, partial) = (job.aad, job.aad.len() % 16);
+        let (mut sum, mut offset) = (Block::ZERO, job.key.blocks()[L_STAR]);
+        if aad.len() >= 16 {
+            let (mut offsets, whole) =
+                (Offsets::new(token, job.key, Block::ZERO), aad.len() - partial);
+            sum = offsets.absorb::<WIDE, NARROW>(aes, aad.take(whole));
+            offset ^= offsets.last(whole % Blocks::<R, WIDE>::BYTES);
+        }
+        let padded = last_bytes::<R>(token, aad, partial) ^ marker(partial);
+
+        // The usual length gets a copy of the code without variable shifts.
+        let nonce =
+            if job.nonce.len() == 12 { framed(job.nonce.slice(0, 12)) } else { framed(job.nonce) };
+        let top = nonce & !(63 << 120) | (job.key.tag_len() % 16 * 16) as u128;
+        let [ktop, term] = encrypt_pair(token, aes, [Block::from_le(top), padded ^ offset]);
+
+        // The nonce's low six bits choose a window in Ktop and 64 bits that stretch it.
+        let (ktop, bottom) =
+            (Blocks::<R, 1>::splat(token, ktop).reverse_bytes(), (nonce >> 120) as u32 % 64);
+        let stretch = (ktop ^ ktop.shift_bytes::<1>()).shift_bytes::<-8>();
+        let following = ktop.shift_bytes::<8>() ^ stretch;
+        let window = ktop.shl64(bottom) ^ following.shr64(1).shr64(63 - bottom);
+        [window.reverse_bytes().first(), sum ^ (term & Block::mask(partial > 0))]
+    }
+
+    #[inline(always)]
+    fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        [offset, aad_sum]: [Block; 2],
+        _: &[&Job<'_>],
+    ) {
+        let aes = &schedule::<R>(token, job, 0);
+        // The schedule for whole blocks.
+        let body = if OPEN { &schedule::<R>(token, job, INVERSE) } else { aes };
         let (len, partial, key) = (job.input.len(), job.input.len() % 16, job.key.blocks());
         let (mut input, mut output) =
             (job.input.take(len - partial), job.output.slice(0, len - partial));
@@ -124,9 +108,9 @@ impl<const OPEN: bool> Ocb<OPEN> {
             let step = offsets.wide::<WIDE>();
             let (mut whitened, mut folded) = (step, step);
             whitened.base = body.whiten(step.base);
-            folded.base = body.cipher().fold(0, step.base).pin();
-            let result = body.cipher().interleave::<Paced<OPEN>, WIDE>(
-                (Blocks::load(token, input, 0) ^ whitened.all()).split(),
+            folded.base = body.fold(step.base).pin();
+            let result = body.interleave::<Paced<OPEN>, WIDE>(
+                Blocks::load(token, input, 0) ^ whitened.all(),
                 #[inline(always)]
                 |slot| {
                     if !OPEN && slot < WIDE {
@@ -136,7 +120,6 @@ impl<const OPEN: bool> Ocb<OPEN> {
                 #[inline(always)]
                 |m, _| Some(folded.all().part(m)),
             );
-            let result = Blocks::join(result);
             if OPEN {
                 checksum ^= gf::sum_registers(result);
             }
@@ -168,14 +151,20 @@ impl<const OPEN: bool> Ocb<OPEN> {
         let ending = gf::sum(checksum) ^ (marker(partial) & present) ^ offset ^ key[L_DOLLAR];
         let (result, tag);
         if OPEN {
-            let pad = aes.encrypt(Blocks::splat(token, offset)) & first_bytes(token, partial);
+            let pad = aes.encrypt::<1>(Blocks::splat(token, offset)) & first_bytes(token, partial);
             result = tail ^ pad.first();
-            tag = aes.encrypt(Blocks::splat(token, ending ^ result)).first();
+            tag = aes.encrypt::<1>(Blocks::splat(token, ending ^ result)).first();
         } else {
             let both = encrypt_pair(token, aes, [offset, ending ^ tail]);
             (result, tag) = (tail ^ both[0], both[1]);
         }
         R::store_end(token, job.output.slice(0, len), partial, &result);
-        tag
+        job.deliver_tag(&[tag ^ aad_sum]);
     }
+}
+
+/// Zeros, a one and the nonce, as a little-endian number.
+#[inline(always)]
+fn framed(nonce: Bytes<'_>) -> u128 {
+    (nonce.padded_le() << 8 | 1) << (8 * (15 - nonce.len()))
 }

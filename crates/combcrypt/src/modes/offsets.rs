@@ -5,14 +5,14 @@
 //! is one multiplication away, and a key's tables need only cover the common cases.
 
 use crate::aes::gf::{self, Plain};
-use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register, RoundKeys, SCHEDULE};
+use crate::arch::{Block, Blocks, Bytes, OneKey, Register, SCHEDULE};
 use crate::batch::key::Secret;
-use crate::drive::along::{SHORT, first_bytes};
+use crate::drive::along::{SHORT, WIDEST, first_bytes};
 
 /// A key holds `L * gray(i)` at `TABLE + i`, for `i` from 0 to 16.
 const TABLE: usize = SCHEDULE;
 /// From `TERMS` blocks into that table, it holds `L * x^k` for `k` below `DEPTH`.
-const TERMS: usize = MAX_LANES + 1;
+const TERMS: usize = WIDEST / 16 + 1;
 const DEPTH: usize = 10;
 pub(super) const TABLE_END: usize = TABLE + TERMS + DEPTH;
 
@@ -24,7 +24,7 @@ pub(super) fn tabulate(blocks: &mut [Block], l: Block) {
     }
     blocks[TABLE + TERMS..TABLE_END].copy_from_slice(&terms);
     blocks[TABLE] = Block::ZERO;
-    for i in 1..=MAX_LANES {
+    for i in 1..=WIDEST / 16 {
         blocks[TABLE + i] = blocks[TABLE + i - 1] ^ terms[i.trailing_zeros() as usize];
     }
 }
@@ -90,20 +90,20 @@ impl<'k, R: Register> Offsets<'k, R> {
     #[inline(always)]
     pub fn absorb<const WIDE: usize, const NARROW: usize>(
         &mut self,
-        aes: &RoundKeys<R, 1>,
+        aes: &OneKey<'_, R>,
         mut blocks: Bytes<'_>,
     ) -> Block {
         let (token, mut sum) = (self.base.token(), self.base.constant(0));
         while blocks.len() >= Blocks::<R, WIDE>::BYTES {
             let masked = Blocks::load(token, blocks, 0) ^ self.wide::<WIDE>().all();
-            sum ^= gf::sum_registers(aes.encrypt_wide(masked));
+            sum ^= gf::sum_registers(aes.encrypt(masked));
             blocks = blocks.skip(Blocks::<R, WIDE>::BYTES);
         }
         let mut at = 0;
         while at < blocks.len() {
             let masked = Blocks::load_rest(token, blocks, at, false) ^ self.narrow::<NARROW>(at);
             let used = first_bytes(token, (blocks.len() - at).min(SHORT));
-            sum ^= gf::sum_registers(aes.encrypt_wide(masked) & used);
+            sum ^= gf::sum_registers(aes.encrypt(masked) & used);
             at += SHORT;
         }
         gf::sum(sum)

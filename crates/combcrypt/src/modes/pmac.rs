@@ -1,14 +1,16 @@
 //! PMAC (Black and Rogaway, Eurocrypt 2002): the encryption of the last block plus the sum
 //! of `E(M[i] ^ offset[i])` over all blocks before it.
 
+use std::ops::Range;
+
 use super::offsets::{self, Offsets, TABLE_END};
 use crate::aes::gf;
-use crate::arch::{Block, Blocks, Register, RoundKeys};
+use crate::arch::{Block, Blocks, OneKey, Register};
 use crate::batch::key::{KeySpec, Setup};
 use crate::batch::{Config, Job, pieces};
 use crate::drive::across::Joined;
-use crate::drive::along::{Along, Schedule, admitted, along, last_bytes, marker};
-use crate::error::require;
+use crate::drive::along::{Along, along, last_bytes, marker, schedule};
+use crate::error::{Error, require};
 
 /// `L / x`, which marks a last block that is whole.
 const L_HALF: usize = TABLE_END;
@@ -37,25 +39,39 @@ pub(crate) fn update(jobs: &mut [Job<'_>], config: &Config) {
 pub(crate) struct Pmac;
 
 impl Along for Pmac {
+    const KEY: Range<usize> = 0..L_HALF + 1;
+
+    type Begun<R: Register, const NARROW: usize> = ();
+
     #[inline(always)]
-    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
-        let mut schedule = Schedule::<R>::new(0);
-        for job in admitted(jobs, Job::check_tag_len) {
-            let (aes, message) = (schedule.of(token, job.key), Joined::message(job));
-            let mut offsets = Offsets::new(token, job.key, Block::ZERO);
-            // The last block has 1 to 16 bytes, unless the message is empty.
-            let leading = message.len().saturating_sub(1) / 16 * 16;
-            let left = message.len() - leading;
-            let (sum, last) = if message.is_plain() && job.progress().is_none() {
-                let sum = offsets.absorb::<WIDE, NARROW>(aes, job.input.take(leading));
-                (sum, last_bytes::<R>(token, job.input, left))
-            } else {
-                let sum = absorb_parts::<R, WIDE>(token, aes, offsets, job, leading);
-                (sum, Block::from_le(message.padded_le(leading)))
-            };
-            let mark = marker(left) ^ (job.key.blocks()[L_HALF] & Block::mask(left == 16));
-            job.deliver_tag(&[aes.encrypt(Blocks::splat(token, sum ^ last ^ mark)).first()]);
-        }
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        job.check_tag_len()
+    }
+
+    #[inline(always)]
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
+
+    #[inline(always)]
+    fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        (): (),
+        _: &[&Job<'_>],
+    ) {
+        let (aes, message) = (&schedule::<R>(token, job, 0), Joined::message(job));
+        let mut offsets = Offsets::new(token, job.key, Block::ZERO);
+        // The last block has 1 to 16 bytes, unless the message is empty.
+        let leading = message.len().saturating_sub(1) / 16 * 16;
+        let left = message.len() - leading;
+        let (sum, last) = if message.is_plain() && job.progress().is_none() {
+            let sum = offsets.absorb::<WIDE, NARROW>(aes, job.input.take(leading));
+            (sum, last_bytes::<R>(token, job.input, left))
+        } else {
+            let sum = absorb_parts::<R, WIDE>(token, aes, offsets, job, leading);
+            (sum, Block::from_le(message.padded_le(leading)))
+        };
+        let mark = marker(left) ^ (job.key.blocks()[L_HALF] & Block::mask(left == 16));
+        job.deliver_tag(&[aes.encrypt::<1>(Blocks::splat(token, sum ^ last ^ mark)).first()]);
     }
 }
 
@@ -64,7 +80,7 @@ impl Along for Pmac {
 #[inline(always)]
 fn absorb_parts<R: Register, const N: usize>(
     token: R::Token,
-    aes: &RoundKeys<R, 1>,
+    aes: &OneKey<'_, R>,
     mut offsets: Offsets<'_, R>,
     job: &Job<'_>,
     end: usize,
@@ -84,7 +100,7 @@ fn absorb_parts<R: Register, const N: usize>(
     while at < end {
         if idle == 0 && body.start <= at && at + 16 * lanes <= body.end {
             let blocks = Blocks::<R, N>::load(token, job.input, at - body.start);
-            sum ^= gf::sum_registers(aes.encrypt_wide(blocks ^ offsets.wide().all()));
+            sum ^= gf::sum_registers(aes.encrypt(blocks ^ offsets.wide().all()));
             at += 16 * lanes;
             continue;
         }
@@ -94,7 +110,7 @@ fn absorb_parts<R: Register, const N: usize>(
             used.as_blocks_mut()[lane] = Block::ONES;
             at += 16;
         }
-        sum ^= gf::sum_registers(aes.encrypt_wide(blocks ^ offsets.wide().all()) & used);
+        sum ^= gf::sum_registers(aes.encrypt(blocks ^ offsets.wide().all()) & used);
         idle = 0;
     }
     let sum = earlier ^ gf::sum(sum);

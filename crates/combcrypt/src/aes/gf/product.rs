@@ -28,12 +28,17 @@ impl<R: Register, const N: usize> Product<R, N> {
     }
 
     /// Like [`of`](Self::of) with three multiplications for four, given the sum of the factor's
-    /// `halves`. A sum of these is a product only [afterwards](Self::after_karatsuba).
+    /// `halves`, in the `high` or the low half of each lane. A sum of these is a product only
+    /// [afterwards](Self::after_karatsuba).
     #[inline(always)]
-    pub fn karatsuba(element: Blocks<R, N>, factor: Blocks<R, N>, halves: Blocks<R, N>) -> Self {
+    pub fn karatsuba(
+        element: Blocks<R, N>,
+        factor: Blocks<R, N>,
+        (halves, high): (Blocks<R, N>, bool),
+    ) -> Self {
         Self {
             low: element.clmul(false, factor, false),
-            middle: (element ^ swap_halves(element)).clmul(false, halves, false),
+            middle: (element ^ swap_halves(element)).clmul(high, halves, high),
             high: element.clmul(true, factor, true),
         }
     }

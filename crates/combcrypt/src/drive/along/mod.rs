@@ -1,14 +1,49 @@
-//! Runs a batch along, one message after the other, for modes with a set-up or a tag.
+//! Runs a batch along: one message after another, with its consecutive blocks in all lanes.
 //!
-//! Each takes `WIDE` registers at a time while it can, and then steps of [`SHORT`] bytes
-//! in `NARROW` registers. The core overlaps the end of one message with the start of the
-//! next, which costs less than gathering them into lanes.
+//! This suits the modes that know their AES inputs up front. They need no sorting, and are fast
+//! even for a lone message.
+//!
+//! ```text
+//! check a group of jobs, and put its short messages before its long ones
+//! for each job of the group:
+//!     prefetch the key and the first bytes of a job further on
+//!     begin this job: the AES calls that the rest of it would have to wait for
+//!     finish the job before it:
+//!         while its message fills WIDE registers:
+//!             take a wide step, and prefetch as much of the next message
+//!         while it fills NARROW registers, which hold 64 bytes:
+//!             take a narrow step
+//!         take a last narrow step, whose loads and stores stop where the message does
+//!         write or check the tag
+//! ```
+//!
+//! Here a wide step has 8 lanes, and messages A and B have 14 and 3 blocks:
+//!
+//! ```text
+//!           begin A   begin B   finish A        begin C   finish B
+//! lane 0    nonce A   nonce B   A0   A8   A12   nonce C   B0
+//! lane 1                        A1   A9   A13             B1
+//! lane 2                        A2   A10  --              B2
+//! lane 3                        A3   A11  --              --
+//! lane 4                        A4
+//!  ...                          ..
+//! lane 7                        A7
+//! ```
+//!
+//! A core looks only a hundred or so vector instructions ahead. Beginning each job early puts
+//! independent work within that reach, where a short message alone would leave the AES unit idle.
 
+mod prefetch;
 mod untagged;
 
-pub(crate) use untagged::{Untagged, Window, untagged};
+use std::ops::Range;
 
-use crate::arch::{AesUnit, Block, Blocks, Bytes, Kernel, Register, RoundKeys, shift_down};
+pub(crate) use prefetch::{Upcoming, prefetch_start};
+pub(crate) use untagged::{Input, Untagged};
+
+use crate::arch::{
+    AesUnit, Block, Blocks, Bytes, Kernel, OneKey, Register, RoundKeys, SCHEDULE, hint, shift_down,
+};
 use crate::batch::key::Secret;
 use crate::batch::{Config, Job};
 use crate::error::Error;
@@ -16,65 +51,128 @@ use crate::error::Error;
 /// The bytes in a narrow step.
 pub(crate) const SHORT: usize = 64;
 
-/// A mode that takes its messages in turn.
+/// The most bytes in a message that counts as short.
+pub(crate) const SHORT_MESSAGE: usize = 128;
+
+/// The bytes in the widest wide step, which sizes the tables in keys. Any other divides it.
+pub(crate) const WIDEST: usize = 256;
+
+/// A mode that runs along. Its methods must be `#[inline(always)]`.
 pub(crate) trait Along {
-    /// Runs all jobs that wait for the same operation as the first. Must be `#[inline(always)]`.
-    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]);
+    /// The blocks of a key that a short message reads.
+    const KEY: Range<usize> = 0..SCHEDULE;
+
+    /// The further blocks that a long message reads.
+    const LONG_KEY: Range<usize> = 0..0;
+
+    /// What [`begin`](Self::begin) leaves for [`finish`](Self::finish).
+    type Begun<R: Register, const NARROW: usize>: Copy;
+
+    fn check(job: &Job<'_>) -> Result<(), Error>;
+
+    /// Does what the rest of the job would have to wait for. It writes to no buffer.
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+    ) -> Self::Begun<R, NARROW>;
+
+    /// Writes the job's output, and delivers any tag. The `later` jobs are for [`Upcoming`].
+    fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        begun: Self::Begun<R, NARROW>,
+        later: &[&Job<'_>],
+    );
 }
 
 /// The [`Operation`](crate::batch::job::Operation) of such a mode.
 pub(crate) fn along<M: Along>(jobs: &mut [Job<'_>], config: &Config) {
-    AesUnit::best(config.features()).along::<M, _>(Turns(jobs));
+    let unit = AesUnit::best(config.features());
+    in_groups(jobs, M::check, |group| unit.along::<M, _>(Messages(group)));
 }
 
-struct Turns<'g, 'a>(&'g [Job<'a>]);
-
-impl<M: Along> Kernel<Turns<'_, '_>> for M {
-    #[inline(always)]
-    fn run<R: Register, const N: usize>(token: R::Token, Turns(jobs): Turns<'_, '_>) {
-        if const { R::BLOCKS == 1 } {
-            <M as Along>::run::<R, N, 4>(token, jobs);
-        } else if const { R::BLOCKS == 2 } {
-            <M as Along>::run::<R, N, 2>(token, jobs);
-        } else {
-            <M as Along>::run::<R, N, 1>(token, jobs);
-        }
-    }
-}
-
-/// The jobs that wait with the first and pass `check`.
+/// Calls `run` with groups of the jobs that wait with the first and pass `check`.
+///
+/// A group's short messages come first. In the caller's order, every branch on the length would
+/// be a coin toss for the CPU.
 #[inline(always)]
-pub(crate) fn admitted<'g, 'a>(
-    jobs: &'g [Job<'a>],
+pub(crate) fn in_groups<'a>(
+    jobs: &[Job<'a>],
     check: impl Fn(&Job<'a>) -> Result<(), Error>,
-) -> impl Iterator<Item = &'g Job<'a>> {
-    let waiting = jobs[0].operation.get();
-    jobs.iter().filter(
-        #[inline(always)]
-        move |job| job.awaits(waiting) && job.admit(check(job)),
-    )
-}
-
-/// Begins each job before it finishes the one in front, for modes in which no block can
-/// start until an AES call has ended. Both closures must be `#[inline(always)]`.
-#[inline(always)]
-pub(crate) fn one_ahead<'g, 'a: 'g, T>(
-    mut jobs: impl Iterator<Item = &'g Job<'a>>,
-    mut begin: impl FnMut(&Job<'a>) -> T,
-    mut finish: impl FnMut(&Job<'a>, T),
+    mut run: impl FnMut(&[&Job<'a>]),
 ) {
-    let mut begun = None;
-    loop {
-        let due = begun.take();
-        if let Some(job) = jobs.next() {
-            begun = Some((job, begin(job)));
+    const GROUP: usize = 64;
+    if let [job] = jobs {
+        if job.admit(check(job)) {
+            run(&[job]);
         }
-        match due {
-            Some((job, state)) => finish(job, state),
-            None if begun.is_none() => return,
-            None => {}
+        return;
+    }
+    // A group grows from the middle: by its short messages to the left, and its long ones to the right.
+    let (waiting, mut order) = (jobs[0].operation.get(), [&jobs[0]; 2 * GROUP]);
+    for jobs in jobs.chunks(GROUP) {
+        let (mut start, mut end) = (GROUP, GROUP);
+        for job in jobs {
+            if job.awaits(waiting) && job.admit(check(job)) {
+                (order[start - 1], order[end]) = (job, job);
+                let long = usize::from(job.input.len() > SHORT_MESSAGE);
+                (start, end) = (start + long - 1, end + long);
+            }
+        }
+        if start < end {
+            run(&order[start..end]);
         }
     }
+}
+
+struct Messages<'g, 'a>(&'g [&'g Job<'a>]);
+
+impl<M: Along> Kernel<Messages<'_, '_>> for M {
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(token: R::Token, Messages(jobs): Messages<'_, '_>) {
+        if const { R::BLOCKS == 1 } {
+            run::<M, R, N, 4>(token, jobs);
+        } else if const { R::BLOCKS == 2 } {
+            run::<M, R, N, 2>(token, jobs);
+        } else {
+            run::<M, R, N, 1>(token, jobs);
+        }
+    }
+}
+
+#[inline(always)]
+fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
+    token: R::Token,
+    mut jobs: &[&Job<'_>],
+) {
+    /// How many jobs ahead the prefetching is.
+    const AHEAD: usize = 6;
+    const { assert!(WIDEST.is_multiple_of(Blocks::<R, WIDE>::BYTES)) };
+    for job in &jobs[..jobs.len().min(AHEAD)] {
+        prefetch_start(job, M::KEY, M::LONG_KEY);
+        hint::forget_memory();
+    }
+    let mut begun = M::begin::<R, WIDE, NARROW>(token, jobs[0]);
+    while let Some(job) = jobs.split_off_first() {
+        if let Some(later) = jobs.get(AHEAD - 1) {
+            prefetch_start(later, M::KEY, M::LONG_KEY);
+        }
+        let due = begun;
+        if let Some(next) = jobs.first() {
+            begun = M::begin::<R, WIDE, NARROW>(token, next);
+        }
+        M::finish::<R, WIDE, NARROW>(token, job, due, jobs);
+    }
+}
+
+/// The schedule at block `at` of the job's key.
+#[inline(always)]
+pub(crate) fn schedule<'a, R: Register>(
+    token: R::Token,
+    job: &Job<'a>,
+    at: usize,
+) -> OneKey<'a, R> {
+    OneKey::new(token, job.key.rounds(), job.key.blocks(), at)
 }
 
 /// The schedule at block `at` of the latest key.
@@ -131,7 +229,7 @@ pub(crate) fn last_bytes<R: Register>(token: R::Token, bytes: Bytes<'_>, len: us
 #[inline(always)]
 pub(crate) fn encrypt_pair<R: Register>(
     token: R::Token,
-    aes: &RoundKeys<R, 1>,
+    aes: &OneKey<'_, R>,
     blocks: [Block; 2],
 ) -> [Block; 2] {
     let mut pair = blocks;
@@ -141,9 +239,9 @@ pub(crate) fn encrypt_pair<R: Register>(
         }
     };
     if const { R::BLOCKS == 1 } {
-        aes.encrypt_wide(Blocks::<R, 2>::from_fn(token, |lane| blocks[lane])).for_each(&mut keep);
+        aes.encrypt::<2>(Blocks::from_fn(token, |lane| blocks[lane])).for_each(&mut keep);
     } else {
-        aes.encrypt(Blocks::from_fn(token, |lane| blocks[lane % 2])).for_each(&mut keep);
+        aes.encrypt::<1>(Blocks::from_fn(token, |lane| blocks[lane % 2])).for_each(&mut keep);
     }
     pair
 }

@@ -1,15 +1,13 @@
-//! The driver for parallel modes with no set-up and no tag: each message runs along from
-//! start to end, one after the other.
-//!
-//! Such messages need no sorting. The core overlaps the end of one with the start of the
-//! next, and works out lengths and branches while the AES unit is still busy.
+//! The part that all modes without a tag share: each gives only its step.
 
-use super::{Schedule, admitted};
-use crate::arch::{AesUnit, Block, Blocks, Bytes, Kernel, Output, Register, RoundKeys};
-use crate::batch::{Config, Job};
+use std::ops::Range;
+
+use super::{Along, Upcoming, schedule};
+use crate::arch::{Block, Blocks, Bytes, OneKey, Output, Register, SCHEDULE, hint};
+use crate::batch::Job;
 use crate::error::Error;
 
-/// A mode whose AES inputs are all known up front.
+/// A mode that runs along, and has nothing to do before its first step or after its last.
 pub(crate) trait Untagged {
     /// Where in the key's blocks the schedule starts that [`step`](Self::step) is given.
     const SCHEDULE: usize = 0;
@@ -25,10 +23,11 @@ pub(crate) trait Untagged {
         job.iv()
     }
 
-    /// How much of `input` can be swept from `chain` in one go: all, or whole blocks.
+    /// Where, if anywhere, the steps from `chain` must stop and [start](Self::start) afresh.
+    /// That is after one or more whole blocks.
     #[inline(always)]
-    fn reach(_chain: Block, input: Bytes<'_>) -> usize {
-        input.len()
+    fn restart(_chain: Block, _input: Bytes<'_>) -> Option<usize> {
+        None
     }
 
     /// The chaining value after the whole blocks of `input`. By default, the last of them.
@@ -43,43 +42,43 @@ pub(crate) trait Untagged {
         chain
     }
 
-    /// The output for a window of consecutive blocks. Must be `#[inline(always)]`.
+    /// The output for consecutive blocks. Must be `#[inline(always)]`.
     fn step<R: Register, const N: usize>(
-        aes: &RoundKeys<R, 1>,
+        aes: &OneKey<'_, R>,
         state: &mut Blocks<R, 1>,
-        window: impl Window<R, N>,
+        input: impl Input<R, N>,
     ) -> Blocks<R, N>;
 }
 
 /// The input of one step.
-pub(crate) trait Window<R: Register, const N: usize>: Copy {
+pub(crate) trait Input<R: Register, const N: usize>: Copy {
     fn blocks(self) -> Blocks<R, N>;
 
-    /// The block before each one. `previous` supplies the first, and moves past the window.
+    /// The block before each one. `previous` supplies the first, and moves past these blocks.
     fn blocks_before(self, previous: &mut Blocks<R, 1>) -> Blocks<R, N>;
 }
 
-/// A window that lies within the message.
+/// An input that lies within the message.
 #[derive(Clone, Copy)]
-struct Full<'a, R: Register>(R::Token, Bytes<'a>, usize);
+struct Full<'a, R: Register>(R::Token, Bytes<'a>);
 
-impl<R: Register, const N: usize> Window<R, N> for Full<'_, R> {
+impl<R: Register, const N: usize> Input<R, N> for Full<'_, R> {
     #[inline(always)]
     fn blocks(self) -> Blocks<R, N> {
-        Blocks::load(self.0, self.1, self.2)
+        Blocks::load(self.0, self.1, 0)
     }
 
     #[inline(always)]
     fn blocks_before(self, previous: &mut Blocks<R, 1>) -> Blocks<R, N> {
-        let Self(token, input, at) = self;
-        let blocks = Blocks::load_after(token, previous.first(), input, at);
-        *previous = Blocks::splat(token, input.block(at + Blocks::<R, N>::BYTES - 16));
+        let Self(token, input) = self;
+        let blocks = Blocks::load_after(token, previous.first(), input, 0);
+        *previous = Blocks::splat(token, input.block(Blocks::<R, N>::BYTES - 16));
         blocks
     }
 }
 
-/// The last window, which has been loaded as far as the message goes.
-impl<R: Register, const N: usize> Window<R, N> for Blocks<R, N> {
+/// The last input, which has been loaded as far as the message goes.
+impl<R: Register, const N: usize> Input<R, N> for Blocks<R, N> {
     #[inline(always)]
     fn blocks(self) -> Self {
         self
@@ -91,65 +90,91 @@ impl<R: Register, const N: usize> Window<R, N> for Blocks<R, N> {
     }
 }
 
-/// The [`Operation`](crate::batch::job::Operation) of such a mode.
-pub(crate) fn untagged<M: Untagged>(jobs: &mut [Job<'_>], config: &Config) {
-    AesUnit::best(config.features()).along::<M, _>(Messages(jobs));
-}
+impl<M: Untagged> Along for M {
+    const KEY: Range<usize> = M::SCHEDULE..M::SCHEDULE + SCHEDULE;
 
-struct Messages<'g, 'a>(&'g [Job<'a>]);
+    type Begun<R: Register, const NARROW: usize> = ();
 
-impl<M: Untagged> Kernel<Messages<'_, '_>> for M {
     #[inline(always)]
-    fn run<R: Register, const N: usize>(token: R::Token, Messages(jobs): Messages<'_, '_>) {
-        let mut schedule = Schedule::<R>::new(M::SCHEDULE);
-        for job in admitted(jobs, M::check) {
-            let aes = schedule.of(token, job.key);
-            let (mut input, mut output, mut chain) = (job.input, job.output, M::first_chain(job));
-            while !input.is_empty() {
-                let part = input.take(M::reach(chain, input));
-                let state = M::start(Blocks::splat(token, chain));
-                if part.len() < input.len() || job.has_extra() {
-                    chain = M::chain_after(chain, part);
+    fn check(job: &Job<'_>) -> Result<(), Error> {
+        <M as Untagged>::check(job)
+    }
+
+    #[inline(always)]
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
+
+    #[inline(always)]
+    fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        (): (),
+        later: &[&Job<'_>],
+    ) {
+        let aes = schedule::<R>(token, job, M::SCHEDULE);
+        let (mut input, mut output, mut chain) = (job.input, job.output, M::first_chain(job));
+        loop {
+            let (state, restart) =
+                (M::start(Blocks::splat(token, chain)), M::restart(chain, input));
+            let mut part = input;
+            if restart.is_some() || job.has_extra() {
+                hint::cold();
+                part = input.take(restart.unwrap_or(usize::MAX));
+                chain = M::chain_after(chain, part);
+                if let Some(progress) = job.progress() {
+                    progress.chain[0].set(chain);
                 }
-                let room = output.slice(0, part.len());
-                // The end of a message takes two registers at a time, where a step has as many.
-                if const { R::ROOMY } {
-                    run_part::<M, R, 8, 2>(aes, state, part, room);
-                } else if const { N > 1 } {
-                    run_part::<M, R, N, 2>(aes, state, part, room);
-                } else {
-                    run_part::<M, R, 1, 1>(aes, state, part, room);
-                }
-                (input, output) = (input.skip(part.len()), output.skip(part.len()));
             }
-            if let Some(progress) = job.progress() {
-                progress.chain[0].set(chain);
-            }
+            all_steps::<M, R, WIDE, NARROW>(&aes, state, part, output.slice(0, part.len()), || {
+                Upcoming::new(job, later)
+            });
+            let Some(done) = restart else { return };
+            (input, output) = (input.skip(done), output.skip(done));
         }
     }
 }
 
-/// Takes `WIDE` registers at a time while it can, and then `NARROW`.
+/// Turns `input` into `output`, which has the same length.
 #[inline(always)]
-fn run_part<M: Untagged, R: Register, const WIDE: usize, const NARROW: usize>(
-    aes: &RoundKeys<R, 1>,
+fn all_steps<M: Untagged, R: Register, const WIDE: usize, const NARROW: usize>(
+    aes: &OneKey<'_, R>,
     mut state: Blocks<R, 1>,
     input: Bytes<'_>,
     output: Output<'_>,
+    upcoming: impl FnOnce() -> Upcoming,
 ) {
-    let (token, mut at) = (state.token(), 0);
+    let (token, mut rest) = (state.token(), (input, output));
     let tail = Blocks::<R, NARROW>::load_tail(token, input, M::RAGGED);
-    while input.len() - at >= Blocks::<R, WIDE>::BYTES {
-        M::step::<R, WIDE>(aes, &mut state, Full(token, input, at)).store(output, at);
-        at += Blocks::<R, WIDE>::BYTES;
+    if input.len() >= Blocks::<R, WIDE>::BYTES {
+        let upcoming = Some(upcoming());
+        if const { R::ROOMY } {
+            whole_steps::<M, R, 8>(aes, &mut state, &mut rest, upcoming);
+        }
+        whole_steps::<M, R, WIDE>(aes, &mut state, &mut rest, upcoming);
     }
+    if const { NARROW < WIDE } {
+        whole_steps::<M, R, NARROW>(aes, &mut state, &mut rest, None);
+    }
+    if !rest.0.is_empty() {
+        let blocks = Blocks::<R, NARROW>::load_rest_with(token, rest.0, 0, tail);
+        M::step(aes, &mut state, blocks).store_rest(output, input.len() - rest.0.len(), M::RAGGED);
+    }
+}
 
-    while input.len() - at >= Blocks::<R, NARROW>::BYTES + usize::from(M::RAGGED) {
-        M::step::<R, NARROW>(aes, &mut state, Full(token, input, at)).store(output, at);
-        at += Blocks::<R, NARROW>::BYTES;
-    }
-    if at < input.len() {
-        let rest = Blocks::<R, NARROW>::load_rest_with(token, input, at, tail);
-        M::step(aes, &mut state, rest).store_rest(output, at, M::RAGGED);
+/// Takes steps of `N` registers off the front of an input and its output, while it fills them.
+#[inline(always)]
+fn whole_steps<M: Untagged, R: Register, const N: usize>(
+    aes: &OneKey<'_, R>,
+    state: &mut Blocks<R, 1>,
+    (input, output): &mut (Bytes<'_>, Output<'_>),
+    upcoming: Option<Upcoming>,
+) {
+    let (token, step) = (state.token(), Blocks::<R, N>::BYTES);
+    while input.len() >= step {
+        if let Some(upcoming) = upcoming {
+            upcoming.prefetch(*input, step);
+        }
+        M::step::<R, N>(aes, state, Full(token, *input)).store(*output, 0);
+        *input = input.skip(step);
+        *output = output.slice(step, input.len());
     }
 }

@@ -6,23 +6,36 @@
 //! Between wide steps the hash is *pending*: a register of elements that stand in for the
 //! last blocks so far, and still owe their multiplications. Lanes then never wait for each other.
 
+use std::ops::Range;
+
 use crate::aes::gf::{self, Order, Product, Reflected};
-use crate::arch::{Block, Blocks, Bytes, Kernel, MAX_LANES, Register, SCHEDULE};
+use crate::arch::{Block, Blocks, Bytes, Kernel, Register, SCHEDULE};
 use crate::batch::key::{Secret, Setup};
-use crate::drive::along::{SHORT, first_bytes};
+use crate::drive::along::{SHORT, WIDEST, first_bytes};
 
 /// A message's last sum may span a pending hash, a wide step and the lengths.
-const HIGHEST: usize = SHORT / 16 + MAX_LANES + 1;
-
-/// A key holds the factor H^n at `POWERS - n`. The blocks from `POWERS` on are read for
-/// lanes past the end of a message, and multiplied by zero.
-const POWERS: usize = SCHEDULE + HIGHEST;
-/// For each of [`IN_STEPS`] it then holds the factor again, and the sum of its halves.
-const PAIRS: usize = POWERS + SHORT / 16;
-pub(super) const KEY_BLOCKS: usize = PAIRS + 2 * IN_STEPS.len();
+const HIGHEST: usize = (SHORT + WIDEST) / 16 + 1;
 
 /// The powers that wide steps use: those for up to eight registers of 1, 2 or 4 blocks.
 const IN_STEPS: [usize; 16] = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32];
+
+// The shorter a message is, the further into its key it starts to read:
+//
+//     | H^32 H^28 H^24 | H^21 ... H^2 H^1 | AES schedule |
+//     with the sums of halves in front, 8 bytes for each of `IN_STEPS`
+const ABOVE: usize = IN_STEPS.len() / 2;
+/// Where the schedule starts, and so where the powers end. It is read for lanes past the end of a
+/// message, and multiplied by zero.
+pub(super) const AES: usize = ABOVE + 3 + HIGHEST;
+pub(super) const KEY_BLOCKS: usize = AES + SCHEDULE;
+/// The blocks that a message of up to 128 bytes reads.
+pub(super) const SHORT_KEY: Range<usize> = place_of(9)..KEY_BLOCKS;
+
+/// The block that holds the factor H^`n`.
+#[inline(always)]
+const fn place_of(n: usize) -> usize {
+    if n <= HIGHEST { AES - n } else { ABOVE + (32 - n) / 4 }
+}
 
 #[inline(always)]
 fn place_in_steps(n: usize) -> usize {
@@ -34,8 +47,8 @@ fn place_in_steps(n: usize) -> usize {
 }
 
 pub(super) fn expand(setup: &mut Setup<'_, '_>) {
-    setup.expand(0, 0);
-    setup.encrypt(0, Block::ZERO, POWERS - 1);
+    setup.expand(0, AES);
+    setup.encrypt(AES, Block::ZERO, place_of(1));
     setup.across::<RaiseH, _>(());
 }
 
@@ -47,23 +60,22 @@ impl Kernel<(&mut [(&[u8], &mut [Block])], ())> for RaiseH {
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, args: (&mut [(&[u8], &mut [Block])], ())) {
         for keys in args.0.chunks_mut(Blocks::<R, N>::LANES) {
-            let h = |lane: usize| keys[lane.min(keys.len() - 1)].1[POWERS - 1];
+            let h = |lane: usize| keys[lane.min(keys.len() - 1)].1[place_of(1)];
             let h = Blocks::<R, N>::from_fn(token, h).reverse_bytes();
-            let mut powers = [Reflected::factor(h); HIGHEST + 1];
-            for n in 2..=HIGHEST {
-                powers[n] = Reflected::multiply(powers[n / 2], powers[n.div_ceil(2)]);
+            let mut table = [Reflected::factor(h); AES];
+            for n in (2..HIGHEST + 1).chain([24, 28, 32]) {
+                let factors = (table[place_of(n / 2)], table[place_of(n - n / 2)]);
+                table[place_of(n)] = Reflected::multiply(factors.0, factors.1);
             }
-            let mut pairs = [[h; 2]; IN_STEPS.len()];
-            for (pair, n) in pairs.iter_mut().zip(IN_STEPS) {
-                let half = powers[n / 2];
-                let power = if n <= HIGHEST { powers[n] } else { Reflected::multiply(half, half) };
-                *pair = [power, power ^ gf::swap_halves(power)];
+            for at in 0..ABOVE {
+                let (low, high) = (place_of(IN_STEPS[2 * at]), place_of(IN_STEPS[2 * at + 1]));
+                let (low, high, first_half) =
+                    (table[low], table[high], h.constant(u64::MAX.into()));
+                table[at] =
+                    first_half.select(low, high) ^ gf::swap_halves(first_half.select(high, low));
             }
             for (lane, (_, blocks)) in keys.iter_mut().enumerate() {
-                for n in 1..=HIGHEST {
-                    blocks[POWERS - n] = powers[n].as_blocks()[lane];
-                }
-                for (block, lanes) in blocks[PAIRS..].iter_mut().zip(pairs.as_flattened()) {
+                for (block, lanes) in blocks.iter_mut().zip(&table) {
                     *block = lanes.as_blocks()[lane];
                 }
             }
@@ -92,13 +104,13 @@ impl<'k, R: Register> Ghash<'k, R> {
 
     #[inline(always)]
     fn power(self, n: usize) -> Block {
-        self.key.block(16 * (POWERS - n))
+        self.key.block(16 * (AES - n))
     }
 
     /// H^`highest` in lane 0, and lower powers after it.
     #[inline(always)]
     fn powers<const N: usize>(self, highest: usize) -> Blocks<R, N> {
-        Blocks::load(self.token, self.key, 16 * (POWERS - highest))
+        Blocks::load(self.token, self.key, 16 * (AES - highest))
     }
 
     #[inline(always)]
@@ -165,11 +177,11 @@ impl<'k, R: Register> Ghash<'k, R> {
         part: usize,
     ) -> Product<R, 1> {
         let (token, last, n) = (self.token, (N - 1) * Blocks::<R, 1>::BYTES, part * R::BLOCKS);
-        let pair = 16 * (PAIRS + 2 * place_in_steps(n));
-        let factor = Blocks::splat(token, self.key.block(pair));
-        let halves = Blocks::splat(token, self.key.block(pair + 16));
+        let factor = Blocks::splat(token, self.key.block(16 * place_of(n)));
+        let place = place_in_steps(n);
+        let halves = (Blocks::splat(token, self.key.block(place / 2 * 16)), place % 2 == 1);
         if part < N {
-            let elements = Blocks::load(token, bytes, last - 16 * n).reverse_bytes();
+            let elements = Blocks::load(token, bytes, last - 16 * n).reverse_bytes().pin();
             return sum ^ Product::karatsuba(elements, factor, halves);
         }
         let sum = (sum ^ Product::karatsuba(pending, factor, halves)).after_karatsuba();

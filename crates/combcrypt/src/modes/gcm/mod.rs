@@ -4,13 +4,15 @@
 
 mod ghash;
 
+use std::ops::Range;
+
 use ghash::Ghash;
 
 use crate::aes::gf::{Order, Product, Reflected};
-use crate::arch::{Block, Blocks, Bytes, Cursor, Output, Register, RoundKeys, Span, hint};
+use crate::arch::{Block, Blocks, Bytes, Cursor, OneKey, Register, Span, Whitened, hint, place};
 use crate::batch::Job;
 use crate::batch::key::KeySpec;
-use crate::drive::along::{Along, SHORT, Schedule, admitted, first_bytes};
+use crate::drive::along::{Along, SHORT, Upcoming, WIDEST, first_bytes, schedule};
 use crate::error::{Error, require};
 
 pub(crate) const fn key(len: usize) -> KeySpec {
@@ -32,152 +34,213 @@ fn check_lengths(nonce: usize, message: usize) -> Result<(), Error> {
     )
 }
 
-/// A multiple of every back end's `WIDE` registers, in bytes.
-const WIDEST_STEP: usize = 256;
-
 pub(crate) struct Gcm<const OPEN: bool, const CHAINED: bool = false>;
 
 impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
-    #[inline(always)]
-    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
-        let mut schedule = Schedule::<R>::new(0);
-        for job in admitted(jobs, Self::check) {
-            let tag = Self::message::<R, WIDE, NARROW>(token, schedule.of(token, job.key), job);
-            job.deliver_tag(&[tag]);
-        }
-    }
-}
+    const KEY: Range<usize> = ghash::SHORT_KEY;
+    const LONG_KEY: Range<usize> = 0..ghash::SHORT_KEY.start;
 
-impl<const OPEN: bool, const CHAINED: bool> Gcm<OPEN, CHAINED> {
+    type Begun<R: Register, const NARROW: usize> = ();
+
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
         check_lengths(job.nonce.len(), job.message_len::<CHAINED>())?;
         job.check_tag_len()
     }
 
-    /// Writes the job's output, and returns its tag.
+    #[inline(always)]
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
+
+    #[inline(always)]
+    fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+        (): (),
+        later: &[&Job<'_>],
+    ) {
+        let (len, aad) = (job.input.len(), job.aad);
+        if const { !CHAINED } && len <= WIDEST && job.nonce.len() == 12 && aad.len() <= 16 {
+            // Most of a short packet's cost is the instructions around its few blocks. In a copy
+            // of their own, they share no registers or branches with the other cases.
+            let mut message = Message::<R, OPEN>::new(token, job);
+            let (hash, lengths) = (place::<R>(token, aad, 0), bit_lengths(aad.len(), len));
+            let hash = (message.ghash.element(hash), power(len) + 1);
+            let sum = message.ghash.two_terms([hash, (lengths, 1)]);
+            job.deliver_tag(&[message.narrow_steps::<NARROW>(job.span(), len, sum)]);
+        } else {
+            let mut message = Message::<R, OPEN>::new(token, job);
+            message.upcoming = Upcoming::new(job, later);
+            job.deliver_tag(&[message.run::<WIDE, NARROW, CHAINED>(job)]);
+        }
+    }
+}
+
+/// One job on its way through GCM.
+struct Message<'j, R: Register, const OPEN: bool> {
+    aes: OneKey<'j, R>,
+    ghash: Ghash<'j, R>,
+    /// The counter J0 in every lane.
+    j0: Blocks<R, 1>,
+    /// The counters for the next register.
+    next: Blocks<R, 1>,
+    upcoming: Upcoming,
+}
+
+impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
+    #[inline(always)]
+    fn new(token: R::Token, job: &Job<'j>) -> Self {
+        let ghash = Ghash::new(token, job.key);
+        let j0 = j0(token, ghash, job.nonce);
+        let next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
+        Self { aes: schedule(token, job, ghash::AES), ghash, j0, next, upcoming: Upcoming::NONE }
+    }
+
+    /// Writes the output of any job, and returns its tag.
     ///
     /// A chained message comes as several spans. All but the last are whole wide steps, so
     /// only the counter and the pending hash pass from one to the next.
     #[inline(always)]
-    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
-        token: R::Token,
-        aes: &RoundKeys<R, 1>,
+    fn run<const WIDE: usize, const NARROW: usize, const CHAINED: bool>(
+        &mut self,
         job: &Job<'_>,
     ) -> Block {
-        let (len, ghash) = (job.message_len::<CHAINED>(), Ghash::<R>::new(token, job.key));
-        let cursor = CHAINED.then(|| Cursor::<WIDEST_STEP>::new(Span::EMPTY, job.segments()));
-        let mut span = match &cursor {
-            Some(cursor) => cursor.next(),
-            None => job.span(),
-        };
-        let j0 = j0(token, ghash, job.nonce);
-        let tag_mask = aes.encrypt(j0.reverse_bytes());
-        let mut next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
-
+        let (ghash, aad, len) = (self.ghash, job.aad, job.message_len::<CHAINED>());
         // The last block of associated data still owes its multiplication by H.
-        let mut hash = ghash.element(job.aad.padded_block());
-        if job.aad.len() > 16 {
-            let leading = (job.aad.len() - 1) / 16 * 16;
-            hash = ghash.absorb::<WIDE, NARROW>(job.aad.take(leading))
-                ^ ghash.element(job.aad.skip(leading).padded_block());
+        let mut hash = ghash.element(place::<R>(self.j0.token(), aad, 0));
+        if aad.len() > 16 {
+            let leading = (aad.len() - 1) / 16 * 16;
+            hash = ghash.absorb::<WIDE, NARROW>(aad.take(leading))
+                ^ ghash.element(aad.skip(leading).padded_block());
         }
 
-        // The hash so far, the blocks after the bulk and the lengths share one reduction.
-        let bulk = len - len % Blocks::<R, WIDE>::BYTES;
-        let (mut power, lengths) = ((len - bulk).div_ceil(16) + 1, bit_lengths(job.aad.len(), len));
-        let mut sum = if bulk > 0 {
-            let (mut pending, mut done) = (ghash.in_lane(R::BLOCKS - 1, hash), 0);
+        // The narrow steps are left at least a byte, since they also make the tag's mask.
+        let left = if len == 0 { 0 } else { (len - 1) % Blocks::<R, WIDE>::BYTES + 1 };
+        let (mut pending, bulk) = (ghash.in_lane(R::BLOCKS - 1, hash), len - left);
+        let (cursor, mut span, usual) =
+            (Cursor::<WIDEST>::new(Span::EMPTY, job.segments()), job.span(), job.nonce.len() == 12);
+        if const { CHAINED } {
+            let mut done = 0;
             loop {
+                span = cursor.next();
                 let part = span.take(bulk - done);
-                pending =
-                    Self::wide_steps::<R, WIDE>(aes, ghash, &mut next, job, pending, part, done);
+                pending = self.wide_steps::<WIDE>(pending, part, usual, done);
                 done += part.input.len();
-                match &cursor {
-                    Some(cursor) if part.input.len() == span.input.len() => span = cursor.next(),
-                    _ => break,
-                }
-                if done == bulk {
+                if done == bulk && (span.input.len() > part.input.len() || left == 0) {
                     break;
                 }
             }
-            ghash.settle(pending, power) ^ ghash.term(lengths, 1)
         } else {
-            ghash.two_terms([(hash, power + 1), (lengths, 1)])
-        };
-        let (input, output) = (span.input, span.output.slice(0, span.input.len()));
-        let (mut at, len) = (input.len() - (len - bulk), input.len());
-        while len - at >= SHORT {
-            let blocks = Blocks::<R, NARROW>::load(token, input, at);
-            let result = blocks ^ Blocks::join(aes.encrypt_all(count(&mut next)));
-            result.store(output, at);
-            sum = sum ^ ghash.terms(if OPEN { blocks } else { result }, power);
-            (at, power) = (at + SHORT, power - SHORT / 16);
+            let part =
+                Span { input: span.input.slice(0, bulk), output: span.output.slice(0, bulk) };
+            pending = self.wide_steps::<WIDE>(pending, part, usual, 0);
         }
-        if at < len {
-            let blocks = Blocks::<R, NARROW>::load_rest(token, input, at, true);
-            let result = blocks ^ Blocks::join(aes.encrypt_all(count(&mut next)));
-            result.store_rest(output, at, true);
-            let ciphertext = if OPEN { blocks } else { result } & first_bytes(token, len - at);
-            sum = sum ^ ghash.terms(ciphertext, power);
-        }
-        if let Some(cursor) = &cursor {
+        let sum = ghash.settle(pending, power(left)) ^ ghash.term(bit_lengths(aad.len(), len), 1);
+        let tag = self.narrow_steps::<NARROW>(span, left, sum);
+        if const { CHAINED } {
             cursor.next();
         }
-        ghash.element(ghash::total(sum)) ^ tag_mask.first()
+        tag
     }
 
-    /// Runs a span of whole wide steps that starts `before` bytes into its message. Takes and
-    /// returns a pending hash.
+    /// Runs the last `left` bytes of a span, which end the message, and returns the tag. Their
+    /// terms share one reduction with `sum`, which has all the others.
     #[inline(always)]
-    fn wide_steps<R: Register, const WIDE: usize>(
-        aes: &RoundKeys<R, 1>,
-        ghash: Ghash<'_, R>,
-        next: &mut Blocks<R, 1>,
-        job: &Job<'_>,
+    fn narrow_steps<const N: usize>(
+        &mut self,
+        Span { input, output }: Span<'_>,
+        mut left: usize,
+        mut sum: Product<R, 1>,
+    ) -> Block {
+        let (token, ghash, len) = (self.j0.token(), self.ghash, input.len());
+        let (tail, output) = (Blocks::<R, N>::load_tail(token, input, true), output.slice(0, len));
+        let (mut from, mut to) = (input.slice(len - left, left), output.slice(len - left, left));
+        while left > SHORT {
+            let blocks = Blocks::<R, N>::load(token, from, 0);
+            let result = blocks ^ self.aes.encrypt(count(&mut self.next));
+            result.store(to, 0);
+            sum = sum ^ ghash.terms(if OPEN { blocks } else { result }, power(left));
+            left -= SHORT;
+            (from, to) = (from.slice(SHORT, left), to.slice(SHORT, left));
+        }
+
+        let (keystream, mask) = if const { N == 1 } {
+            self.last_keystream::<N, 2>()
+        } else if const { N == 2 } {
+            self.last_keystream::<N, 3>()
+        } else {
+            self.last_keystream::<N, 5>()
+        };
+        let ciphertext = if left == SHORT && !R::MASKED {
+            let blocks = Blocks::load(token, from, 0);
+            (blocks ^ keystream).store(to, 0);
+            if OPEN { blocks } else { blocks ^ keystream }
+        } else {
+            let blocks = Blocks::load_rest_with(token, from, 0, tail);
+            (blocks ^ keystream).store_rest(output, len - left, true);
+            (if OPEN { blocks } else { blocks ^ keystream }) & first_bytes(token, left)
+        };
+        ghash.element(ghash::total(sum ^ ghash.terms(ciphertext, power(left)))) ^ mask
+    }
+
+    /// `N` registers of keystream and the tag's mask, from one call on `ALL`, which is one more.
+    #[inline(always)]
+    fn last_keystream<const N: usize, const ALL: usize>(&mut self) -> (Blocks<R, N>, Block) {
+        let mut counters = count::<R, ALL>(&mut self.next);
+        counters.set_part(N, self.j0.reverse_bytes());
+        let (all, mut keystream) = (self.aes.encrypt(counters), Blocks::join([self.j0; N]));
+        unroll!(n < N => {
+            keystream.set_part(n, all.part(n));
+        });
+        (keystream, all.part(N).first())
+    }
+
+    /// Runs a span of whole wide steps that starts `before` bytes into its message, whose nonce
+    /// may have the `usual` 12 bytes. Takes and returns a pending hash.
+    #[inline(always)]
+    fn wide_steps<const WIDE: usize>(
+        &mut self,
         mut pending: Blocks<R, 1>,
         mut span: Span<'_>,
+        usual: bool,
         before: usize,
     ) -> Blocks<R, 1> {
-        let (usual, double) = (job.nonce.len() == 12, Blocks::<R, 8>::BYTES);
+        let double = Blocks::<R, 8>::BYTES;
         if const { R::ROOMY } && span.input.len() >= double {
-            let Span { input, output } = span.take(span.input.len() / double * double);
-            let aligned = usual && before.is_multiple_of(double);
-            pending = Self::bulk::<R, 8>(aes, ghash, next, aligned, pending, input, output);
-            span = span.skip(input.len());
+            let part = span.take(span.input.len() / double * double);
+            pending = self.bulk::<8>(pending, part, usual && before.is_multiple_of(double));
+            span = span.skip(part.input.len());
         }
-        if !span.input.is_empty() {
-            pending =
-                Self::bulk::<R, WIDE>(aes, ghash, next, usual, pending, span.input, span.output);
-        }
-        pending
+        if span.input.is_empty() { pending } else { self.bulk::<WIDE>(pending, span, usual) }
     }
 
     /// Each step hashes ciphertext during its AES rounds: when opening its own, and when
     /// sealing that of the step before. It first reduces the sum that the step before left.
     /// Takes and returns a pending hash.
     #[inline(always)]
-    fn bulk<R: Register, const N: usize>(
-        aes: &RoundKeys<R, 1>,
-        ghash: Ghash<'_, R>,
-        next: &mut Blocks<R, 1>,
-        aligned: bool,
+    fn bulk<const N: usize>(
+        &mut self,
         mut pending: Blocks<R, 1>,
-        input: Bytes<'_>,
-        output: Output<'_>,
+        Span { input, output }: Span<'_>,
+        aligned: bool,
     ) -> Blocks<R, 1> {
-        let (token, step) = (next.token(), Blocks::<R, N>::BYTES);
-        let (ciphertext, lag) = if OPEN { (input, 0) } else { (output.as_bytes(), step) };
+        let (token, step, ghash) = (pending.token(), Blocks::<R, N>::BYTES, self.ghash);
+        let (mut from, mut to) = (input, output.slice(0, input.len()));
+        let mut hashed = to.as_bytes().slice(0, step);
         if !OPEN {
-            let keystream = Blocks::join(aes.encrypt_all::<N>(count(next)));
-            (keystream ^ Blocks::load(token, input, 0)).store(output, 0);
+            self.upcoming.prefetch(from, step);
+            let counters = count_whitened(&self.aes, &mut self.next, aligned);
+            let keystream = self.aes.interleave::<Whitened, N>(counters, |_| {}, |_, _| None);
+            (keystream ^ Blocks::load(token, from, 0)).store(to, 0);
+            (from, to) = (from.skip(step), to.skip(step));
         }
-        let (mut sum, mut at) = (Product { high: pending, ..Product::zero(token) }, lag);
-        while at < input.len() {
-            let (from, to) = (input.slice(at, step), output.slice(at, step));
-            let hashed = ciphertext.slice(at - lag, step);
-            let keystream = aes.encrypt_whitened::<N>(
-                count_whitened(aes, next, aligned),
+        let mut sum = Product { high: pending, ..Product::zero(token) };
+        while from.len() >= step {
+            self.upcoming.prefetch(from, step);
+            if OPEN {
+                hashed = from.take(step);
+            }
+            let keystream = self.aes.interleave::<Whitened, N>(
+                count_whitened(&self.aes, &mut self.next, aligned),
                 #[inline(always)]
                 |slot| {
                     // Unpinned, all of this may end up after the rounds, and spill on the way.
@@ -188,25 +251,36 @@ impl<const OPEN: bool, const CHAINED: bool> Gcm<OPEN, CHAINED> {
                         sum = ghash.add_part::<N>(sum, pending, hashed, slot).pin();
                     }
                 },
+                |_, _| None,
             );
             if const { OPEN && R::BLOCKS == 1 } {
                 // Kept from the hash until here, the ciphertext would be spilled.
                 hint::forget_memory();
             }
-            (Blocks::join(keystream) ^ Blocks::load(token, from, 0)).store(to, 0);
-            at += step;
+            (keystream ^ Blocks::load(token, from, 0)).store(to, 0);
+            (hashed, from) = (to.as_bytes().slice(0, step), from.skip(step));
+            to = to.slice(step, from.len());
         }
         pending = Reflected::reduce(sum);
-        if OPEN { pending } else { ghash.step::<N>(pending, ciphertext.slice(at - step, step)) }
+        if OPEN { pending } else { ghash.step::<N>(pending, hashed) }
     }
+}
+
+/// The power of H for the first of a message's last `left` bytes. The lengths take H itself.
+#[inline(always)]
+fn power(left: usize) -> usize {
+    (left + 31) / 16
 }
 
 /// The counter J0 in every lane.
 #[inline(always)]
 fn j0<R: Register>(token: R::Token, ghash: Ghash<'_, R>, nonce: Bytes<'_>) -> Blocks<R, 1> {
     if nonce.len() == 12 {
-        return Blocks::splat(token, Block::from_le(nonce.padded_le() | 1 << 120)).reverse_bytes();
+        let end = u64::from(u32::from_le_bytes(nonce.array(8))) | 1 << 56;
+        let block = Block::from_halves(nonce.array(0), end.to_le_bytes());
+        return Blocks::splat(token, block).reverse_bytes();
     }
+    hint::cold();
     let mut hash = Block::ZERO;
     for at in (0..nonce.len()).step_by(16) {
         hash = ghash.times_h(hash ^ ghash.element(nonce.skip(at).padded_block()));
@@ -223,13 +297,13 @@ fn bit_lengths(first: usize, second: usize) -> Block {
 
 /// `N` registers of counter blocks, from the register of counters `next` onwards.
 #[inline(always)]
-fn count<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> [Blocks<R, 1>; N] {
+fn count<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> Blocks<R, N> {
     let mut blocks = [*next; N];
     for n in 0..N {
         blocks[n] = next.reverse_bytes();
         *next = next.add32(next.constant(R::BLOCKS as u128));
     }
-    blocks
+    Blocks::join(blocks)
 }
 
 /// Like [`count`] for a wide step, and whitened.
@@ -238,11 +312,11 @@ fn count<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> [Blocks<R, 1>;
 /// the next multiple nothing carries, so one XOR counts, reverses and whitens a register.
 #[inline(always)]
 fn count_whitened<R: Register, const N: usize>(
-    aes: &RoundKeys<R, 1>,
+    aes: &OneKey<'_, R>,
     next: &mut Blocks<R, 1>,
     aligned: bool,
-) -> [Blocks<R, 1>; N] {
-    let mut blocks = count::<R, N>(next);
+) -> Blocks<R, N> {
+    let mut blocks = count::<R, N>(next).split();
     let first = aes.whiten(blocks[0]);
     if aligned {
         unroll!(n < N => {
@@ -259,7 +333,7 @@ fn count_whitened<R: Register, const N: usize>(
             blocks[n] = aes.whiten(blocks[n]);
         });
     }
-    blocks
+    Blocks::join(blocks)
 }
 
 #[cfg(all(test, target_pointer_width = "64"))]

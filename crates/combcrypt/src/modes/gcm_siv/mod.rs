@@ -25,7 +25,7 @@ use crate::arch::{AesUnit, Block, Blocks, Kernel, Register, RoundKeys, SCHEDULE,
 use crate::batch::job::Tag;
 use crate::batch::key::{KeySpec, Setup};
 use crate::batch::{Config, Job};
-use crate::drive::along::{Schedule, admitted};
+use crate::drive::along::{Schedule, in_groups};
 use crate::error::{Error, require};
 
 /// How many messages go through the stages together.
@@ -79,13 +79,15 @@ pub(crate) fn run<const LEN: usize>(jobs: &mut [Job<'_>], config: &Config) {
 #[inline(never)]
 fn run_in_groups<const SIZE: usize>(jobs: &[Job<'_>], config: &Config, rounds: usize) {
     let mut keys = [[Block::ZERO; _]; SIZE];
-    let batch = Batch { jobs, keys: &mut keys, config, rounds };
-    AesUnit::best(config.features()).along::<GcmSiv, _>(batch);
+    in_groups(jobs, check, |jobs| {
+        let batch = Batch { jobs, keys: &mut keys, config, rounds };
+        AesUnit::best(config.features()).along::<GcmSiv, _>(batch);
+    });
     wipe::zero(keys.as_flattened_mut(), Block::ZERO);
 }
 
 struct Batch<'g, 'a> {
-    jobs: &'g [Job<'a>],
+    jobs: &'g [&'g Job<'a>],
     /// Room for one group.
     keys: &'g mut [MessageKeys],
     config: &'g Config,
@@ -122,14 +124,13 @@ impl Batch<'_, '_> {
         token: R::Token,
     ) {
         let Self { jobs, keys, config, rounds } = self;
-        let mut jobs = admitted(jobs, check);
+        let mut jobs = jobs.iter();
         let (mut master, mut aes) = (Schedule::<R>::new(0), RoundKeys::<R, 1>::new());
         loop {
             let mut group = ArrayVec::<&Job<'_>, GROUP>::new();
             while group.len() < keys.len()
                 && let Some(job) = jobs.next()
             {
-                job.input.prefetch(0);
                 derive::<R, FOUR>(token, master.of(token, job.key), job, &mut keys[group.len()]);
                 group.push(job);
             }

@@ -222,7 +222,7 @@ fn hash<'a, R: Register, const N: usize>(
 fn term<R: Register>(element: Blocks<R, 1>, key: &[Block], n: usize) -> Product<R, 1> {
     let token = element.token();
     let halves = Blocks::splat(token, key[HALVES + n]);
-    Product::karatsuba(element, Blocks::splat(token, key[POWERS + n]), halves)
+    Product::karatsuba(element, Blocks::splat(token, key[POWERS + n]), (halves, false))
 }
 
 struct Hash;

@@ -3,12 +3,14 @@
 
 pub(crate) mod sectors;
 
+use std::ops::Range;
+
 use super::{INVERSE, expand_both_ways, half_key_len, xex};
 use crate::aes::gf::{Order, Plain};
-use crate::arch::{Block, Blocks, Register, RoundKeys, SCHEDULE, equal_in_constant_time};
+use crate::arch::{Block, Blocks, Register, SCHEDULE, equal_in_constant_time};
 use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
-use crate::drive::along::{Along, SHORT, Schedule, admitted, first_bytes, last_bytes, one_ahead};
+use crate::drive::along::{Along, SHORT, first_bytes, last_bytes, schedule};
 use crate::error::{Error, require};
 
 const TWEAK_KEY: usize = INVERSE + SCHEDULE;
@@ -55,6 +57,13 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
             "AES-XTS does not encrypt with a key whose two halves are equal"
         )
     }
+}
+
+impl<const DECRYPT: bool> Along for Xts<DECRYPT> {
+    const KEY: Range<usize> = if DECRYPT { INVERSE } else { 0 }..EQUAL_HALVES + 1;
+
+    /// `T[0]` in every lane.
+    type Begun<R: Register, const NARROW: usize> = Blocks<R, 1>;
 
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
@@ -63,14 +72,23 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
         Self::check_unit(job, job.input.len())
     }
 
-    /// `aes` is the data key's schedule for this direction, and `tweak` is `T[0]` in every lane.
     #[inline(always)]
-    fn message<R: Register, const WIDE: usize, const NARROW: usize>(
-        aes: &RoundKeys<R, 1>,
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
+        job: &Job<'_>,
+    ) -> Blocks<R, 1> {
+        schedule::<R>(token, job, TWEAK_KEY).encrypt(Blocks::splat(token, job.nonce.block(0)))
+    }
+
+    #[inline(always)]
+    fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
+        token: R::Token,
         job: &Job<'_>,
         mut tweak: Blocks<R, 1>,
+        _: &[&Job<'_>],
     ) {
-        let (token, len, partial) = (tweak.token(), job.input.len(), job.input.len() % 16);
+        let aes = &schedule::<R>(token, job, if DECRYPT { INVERSE } else { 0 });
+        let (len, partial) = (job.input.len(), job.input.len() % 16);
         // The bytes that take no part in stealing.
         let body = if partial == 0 { len } else { len - partial - 16 };
         let (input, output) = (job.input.take(body), job.output.slice(0, body));
@@ -112,25 +130,6 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
             job.output.set_block(body, filled.first());
             R::store_end(token, job.output.slice(0, len), partial, &robbed.first());
         }
-    }
-}
-
-impl<const DECRYPT: bool> Along for Xts<DECRYPT> {
-    #[inline(always)]
-    fn run<R: Register, const WIDE: usize, const NARROW: usize>(token: R::Token, jobs: &[Job<'_>]) {
-        let (mut tweak_key, mut data_key) =
-            (Schedule::new(TWEAK_KEY), Schedule::new(if DECRYPT { INVERSE } else { 0 }));
-        one_ahead(
-            admitted(jobs, Self::check),
-            #[inline(always)]
-            |job| {
-                tweak_key
-                    .of(token, job.key)
-                    .encrypt(Blocks::<R, 1>::splat(token, job.nonce.block(0)))
-            },
-            #[inline(always)]
-            |job, tweak| Self::message::<R, WIDE, NARROW>(data_key.of(token, job.key), job, tweak),
-        );
     }
 }
 

@@ -1,0 +1,133 @@
+//! AES calls with the same key in every lane.
+//!
+//! A load can copy a round key to all lanes of a register, so the schedule is read where it lies.
+//! Unlike [`RoundKeys`](super::RoundKeys), a new key then costs nothing before its first call.
+
+use std::marker::PhantomData;
+
+use super::cipher::{Call, Full, no_addend};
+use super::register::{LAST_SLOT, slot_of};
+use super::{Block, Blocks, Register, SCHEDULE, hint};
+
+/// One key schedule, for calls on any number of registers.
+pub(crate) struct OneKey<'k, R: Register> {
+    token: R::Token,
+    /// Readable for [`SCHEDULE`] blocks during `'k`.
+    schedule: *const Block,
+    /// From 10 to 14.
+    rounds: usize,
+    /// The round keys by slot, if the back end [prepares](Register::PREPARES_KEYS) them.
+    prepared: [R; SCHEDULE],
+    borrow: PhantomData<&'k [Block]>,
+}
+
+impl<'k, R: Register> OneKey<'k, R> {
+    /// The schedule that starts at block `at`.
+    #[inline(always)]
+    pub fn new(token: R::Token, rounds: usize, blocks: &'k [Block], at: usize) -> Self {
+        assert!(matches!(rounds, 10..=14) && at + SCHEDULE <= blocks.len());
+        let (schedule, mut prepared) = (&blocks[at..], [R::splat(token, Block::ZERO); SCHEDULE]);
+        if const { R::PREPARES_KEYS } {
+            for round in 0..rounds + 1 {
+                prepared[slot_of(round, rounds)] = R::splat(token, schedule[round]).prepare_key();
+            }
+        }
+        Self { token, schedule: schedule.as_ptr(), rounds, prepared, borrow: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// `slot` must be one that `rounds` uses.
+    #[inline(always)]
+    unsafe fn key(&self, slot: usize) -> R {
+        if const { R::PREPARES_KEYS } {
+            return self.prepared[slot];
+        }
+        // SAFETY: such a slot is at most `rounds` before the last, so this is one of the first
+        // `rounds + 1` blocks of the schedule.
+        R::splat(self.token, unsafe {
+            if slot == 0 {
+                *self.schedule
+            } else {
+                *self.schedule.add(self.rounds).sub(LAST_SLOT - slot)
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub fn encrypt<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        self.interleave::<Full<false>, N>(blocks, |_| {}, no_addend)
+    }
+
+    /// The schedule must be an inverse one.
+    #[inline(always)]
+    pub fn decrypt<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        self.interleave::<Full<true>, N>(blocks, |_| {}, no_addend)
+    }
+
+    /// XORs in round key 0, where that is an instruction of its own, for a
+    /// [whitened](Call::WHITENED) call. Other values may be XORed in before or after it.
+    #[inline(always)]
+    pub fn whiten(&self, blocks: Blocks<R, 1>) -> Blocks<R, 1> {
+        if const { !R::WHITENS_FIRST } {
+            return blocks;
+        }
+        // SAFETY: every number of rounds uses slot 0.
+        (blocks ^ Blocks([unsafe { self.key(0) }])).pin()
+    }
+
+    /// Prepares an addend of [`interleave`](Self::interleave), by XORing in the last round key where
+    /// that saves an instruction. Other values may be XORed in before or after it.
+    #[inline(always)]
+    pub fn fold(&self, addend: Blocks<R, 1>) -> Blocks<R, 1> {
+        if const { !R::ADDS_LAST_KEY } {
+            return addend;
+        }
+        // SAFETY: every number of rounds uses the last slot.
+        addend ^ Blocks([unsafe { self.key(LAST_SLOT) }])
+    }
+
+    /// A call with `between(0)` to `between(8)` among its rounds, for work that can run beside them.
+    ///
+    /// If `addend(n, 0)` gives a value that has been through [`fold`](Self::fold), that value is
+    /// XORed into register `n` of the result.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn interleave<C: Call, const N: usize>(
+        &self,
+        mut blocks: Blocks<R, N>,
+        mut between: impl FnMut(usize),
+        addend: impl Fn(usize, usize) -> Option<Blocks<R, 1>>,
+    ) -> Blocks<R, N> {
+        // Otherwise the keys would be hoisted out of the caller's loop, only to be spilled.
+        hint::forget_memory();
+        let mut sets = [[blocks.0[0]]; N];
+        unroll!(n < N => {
+            sets[n] = [blocks.0[n]];
+        });
+        let sets = R::cipher::<C, 1, N>(
+            sets,
+            self.rounds,
+            #[inline(always)]
+            |slot, _| match slot {
+                0 if C::WHITENED && R::WHITENS_FIRST => R::splat(self.token, Block::ZERO),
+                // SAFETY: back ends ask only for the slots that `rounds` uses.
+                _ => unsafe { self.key(slot) },
+            },
+            #[inline(always)]
+            |sets, round| {
+                if const { C::PACED || R::ROOMY && N > 1 } {
+                    unroll!(n < N => {
+                        sets[n][0] = sets[n][0].pin();
+                    });
+                }
+                between(round);
+            },
+            #[inline(always)]
+            |n, _| addend(n, 0).map(|part| part.0[0]),
+        );
+        unroll!(n < N => {
+            blocks.0[n] = sets[n][0];
+        });
+        blocks
+    }
+}
