@@ -1,132 +1,226 @@
-"""From the caller's kind of column to what the extension reads, and back.
-
-No data library is imported here unless the caller has passed one of its objects.
-"""
+"""One call on whole columns: its arguments, its options and its result."""
 
 from __future__ import annotations
 
+import contextlib
 import operator
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
+import threading
+import warnings
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
+
+from combcrypt import _dtypes, _native
+from combcrypt._adapters import Result, is_column, objects_of, rows_of
+from combcrypt._errors import LongBatch, NestedObjects, RowError
+from combcrypt._objects import Flattened, type_name
 
 if TYPE_CHECKING:
+    import datetime
+    import decimal
+    import uuid
+
     import pandas as pd
     import polars as pl
     import pyarrow as pa
 
-    from combcrypt._native import Output
+    Column: TypeAlias = (
+        list[Any] | pa.Array[Any] | pa.ChunkedArray[Any] | pl.Series | pd.Series[Any]
+    )
+    Time: TypeAlias = datetime.date | datetime.time | datetime.timedelta
+    Value: TypeAlias = bytes | bytearray | memoryview | str | float | decimal.Decimal | Time | uuid.UUID
+else:
+    # So that annotations can be evaluated without importing these libraries.
+    Column = Value = object
 
-Column: TypeAlias = "list[Any] | pa.Array[Any] | pa.ChunkedArray[Any] | pl.Series | pd.Series[Any]"
 ColumnT = TypeVar(
     "ColumnT", list[Any], "pa.Array[Any]", "pa.ChunkedArray[Any]", "pl.Series", "pd.Series[Any]"
 )
 Bytes: TypeAlias = bytes | bytearray | memoryview
 OnError: TypeAlias = Literal["raise", "null"]
+_EncodingName: TypeAlias = Literal["base64", "base64url", "hex"]
+Encoding: TypeAlias = _EncodingName | None
+
+
+class Binding(NamedTuple):
+    """Several values or columns as one `aad`, in which a null is an error.
+
+    Each leaf of a nested value is also bound to its place in the row.
+    """
+
+    parts: tuple[object, ...]
 
 
 class Call(NamedTuple):
-    """Each argument is absent, bytes for all rows, a tuple of rows, or exports Arrow capsules."""
+    """What the extension is given. Each argument is bytes for all rows, or as from `rows_of`."""
 
     column: object
+    arguments: dict[str, object]
+    # The parts of a `Binding`.
+    binding: list[object] | None
+    # If the column is flattened: the number of rows, and each leaf's row and place.
+    leaves: tuple[int, bytes, tuple[object, ...]] | None
+    encoding: Encoding
+    # As from `_dtypes.describe`, or None.
+    dtype: object
+    as_objects: bool
     threads: int
     null_on_error: bool
-    secret: object = None
-    mac_secret: object = None
-    nonce: object = None
-    aad: object = None
-    tags: object = None
+    cancel: _native.Cancel | None
+    on_main_thread: bool
+
+
+Operation: TypeAlias = Callable[[Call], _native.Output]
 
 
 def apply(
-    operation: Callable[[Call], Output],
+    operation: Operation,
     column: ColumnT,
+    arguments: Mapping[str, object],
+    *,
     threads: int,
+    encoding: Encoding = None,
+    dtype: object = None,
     on_error: OnError = "raise",
-    **arguments: object,
+    warns: bool = False,
 ) -> ColumnT:
-    """Runs `operation` with arguments from `rows_of` or `same_or_rows`."""
-    if on_error not in ("raise", "null"):
+    """Runs `operation` on `column`, and gives a column of the same kind.
+
+    `arguments` are as the caller gave them, with None for those that are absent. With `warns`,
+    there is a warning if a value became null because another argument was.
+    """
+    if on_error not in get_args(OnError):
         raise ValueError(f'on_error must be "raise" or "null", not {on_error!r}')
+    if encoding is not None and encoding not in get_args(_EncodingName):
+        raise ValueError(f'encoding must be "base64", "base64url" or "hex", not {encoding!r}')
+    at_least(1, "threads", threads)
+
+    rows, result = rows_of("column", column), Result(column, dtype)
+    given = {name: value for name, value in arguments.items() if value is not None}
+    binding = given.pop("aad") if isinstance(given.get("aad"), Binding) else None
     call = Call(
-        rows_of("column", column), at_least(1, "threads", threads), on_error == "null", **arguments
+        column=rows,
+        arguments={name: _argument(name, value, len(column)) for name, value in given.items()},
+        binding=(
+            [_argument("aad", part, len(column)) for part in binding.parts]
+            if isinstance(binding, Binding)
+            else None
+        ),
+        leaves=None,
+        encoding=encoding,
+        dtype=None if dtype is None else _dtypes.describe(result.dtype, result.as_objects),
+        as_objects=result.as_objects,
+        threads=min(threads, sys.maxsize),
+        null_on_error=on_error == "null",
+        cancel=None,
+        on_main_thread=threading.current_thread() is threading.main_thread(),
     )
-    result: ColumnT = _like(column, operation(call), are_verdicts=call.tags is not None)
-    return result
+    finished: ColumnT
+    try:
+        if isinstance(rows, tuple) and isinstance(call.dtype, list | dict):
+            raise NestedObjects
+        output = run(operation, call)
+    except NestedObjects:
+        output = None
+    if output is None:
+        call = call._replace(dtype=None if dtype is None else _dtypes.describe(result.dtype, True))
+        values, lost = _run_on_leaves(operation, call, objects_of(column), given.get("tags"))
+        finished = result.of_nested(values)
+    else:
+        finished, lost = result.of_output(output), output.lost
+    if warns and lost:
+        names = " or ".join(name for name, rows in call.arguments.items() if type(rows) is not bytes)
+        warn(f"{lost} of the values were lost: a row whose {names} is null gives null")
+    return finished
+
+
+def _argument(name: str, value: object, rows: int) -> object:
+    if name == "tags" or is_column(value):
+        return rows_of(name, value)
+    if isinstance(value, Bytes):
+        return bytes(value)
+    if name == "nonce":
+        # Hex read as UTF-8 can pass for a nonce.
+        raise TypeError(f"nonce must be bytes or a column, not {type_name(value)}")
+    with contextlib.suppress(TypeError):
+        encoded = _native.encode(value)
+        return (None,) * rows if encoded is None else encoded
+    raise TypeError(
+        f"{name} must be one value, a list, a pyarrow array, or a Polars or pandas Series, "
+        f"not {type_name(value)}"
+    )
+
+
+def _run_on_leaves(
+    operation: Operation, call: Call, rows: list[Any], tags: object
+) -> tuple[list[Any], int]:
+    """The results for rows that are lists or dicts, and how many values were lost."""
+    tag_rows = None if tags is None else objects_of(tags)
+    if tag_rows is not None and len(tag_rows) != len(rows):
+        raise ValueError(f"column has {len(rows)} rows, but tags has {len(tag_rows)}")
+    flattened, lost, errors = Flattened(rows, tag_rows, call.dtype), 0, []
+    for dtype, leaves in flattened.by_type.items():
+        flat = call._replace(
+            column=tuple(leaves.values),
+            arguments=call.arguments | ({} if tags is None else {"tags": tuple(leaves.tags)}),
+            leaves=(len(rows), leaves.owners.tobytes(), tuple(leaves.places if call.binding else ())),
+            dtype=dtype,
+            as_objects=True,
+        )
+        try:
+            output = run(operation, flat)
+        except RowError as error:
+            errors.append(error)
+        else:
+            leaves.results, lost = iter(output.to_list()), lost + output.lost
+    if errors:
+        raise min(errors, key=lambda error: error.row)
+    return flattened.rebuild(), lost
+
+
+def run(operation: Operation, call: Call) -> _native.Output:
+    """Runs a call so that Ctrl-C ends it promptly, however long its rows are."""
+    try:
+        return operation(call)
+    except LongBatch:
+        cancel = _native.Cancel()
+        call = call._replace(cancel=cancel, on_main_thread=False)
+
+    outcome: Future[_native.Output] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(operation(call))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    # After Ctrl-C it finishes its batch, which must not keep the process from ending.
+    worker = threading.Thread(target=work, name="combcrypt", daemon=True)
+    try:
+        try:
+            worker.start()
+        except RuntimeError:  # The system has no thread to spare.
+            return operation(call)
+        # A wait without a limit misses a signal that another thread receives.
+        while worker.is_alive():
+            worker.join(0.05)
+    finally:
+        cancel.set()
+    if not outcome.done():  # The thread could not even begin.
+        raise MemoryError
+    return outcome.result()
+
+
+def warn(message: str) -> None:
+    """Warns at the line that called the package."""
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)
 
 
 def at_least(least: int, name: str, number: int) -> int:
     if operator.index(number) < least:
         raise ValueError(f"{name} must be at least {least}, not {number}")
     return number
-
-
-def same_or_rows(name: str, argument: object) -> object:
-    """For an optional argument that may be one value for all rows."""
-    if argument is None:
-        return None
-    if isinstance(argument, str):
-        return argument.encode()
-    return bytes(argument) if isinstance(argument, Bytes) else rows_of(name, argument)
-
-
-def nonce_or_rows(nonce: object) -> object:
-    """As `same_or_rows`, but text is refused: hex read as UTF-8 can pass for a nonce."""
-    if isinstance(nonce, str):
-        raise TypeError("nonce must be bytes or a column, not str")
-    return same_or_rows("nonce", nonce)
-
-
-def rows_of(name: str, column: Any) -> object:
-    if isinstance(column, list):
-        return tuple(column)
-    if _is(column, "pyarrow", "Array") or _is(column, "pyarrow", "ChunkedArray"):
-        return column
-    if _is(column, "polars", "Series"):
-        import polars as pl
-
-        # An Object column would export its pointers as if they were bytes.
-        if column.dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.Null):
-            raise TypeError(f"{name} must hold binary or string values, not {column.dtype}")
-        # Polars exports a Null column with a buffer that the Arrow format does not allow.
-        return column.cast(pl.Binary) if column.dtype == pl.Null else column
-    if _is(column, "pandas", "Series"):
-        if _holds_arrow(column):
-            return column.array.__arrow_array__()
-        return tuple(column.to_numpy(dtype=object, na_value=None).tolist())
-    raise TypeError(
-        f"{name} must be a list, a pyarrow array, or a Polars or pandas Series, "
-        f"not {type_name(column)}"
-    )
-
-
-def type_name(value: object) -> str:
-    kind = type(value)
-    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
-
-
-def _is(value: object, module: str, name: str) -> bool:
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def _holds_arrow(series: Any) -> bool:
-    return isinstance(series.array, sys.modules["pandas"].arrays.ArrowExtensionArray)
-
-
-def _like(column: Any, output: Output, are_verdicts: bool) -> Any:
-    if isinstance(column, list):
-        return output.to_list()
-    if _is(column, "polars", "Series"):
-        return sys.modules["polars"].Series(output).alias(column.name)
-    if _is(column, "pandas", "Series"):
-        pandas = sys.modules["pandas"]
-        if _holds_arrow(column):
-            values = pandas.arrays.ArrowExtensionArray(sys.modules["pyarrow"].array(output))
-            dtype = None
-        else:
-            # As objects, verdicts would negate to -1 and -2, which are both true.
-            values, dtype = output.to_list(), "boolean" if are_verdicts else object
-        return pandas.Series(values, index=column.index, name=column.name, dtype=dtype, copy=False)
-    pyarrow = sys.modules["pyarrow"]
-    array = pyarrow.array(output)
-    return array if isinstance(column, pyarrow.Array) else pyarrow.chunked_array([array])

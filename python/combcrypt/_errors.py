@@ -1,4 +1,6 @@
-"""The error of one row."""
+"""The error of one row, and two signals from the extension that never leave the package."""
+
+import re
 
 
 class RowError(ValueError):
@@ -10,10 +12,23 @@ class RowError(ValueError):
     row: int
     reason: str
 
-    def __init__(self, row: int, reason: str) -> None:
-        super().__init__(row, reason)
-        self.row = row
-        self.reason = reason
+    def __init__(self, row: int | str, reason: str | None = None) -> None:
+        if reason is None:
+            # Polars and others rebuild an exception from its message alone.
+            super().__init__(row)
+            found = re.search(r"\brow (\d+): (.*)", str(row))
+            self.row, self.reason = (int(found[1]), found[2]) if found else (-1, str(row))
+        else:
+            super().__init__(row, reason)
+            self.row, self.reason = int(row), reason
 
     def __str__(self) -> str:
-        return f"row {self.row}: {self.reason}"
+        return super().__str__() if len(self.args) == 1 else f"row {self.row}: {self.reason}"
+
+
+class NestedObjects(Exception):
+    """The rows are lists or dicts, which must be flattened first."""
+
+
+class LongBatch(Exception):
+    """Ctrl-C would wait too long for one batch, so the call must run on another thread."""

@@ -3,13 +3,27 @@
 from functools import partial
 
 from combcrypt import _native
-from combcrypt._columns import ColumnT, apply
+from combcrypt._columns import ColumnT, Encoding, apply
 
 
-def hash(algorithm: str, column: ColumnT, *, hex: bool = False, threads: int = 1) -> ColumnT:
-    """Gives each row's digest as bytes or, with `hex`, as lower-case text.
+def hash(
+    algorithm: str,
+    column: ColumnT,
+    *,
+    hex: bool = False,
+    encoding: Encoding = None,
+    threads: int = 1,
+) -> ColumnT:
+    """Gives each row's digest as bytes or, with `encoding`, as text. `hex` is `encoding="hex"`.
 
-    `algorithm` is "sha1", "sha224", "sha256", "sha384" or "sha512". A hash does not hide values
-    that can be guessed, such as e-mail addresses; `Mac` does.
+    MD5 and SHA-1 are broken: anyone can make two values with one digest. They are here for formats
+    that require them. A hash does not hide values that can be guessed, such as e-mail addresses;
+    `Mac` does.
+
+    `algorithm` is "md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha512-256", "sha3-224",
+    "sha3-256", "sha3-384", "sha3-512" or "keccak-256".
     """
-    return apply(partial(_native.digest, algorithm, hex), column, threads)
+    if hex and encoding not in (None, "hex"):
+        raise ValueError(f"hex=True contradicts encoding={encoding!r}")
+    digest = partial(_native.digest, algorithm)
+    return apply(digest, column, {}, encoding="hex" if hex else encoding, threads=threads)

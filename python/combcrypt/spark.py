@@ -21,7 +21,8 @@ from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
 
 import combcrypt
 from combcrypt import Aead, Fernet, Mac, RowError
-from combcrypt._columns import OnError, type_name
+from combcrypt._columns import OnError
+from combcrypt._objects import type_name
 from combcrypt.hazmat import Cipher, JweCbcHmac
 
 __all__ = ["decrypt", "encrypt", "hash", "sign", "verify"]

@@ -1,19 +1,32 @@
 //! The extension module behind the Python package.
 //!
-//! `columns` moves rows between Python and batches, and `kernels` turns a batch into jobs.
+//! Each layer uses only those below it:
+//!
+//! - `kernels` turns a batch of rows into the library's jobs, in each algorithm's stored layout;
+//! - `columns` runs a kernel over whole columns, and builds the result;
+//! - `input` reads Python's objects and Arrow's arrays as byte strings;
+//! - `types` holds the encoding of values that are not strings;
+//! - `fault` and `memory` say why a row, or a whole call, has no result.
+//!
 //! Public names, defaults and documentation are in `python/combcrypt`.
 
 #![deny(clippy::undocumented_unsafe_blocks)]
 
 mod columns;
+mod fault;
+mod input;
 mod kernels;
+mod memory;
+mod types;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::columns::Output;
+    use crate::columns::{Cancel, Output};
     #[pymodule_export]
-    use crate::kernels::{Aead, CbcHmac, Cipher, Fernet, Mac, digest};
+    use crate::input::encode;
+    #[pymodule_export]
+    use crate::kernels::{Aead, Cipher, CipherHmac, Fernet, Keyset, Mac, digest};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,19 +1,29 @@
 //! What a kernel sees: a few hundred rows, and a slot for each one's result.
 
-use std::ops::Range;
-use std::{fmt, io, mem};
+use std::mem;
+use std::ops::Index;
 
-use combcrypt::Job;
+use combcrypt::{ErrorKind, Job};
+use pyo3::prelude::*;
 
-use super::input::Column;
+use super::PARAMETERS;
+use super::watch::Watch;
+use crate::fault::Fault;
+use crate::memory::{Scratch, zeroed};
 
 /// One operation in one layout.
 pub trait Kernel: Sync {
-    /// The most bytes that the result for a value of `len` bytes can have.
+    /// The most bytes that the result for a value of `len` bytes can have. It never falls as
+    /// `len` grows.
     fn room(&self, len: usize) -> usize;
 
-    /// Fills the slots. Only the system can make it fail; a bad row fails in its slot.
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()>;
+    /// Fills the slots. Only the system or Ctrl-C can make it fail; a bad row fails in its slot.
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()>;
+
+    /// Whether even a few short rows are worth a thread.
+    fn is_costly(&self) -> bool {
+        false
+    }
 
     /// The [`room`](Self::room) of each value, for one dynamic call.
     fn rooms(&self, values: &[&[u8]]) -> Vec<usize> {
@@ -21,60 +31,71 @@ pub trait Kernel: Sync {
     }
 }
 
-/// Why a row has no result.
+/// One argument of a batch, indexed by row.
+#[derive(Clone, Copy, Default)]
+pub struct Field<'a> {
+    /// Empty if all rows have `same`.
+    each: &'a [&'a [u8]],
+    same: &'a [u8],
+}
+
+impl<'a> Field<'a> {
+    pub fn each(each: &'a [&'a [u8]]) -> Self {
+        Self { each, same: &[] }
+    }
+
+    pub fn same(same: &'a [u8]) -> Self {
+        Self { each: &[], same }
+    }
+
+    /// The bytes of all `rows` rows together.
+    pub(super) fn size(&self, rows: usize) -> usize {
+        rows * self.same.len() + self.each.iter().map(|bytes| bytes.len()).sum::<usize>()
+    }
+}
+
+impl<'a> Index<usize> for Field<'a> {
+    type Output = &'a [u8];
+
+    #[inline(always)]
+    fn index(&self, row: usize) -> &&'a [u8] {
+        self.each.get(row).unwrap_or(&self.same)
+    }
+}
+
+/// The arguments of consecutive rows. An absent one is empty.
 #[derive(Clone, Copy)]
-pub enum Fault {
-    /// One of its arguments is null, which is not an error.
-    Null,
-    Job(combcrypt::Error),
-    /// The value does not have the layout, or breaks its rules.
-    Layout(&'static str),
-}
-
-impl From<combcrypt::Error> for Fault {
-    fn from(error: combcrypt::Error) -> Self {
-        Self::Job(error)
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Null => f.write_str("an argument is null"),
-            Self::Job(error) => error.fmt(f),
-            Self::Layout(text) => f.write_str(text),
-        }
-    }
-}
-
-/// The arguments of consecutive rows. Null and absent ones are empty.
-#[derive(Default)]
 pub struct Batch<'a> {
-    pub values: Vec<&'a [u8]>,
-    pub secrets: Vec<&'a [u8]>,
-    pub mac_secrets: Vec<&'a [u8]>,
-    pub nonces: Vec<&'a [u8]>,
-    pub aad: Vec<&'a [u8]>,
-    pub tags: Vec<&'a [u8]>,
-    /// The rows with a null argument.
-    pub(super) nulls: Vec<usize>,
+    pub values: &'a [&'a [u8]],
+    pub aad: Field<'a>,
+    pub tags: Field<'a>,
+    pub secrets: Field<'a>,
+    pub mac_secrets: Field<'a>,
+    pub nonces: Field<'a>,
+    pub salts: Field<'a>,
+    pub infos: Field<'a>,
+    pub iterations: Field<'a>,
+    /// For a kernel whose time does not follow from the size of its rows.
+    pub watch: &'a Watch<'a>,
 }
 
 impl<'a> Batch<'a> {
-    pub(super) fn read(&mut self, columns: &[Column<'a>], rows: Range<usize>) {
-        let Self { values, secrets, mac_secrets, nonces, aad, tags, nulls } = self;
-        nulls.clear();
-        let fields = [values, secrets, mac_secrets, nonces, aad, tags];
-        for (column, field) in columns.iter().zip(fields) {
-            column.read(rows.clone(), field, nulls);
-        }
+    pub(super) fn new(
+        values: &'a [&'a [u8]],
+        fields: [Field<'a>; PARAMETERS.len()],
+        watch: &'a Watch<'a>,
+    ) -> Self {
+        let [aad, tags, secrets, mac_secrets, nonces, salts, infos, iterations] = fields;
+        Self { values, aad, tags, secrets, mac_secrets, nonces, salts, infos, iterations, watch }
     }
 }
 
 /// Space for the results of a batch, one slot after the other.
 pub struct Slots<'a> {
-    pub bytes: &'a mut [u8],
-    pub rooms: Vec<usize>,
+    pub(super) bytes: &'a mut [u8],
+    pub(super) rooms: Vec<usize>,
+    /// The distance from each slot to the next, if there are gaps between them.
+    pub(super) spans: Option<Vec<usize>>,
     /// How much of each slot is used: all of it, until a kernel says otherwise.
     pub outcomes: Vec<Result<usize, Fault>>,
 }
@@ -83,31 +104,67 @@ impl<'a> Slots<'a> {
     /// Slots at the start of `bytes`.
     pub(super) fn new(bytes: &'a mut [u8], rooms: Vec<usize>) -> Self {
         let outcomes = rooms.iter().copied().map(Ok).collect();
-        Self { bytes: &mut bytes[..rooms.iter().sum()], rooms, outcomes }
+        Self { bytes: &mut bytes[..rooms.iter().sum()], rooms, spans: None, outcomes }
     }
 
-    /// Slots in `bytes` for an intermediate form of these rows. Failed rows stay failed.
-    pub fn scratch<'s>(&self, bytes: &'s mut Vec<u8>, rooms: Vec<usize>) -> Slots<'s> {
-        bytes.resize(rooms.iter().sum(), 0);
+    /// Slots of zeros in `bytes` for an intermediate form of these rows. Failed rows stay failed.
+    pub fn scratch<'s>(&self, bytes: &'s mut Scratch, rooms: Vec<usize>) -> PyResult<Slots<'s>> {
+        self.spaced_scratch(bytes, rooms, None)
+    }
+
+    pub(super) fn spaced_scratch<'s>(
+        &self,
+        bytes: &'s mut Scratch,
+        rooms: Vec<usize>,
+        spans: Option<Vec<usize>>,
+    ) -> PyResult<Slots<'s>> {
+        *bytes = Scratch(zeroed(spans.as_ref().unwrap_or(&rooms).iter().sum())?);
         let outcomes = self.outcomes.iter().zip(&rooms).map(|(old, &room)| old.map(|_| room));
-        Slots { outcomes: outcomes.collect(), bytes, rooms }
+        Ok(Slots { outcomes: outcomes.collect(), bytes, rooms, spans })
+    }
+
+    /// Readies these slots for `kernel` to run on the results of an earlier step, and returns
+    /// those. Rows that failed there stay failed, and the other slots shrink to what they need.
+    pub fn follow<'s>(&mut self, earlier: &'s Slots<'_>, kernel: &dyn Kernel) -> Vec<&'s [u8]> {
+        let values: Vec<_> = earlier.results().map(Result::unwrap_or_default).collect();
+        self.rooms = kernel.rooms(&values);
+        for ((outcome, earlier), &room) in
+            self.outcomes.iter_mut().zip(&earlier.outcomes).zip(&self.rooms)
+        {
+            *outcome = earlier.map(|_| room);
+        }
+        values
     }
 
     /// What each row's slot holds, or why it holds nothing.
+    #[inline]
     pub fn results(&self) -> impl Iterator<Item = Result<&[u8], Fault>> {
         let mut rest = &*self.bytes;
-        self.rooms.iter().zip(&self.outcomes).map(move |(&room, outcome)| {
+        let spans = self.spans.as_ref().unwrap_or(&self.rooms);
+        spans.iter().zip(&self.outcomes).map(move |(&span, outcome)| {
             let slot;
-            (slot, rest) = rest.split_at(room);
+            (slot, rest) = rest.split_at(span);
             outcome.map(|len| &slot[..len])
         })
     }
 
+    /// Each row's number, its slot and its outcome so far.
+    #[inline]
+    pub(super) fn each(
+        &mut self,
+    ) -> impl Iterator<Item = (usize, &mut [u8], &mut Result<usize, Fault>)> {
+        let slots = split(self.bytes, self.spans.as_ref().unwrap_or(&self.rooms)).zip(&self.rooms);
+        let slots = slots.zip(&mut self.outcomes).enumerate();
+        slots.map(|(row, ((span, &room), outcome))| (row, &mut span[..room], outcome))
+    }
+
     /// Gives each row that has not failed its slot, and records the length that it used.
+    #[inline]
     pub fn fill(&mut self, mut write: impl FnMut(usize, &mut [u8]) -> Result<usize, Fault>) {
-        let slots = split(self.bytes, &self.rooms).zip(&mut self.outcomes);
-        for (row, (slot, outcome)) in slots.enumerate().filter(|(_, (_, o))| o.is_ok()) {
-            *outcome = write(row, slot);
+        for (row, slot, outcome) in self.each() {
+            if outcome.is_ok() {
+                *outcome = write(row, slot);
+            }
         }
     }
 
@@ -133,13 +190,12 @@ impl<'a> Slots<'a> {
         mut job: impl FnMut(usize, &'j mut [u8]) -> Result<Job<'j>, Fault>,
     ) {
         let mut jobs = Vec::with_capacity(self.rooms.len());
-        for (row, (slot, outcome)) in
-            split(self.bytes, &self.rooms).zip(&mut self.outcomes).enumerate()
-        {
+        let slots = split(self.bytes, self.spans.as_ref().unwrap_or(&self.rooms)).zip(&self.rooms);
+        for (row, ((span, &room), outcome)) in slots.zip(&mut self.outcomes).enumerate() {
             if outcome.is_ok() {
                 // With growth ruled out, the job is built in its place instead of being copied.
                 assert!(jobs.len() < jobs.capacity());
-                match job(row, slot) {
+                match job(row, &mut span[..room]) {
                     Ok(job) => jobs.push(job),
                     Err(fault) => *outcome = Err(fault),
                 }
@@ -152,6 +208,48 @@ impl<'a> Slots<'a> {
         for (outcome, job) in waiting.zip(&jobs) {
             if trim || job.result().is_err() {
                 *outcome = job.result().map_err(Fault::Job);
+            }
+        }
+    }
+
+    /// Lets `attempt` run with the key that `chosen` names for each row, and then again on the
+    /// rows that failed, for as long as `next` has a key after the one tried. It leaves the last
+    /// choices in `chosen`.
+    pub fn try_keys(
+        &mut self,
+        chosen: &mut [usize],
+        next: impl Fn(usize) -> Option<usize>,
+        mut attempt: impl FnMut(&mut Self, &[usize]) -> PyResult<()>,
+    ) -> PyResult<()> {
+        let mut pending: Vec<_> =
+            (0..chosen.len()).filter(|&row| self.outcomes[row].is_ok()).collect();
+        attempt(self, chosen)?;
+        loop {
+            pending.retain(|&row| {
+                self.outcomes[row].is_err()
+                    && next(chosen[row]).map(|key| chosen[row] = key).is_some()
+            });
+            if pending.is_empty() {
+                return Ok(());
+            }
+            // The other rows sit this round out as if they were null.
+            let mut settled =
+                mem::replace(&mut self.outcomes, vec![Err(Fault::Null); chosen.len()]);
+            pending.iter().for_each(|&row| self.outcomes[row] = Ok(self.rooms[row]));
+            attempt(self, chosen)?;
+            pending.iter().for_each(|&row| settled[row] = self.outcomes[row]);
+            self.outcomes = settled;
+        }
+    }
+
+    /// After jobs that check tags, writes 1 for a right tag and 0 for a wrong one.
+    pub fn write_verdicts(&mut self) {
+        for (_, slot, outcome) in self.each() {
+            slot[0] = outcome.is_ok().into();
+            if let Err(Fault::Job(error)) = outcome
+                && matches!(error.kind(), ErrorKind::Authentication | ErrorKind::TagLength)
+            {
+                *outcome = Ok(1);
             }
         }
     }

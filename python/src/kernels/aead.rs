@@ -2,17 +2,17 @@
 //!
 //! A nonce that the caller gives is not stored. SIV draws none, and stores its tag first.
 
-use std::io;
+use std::slice;
 
-use combcrypt::{Buffer, aead};
+use combcrypt::{Buffer, Job, aead};
 use pyo3::prelude::*;
 
-use super::keys::Keys;
+use super::keys::{CallKeys, Keys};
+use super::keyset::Prefix;
 use super::random::random_bytes;
 use super::{TOO_SHORT, find};
-use crate::columns::{Batch, Call, Kernel, Kind, Output, Slots};
-
-const RANDOM_NONCE_LEN: usize = 12;
+use crate::columns::{Batch, Call, Kernel, Output, Role, Slots};
+use crate::fault::Fault;
 
 #[pyclass(frozen, module = "combcrypt._native")]
 pub struct Aead(Keys<aead::Key>);
@@ -21,81 +21,136 @@ pub struct Aead(Keys<aead::Key>);
 impl Aead {
     #[new]
     fn new(algorithm: &str, secret: Option<&[u8]>, tag_len: Option<usize>) -> PyResult<Self> {
-        Keys::aead(find!(aead, algorithm)?, secret, tag_len).map(Self)
+        Keys::aead(find!(aead::Algorithm, algorithm)?, secret, tag_len).map(Self)
+    }
+
+    #[getter]
+    fn is_deterministic(&self) -> bool {
+        self.0.first.algorithm().is_deterministic()
     }
 
     fn encrypt(&self, call: Call<'_>) -> PyResult<Output> {
-        call.run(&Seal(self.layout(&call)), Kind::Bytes)
+        call.run(&Seal { keys: self.0.for_call(), layout: self.layout(&call) }, Role::Seal)
     }
 
     fn decrypt(&self, call: Call<'_>) -> PyResult<Output> {
-        call.run(&Open(self.layout(&call)), Kind::Bytes)
+        call.run(&Open { keys: self.0.for_call(), layout: self.layout(&call) }, Role::Open)
     }
 }
 
 impl Aead {
-    fn layout(&self, call: &Call<'_>) -> Layout<'_> {
-        let is_siv = self.0.first.algorithm().name().ends_with("-siv");
-        let nonce_len = if is_siv || call.gives_nonces() { 0 } else { RANDOM_NONCE_LEN };
-        Layout { keys: &self.0, nonce_len, tag_len: self.0.first.tag_len(), tag_first: is_siv }
+    fn layout(&self, call: &Call<'_>) -> Layout {
+        let layout = Layout::of(&self.0.first);
+        if call.gives_nonces() { Layout { nonce_len: 0, ..layout } } else { layout }
     }
 }
 
-struct Layout<'a> {
-    keys: &'a Keys<aead::Key>,
+#[derive(Clone, Copy)]
+pub struct Layout {
+    /// What a keyset stores before everything else, to name the key.
+    prefix: Prefix,
     /// The length of the stored nonce, or 0.
     nonce_len: usize,
     tag_len: usize,
     tag_first: bool,
+    /// Whether empty associated data counts as a string of SIV's, instead of being left out.
+    aad_is_string: bool,
 }
 
-struct Seal<'a>(Layout<'a>);
+impl Layout {
+    fn of(key: &aead::Key) -> Self {
+        let algorithm = key.algorithm();
+        Self {
+            prefix: Prefix::NONE,
+            nonce_len: if algorithm.is_deterministic() { 0 } else { algorithm.nonce_len() },
+            tag_len: key.tag_len(),
+            tag_first: algorithm.tag_comes_first(),
+            aad_is_string: false,
+        }
+    }
+
+    /// The layout of a key in one of Tink's keysets.
+    pub fn in_keyset(key: &aead::Key, prefix: Prefix) -> Self {
+        Self { prefix, aad_is_string: key.algorithm().is_deterministic(), ..Self::of(key) }
+    }
+
+    pub fn overhead(&self) -> usize {
+        self.prefix.len() + self.nonce_len + self.tag_len
+    }
+
+    /// The job that opens a row. `slot` may be longer than the plaintext.
+    #[inline(always)]
+    pub fn open_job<'j>(
+        &self,
+        key: &'j aead::Key,
+        batch: &'j Batch<'_>,
+        row: usize,
+        slot: &'j mut [u8],
+    ) -> Result<Job<'j>, Fault> {
+        let value = batch.values[row];
+        let len = value.len().checked_sub(self.overhead()).ok_or(TOO_SHORT)?;
+        let (stored, rest) = value[self.prefix.len()..].split_at(self.nonce_len);
+        let nonce = if self.nonce_len == 0 { batch.nonces[row] } else { stored };
+        let (front, back) = rest.split_at(if self.tag_first { self.tag_len } else { len });
+        let (body, tag) = if self.tag_first { (back, front) } else { (front, back) };
+        let buffer = Buffer::separate(body, &mut slot[..len]);
+        Ok(match self.aad_is_string {
+            true => key.open_strings_job(slice::from_ref(&batch.aad[row]), buffer, tag),
+            false => key.open_job(nonce, batch.aad[row], buffer, tag),
+        })
+    }
+}
+
+pub struct Seal<'a> {
+    pub keys: CallKeys<'a, aead::Key>,
+    pub layout: Layout,
+}
 
 impl Kernel for Seal<'_> {
     fn room(&self, len: usize) -> usize {
-        self.0.nonce_len + len + self.0.tag_len
+        len + self.layout.overhead()
     }
 
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()> {
-        let Layout { keys, nonce_len, tag_len, tag_first } = self.0;
-        let keys = keys.expand(&batch.secrets);
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let Layout { prefix, nonce_len, tag_len, tag_first, aad_is_string } = self.layout;
+        let keys = self.keys.expand(batch.secrets, slots)?;
         let random = random_bytes(nonce_len * batch.values.len())?;
-        let (random, _) = random.as_chunks::<RANDOM_NONCE_LEN>();
         slots.run(|row, slot| {
-            let (value, (stored, rest)) = (batch.values[row], slot.split_at_mut(nonce_len));
-            let nonce = random.get(row).map_or(batch.nonces[row], |nonce| {
-                stored.copy_from_slice(nonce);
-                nonce
-            });
+            let (value, (stored, rest)) =
+                (batch.values[row], prefix.write(slot).split_at_mut(nonce_len));
+            let drawn = &random[row * nonce_len..][..nonce_len];
+            match nonce_len {
+                0 => {}
+                // The usual length is copied without a call.
+                12 => stored[..12].copy_from_slice(&drawn[..12]),
+                _ => stored.copy_from_slice(drawn),
+            }
+            let nonce = if nonce_len == 0 { batch.nonces[row] } else { drawn };
             let (front, back) = rest.split_at_mut(if tag_first { tag_len } else { value.len() });
             let (body, tag) = if tag_first { (back, front) } else { (front, back) };
-            Ok(keys.get(row)?.seal_job(nonce, batch.aad[row], Buffer::separate(value, body), tag))
+            let buffer = Buffer::separate(value, body);
+            Ok(match aad_is_string {
+                true => keys[row].seal_strings_job(slice::from_ref(&batch.aad[row]), buffer, tag),
+                false => keys[row].seal_job(nonce, batch.aad[row], buffer, tag),
+            })
         });
         Ok(())
     }
 }
 
-struct Open<'a>(Layout<'a>);
+struct Open<'a> {
+    keys: CallKeys<'a, aead::Key>,
+    layout: Layout,
+}
 
 impl Kernel for Open<'_> {
     fn room(&self, len: usize) -> usize {
-        len.saturating_sub(self.0.nonce_len + self.0.tag_len)
+        len.saturating_sub(self.layout.overhead())
     }
 
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()> {
-        let Layout { keys, nonce_len, tag_len, tag_first } = self.0;
-        let keys = keys.expand(&batch.secrets);
-        slots.run(|row, slot| {
-            let value = batch.values[row];
-            if value.len() < nonce_len + tag_len {
-                return Err(TOO_SHORT);
-            }
-            let (stored, rest) = value.split_at(nonce_len);
-            let nonce = if nonce_len == 0 { batch.nonces[row] } else { stored };
-            let (front, back) = rest.split_at(if tag_first { tag_len } else { slot.len() });
-            let (body, tag) = if tag_first { (back, front) } else { (front, back) };
-            Ok(keys.get(row)?.open_job(nonce, batch.aad[row], Buffer::separate(body, slot), tag))
-        });
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let (keys, layout) = (self.keys.expand(batch.secrets, slots)?, self.layout);
+        slots.run(|row, slot| layout.open_job(&keys[row], batch, row, slot));
         Ok(())
     }
 }

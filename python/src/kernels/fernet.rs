@@ -1,69 +1,108 @@
 //! Fernet tokens: a version and a time, AES-128-CBC and HMAC-SHA-256, in URL-safe base64.
+//!
+//! A token does not name its key, so the keys are tried in turn. The first one writes.
 
-use std::io;
+use std::ops::Index;
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use combcrypt::{hazmat, mac};
 use pyo3::prelude::*;
 
-use super::cbc_hmac::{CbcHmac, Layout, Open, Seal};
-use super::keys::Keys;
-use crate::columns::{Batch, Call, Fault, Kernel, Kind, Output, Slots};
+use super::cipher_hmac::{Form, Layout};
+use super::refused;
+use crate::columns::{Batch, Call, Encoding, Field, Kernel, Output, Role, Slots};
+use crate::fault::Fault;
+use crate::memory::{Scratch, push};
 
 const VERSION: u8 = 0x80;
 const HEADER_LEN: usize = 9;
+const LAYOUT: Layout = Layout { form: Form::Fernet(HEADER_LEN), tag_len: 32, is_padded: true };
 /// How many seconds ahead of ours the writer's clock may be.
 const CLOCK_SKEW: u64 = 60;
 const MALFORMED: Fault = Fault::Layout("the value is not a Fernet token");
-
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::URL_SAFE,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-);
+const TEXT: Option<(Encoding, Fault)> = Some((Encoding::Base64Url, MALFORMED));
 
 #[pyclass(frozen, module = "combcrypt._native")]
-pub struct Fernet(CbcHmac);
+pub struct Fernet {
+    ciphers: Vec<hazmat::Key>,
+    macs: Vec<mac::Key>,
+}
 
 #[pymethods]
 impl Fernet {
+    /// Takes one or more keys of 32 bytes.
     #[new]
-    fn new(secret: &[u8], mac_secret: &[u8]) -> PyResult<Self> {
-        let cipher = Keys::hazmat(&hazmat::AES_128_CBC, Some(secret))?;
-        Ok(Self(CbcHmac { cipher, mac: Keys::mac(&mac::HMAC_SHA256, Some(mac_secret), None)? }))
+    fn new(secrets: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let mut keys = Self { ciphers: Vec::new(), macs: Vec::new() };
+        for secret in secrets.try_iter()? {
+            let secret = secret?;
+            let secret: &[u8] = secret.extract()?;
+            let (mac_secret, secret) = secret.split_at(secret.len() / 2);
+            push(
+                &mut keys.ciphers,
+                hazmat::Key::new(&hazmat::AES_128_CBC, secret).map_err(refused)?,
+            )?;
+            push(&mut keys.macs, mac::Key::new(&mac::HMAC_SHA256, mac_secret).map_err(refused)?)?;
+        }
+        Ok(keys)
     }
 
     fn encrypt(&self, now: u64, call: Call<'_>) -> PyResult<Output> {
         let mut header = [VERSION; HEADER_LEN];
         header[1..].copy_from_slice(&now.to_be_bytes());
-        call.run(&Write(Seal(Layout { keys: &self.0, header: &header })), Kind::Bytes)
+        call.run_in(TEXT, &Write { keys: self, header }, Role::Seal)
     }
 
     fn decrypt(&self, now: u64, ttl: Option<u64>, call: Call<'_>) -> PyResult<Output> {
-        let open = Open(Layout { keys: &self.0, header: &[0; HEADER_LEN] });
-        call.run(&Read { open, now, ttl }, Kind::Bytes)
+        call.run_in(TEXT, &Read { keys: self, now, ttl }, Role::Open)
+    }
+
+    fn rotate(&self, call: Call<'_>) -> PyResult<Output> {
+        let rotate = Rotate(Read { keys: self, now: 0, ttl: None });
+        call.run_in(TEXT, &rotate, Role::Reseal)
     }
 }
 
-struct Write<'a>(Seal<'a>);
+impl Fernet {
+    fn seal(&self, headers: Field<'_>, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let first = vec![0; batch.values.len()];
+        LAYOUT.seal(
+            &Chosen(&self.ciphers, &first),
+            &Chosen(&self.macs, &first),
+            headers,
+            batch,
+            slots,
+        )
+    }
+}
+
+/// Keys, and which of them each row has.
+struct Chosen<'a, K>(&'a [K], &'a [usize]);
+
+impl<K> Index<usize> for Chosen<'_, K> {
+    type Output = K;
+
+    fn index(&self, row: usize) -> &K {
+        &self.0[self.1[row]]
+    }
+}
+
+struct Write<'a> {
+    keys: &'a Fernet,
+    header: [u8; HEADER_LEN],
+}
 
 impl Kernel for Write<'_> {
     fn room(&self, len: usize) -> usize {
-        self.0.room(len).div_ceil(3) * 4
+        LAYOUT.sealed_len(len)
     }
 
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        let mut sealed = slots.scratch(&mut bytes, self.0.rooms(&batch.values));
-        self.0.run(batch, &mut sealed)?;
-        let sealed: Vec<_> = sealed.results().collect();
-        slots.fill(|row, token| BASE64.encode_slice(sealed[row]?, token).map_err(|_| MALFORMED));
-        Ok(())
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        self.keys.seal(Field::same(&self.header), batch, slots)
     }
 }
 
 struct Read<'a> {
-    open: Open<'a>,
+    keys: &'a Fernet,
     now: u64,
     ttl: Option<u64>,
 }
@@ -89,22 +128,39 @@ impl Read<'_> {
 
 impl Kernel for Read<'_> {
     fn room(&self, len: usize) -> usize {
-        self.open.room(base64::decoded_len_estimate(len))
+        LAYOUT.opened_len(len)
     }
 
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        let rooms = batch.values.iter().map(|token| base64::decoded_len_estimate(token.len()));
-        let mut decoded = slots.scratch(&mut bytes, rooms.collect());
-        decoded.fill(|row, slot| {
-            BASE64.decode_slice(batch.values[row].trim_ascii_end(), slot).map_err(|_| MALFORMED)
-        });
-        slots.outcomes.clone_from(&decoded.outcomes);
-        let tokens: Vec<_> = decoded.results().map(Result::unwrap_or_default).collect();
-
-        self.open.verify(&tokens, batch, slots);
-        slots.fill(|row, slot| self.check_header(tokens[row]).map(|()| slot.len()));
-        self.open.decrypt(&tokens, batch, slots);
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let Fernet { ciphers, macs } = self.keys;
+        let mut chosen = vec![0; batch.values.len()];
+        let next = |tried: usize| Some(tried + 1).filter(|&next| next < macs.len());
+        slots.try_keys(&mut chosen, next, |slots, chosen| {
+            LAYOUT.verify(&Chosen(macs, chosen), batch, slots);
+            batch.watch.check()
+        })?;
+        slots.fill(|row, slot| self.check_header(batch.values[row]).map(|()| slot.len()));
+        LAYOUT.decrypt(&Chosen(ciphers, &chosen), batch, slots);
         Ok(())
+    }
+}
+
+/// Each token keeps its time.
+struct Rotate<'a>(Read<'a>);
+
+impl Kernel for Rotate<'_> {
+    fn room(&self, len: usize) -> usize {
+        // The padding was at least one byte.
+        LAYOUT.sealed_len(self.0.room(len).saturating_sub(1))
+    }
+
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let mut bytes = Scratch::default();
+        let mut opened = slots.scratch(&mut bytes, self.0.rooms(batch.values))?;
+        self.0.run(batch, &mut opened)?;
+        let values = slots.follow(&opened, &Write { keys: self.0.keys, header: [0; HEADER_LEN] });
+        let headers: Vec<_> =
+            batch.values.iter().map(|token| token.get(..HEADER_LEN).unwrap_or_default()).collect();
+        self.0.keys.seal(Field::each(&headers), &Batch { values: &values, ..*batch }, slots)
     }
 }

@@ -1,13 +1,12 @@
 //! Tags, and verdicts on them.
 
-use std::io;
-
-use combcrypt::{ErrorKind, mac};
+use combcrypt::mac::{self, Message};
 use pyo3::prelude::*;
 
 use super::find;
-use super::keys::Keys;
-use crate::columns::{Batch, Call, Fault, Kernel, Kind, Output, Slots};
+use super::keys::{CallKeys, Keys};
+use super::keyset::Prefix;
+use crate::columns::{Batch, Call, Kernel, Output, Role, Slots};
 
 #[pyclass(frozen, module = "combcrypt._native")]
 pub struct Mac(Keys<mac::Key>);
@@ -16,49 +15,52 @@ pub struct Mac(Keys<mac::Key>);
 impl Mac {
     #[new]
     fn new(algorithm: &str, secret: Option<&[u8]>, tag_len: Option<usize>) -> PyResult<Self> {
-        Keys::mac(find!(mac, algorithm)?, secret, tag_len).map(Self)
+        Keys::mac(find!(mac::Algorithm, algorithm)?, secret, tag_len).map(Self)
     }
 
     fn sign(&self, call: Call<'_>) -> PyResult<Output> {
-        call.run(&Sign(&self.0), Kind::Bytes)
+        call.run(&Sign { keys: self.0.for_call(), prefix: Prefix::NONE, suffix: &[] }, Role::Seal)
     }
 
     fn verify(&self, call: Call<'_>) -> PyResult<Output> {
-        call.run(&Verify(&self.0), Kind::Verdict)
+        call.run(&Verify(self.0.for_call()), Role::Verify)
     }
 }
 
-struct Sign<'a>(&'a Keys<mac::Key>);
+pub struct Sign<'a> {
+    pub keys: CallKeys<'a, mac::Key>,
+    /// What a keyset stores before the tag.
+    pub prefix: Prefix,
+    /// What is signed after each value.
+    pub suffix: &'a [u8],
+}
 
 impl Kernel for Sign<'_> {
     fn room(&self, _: usize) -> usize {
-        self.0.first.tag_len()
+        self.prefix.len() + self.keys.first().tag_len()
     }
 
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()> {
-        let keys = self.0.expand(&batch.secrets);
-        slots.run(|row, tag| Ok(keys.get(row)?.sign_job(batch.values[row], tag)));
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let keys = self.keys.expand(batch.secrets, slots)?;
+        slots.run(|row, slot| {
+            let message = Message::new(batch.values[row]).with_suffix(self.suffix);
+            Ok(keys[row].sign_job(message, self.prefix.write(slot)))
+        });
         Ok(())
     }
 }
 
-struct Verify<'a>(&'a Keys<mac::Key>);
+struct Verify<'a>(CallKeys<'a, mac::Key>);
 
 impl Kernel for Verify<'_> {
     fn room(&self, _: usize) -> usize {
         1
     }
 
-    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> io::Result<()> {
-        let keys = self.0.expand(&batch.secrets);
-        slots.run(|row, _| Ok(keys.get(row)?.verify_job(batch.values[row], batch.tags[row])));
-        for outcome in &mut slots.outcomes {
-            if let Err(Fault::Job(error)) = outcome
-                && matches!(error.kind(), ErrorKind::Authentication | ErrorKind::TagLength)
-            {
-                *outcome = Ok(0);
-            }
-        }
+    fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
+        let keys = self.0.expand(batch.secrets, slots)?;
+        slots.run(|row, _| Ok(keys[row].verify_job(batch.values[row], batch.tags[row])));
+        slots.write_verdicts();
         Ok(())
     }
 }
