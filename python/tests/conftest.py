@@ -5,6 +5,14 @@ import pytest
 import combcrypt
 
 
+def pytest_sessionfinish(session):
+    """Every oracle is in python/requirements, so a skipped test means a broken installation."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    for report in reporter.stats.get("skipped", []):
+        reporter.write_line(f"\nFAILED, as no test may be skipped: {report.nodeid}", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture
 def rng():
     return random.Random(8)

@@ -1,10 +1,12 @@
-"""The column functions on real PySpark, in local mode."""
+"""The column functions on real PySpark, in local mode. They run on the oldest and the newest."""
 
 import base64
 import hmac
 import os
 import re
 import sys
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -41,10 +43,12 @@ def spark(events):
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.ui.enabled": False,
         "spark.ui.showConsoleProgress": False,
+        "spark.sql.session.timeZone": "Europe/Paris",
         "spark.sql.shuffle.partitions": 2,
         "spark.sql.execution.arrow.maxRecordsPerBatch": 100,
         "spark.eventLog.enabled": True,
         "spark.eventLog.compress": False,
+        "spark.eventLog.rolling.enabled": True,
         "spark.eventLog.dir": events.as_uri(),
     }
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
@@ -120,16 +124,102 @@ def test_digests_and_tags_match_spark_and_the_standard_library(frame):
     assert (set(right), set(wrong)) == ({True, None}, {False, None})
 
 
+def keyset_loader(keys):
+    text = keys.to_tink()
+    return lambda: combcrypt.Keyset.from_tink(text)
+
+
+SIV = combcrypt.Keyset.generate("aes-256-siv")
+# An SQL expression, its type, and the same value in Python. Most do not survive pandas.
+VALUES = [
+    ("4611686018427387905", "bigint", 2**62 + 1),
+    ("-7", "tinyint", -7),
+    ("false", "boolean", False),
+    ("'NaN'", "double", float("nan")),
+    ("0.5", "float", 0.5),
+    ("-0.00000012", "decimal(20,8)", Decimal("-1.2e-7")),
+    ("'9999-12-31'", "date", date.max),
+    # In Paris, this hour occurred twice.
+    (
+        "'2024-10-27 01:30:00.000001Z'",
+        "timestamp",
+        datetime(2024, 10, 27, 1, 30, 0, 1, timezone.utc),
+    ),
+    ("'9999-12-31 00:00:00'", "timestamp_ntz", datetime(9999, 12, 31)),
+    ("interval 3 days", "interval day to second", timedelta(days=3)),
+    ("array(4611686018427387905, null)", "array<bigint>", [2**62 + 1, None]),
+    ("struct('é', X'ff', 1.5)", "struct<a:string,b:binary,c:decimal(3,1)>", None),
+    ("map('k', timestamp'2024-10-27 01:30:00Z')", "map<string,timestamp>", None),
+]
+
+
+def test_typed_columns_give_the_tokens_of_python_and_come_back(spark):
+    load_key, tokens, same = keyset_loader(SIV), [], []
+    typed = spark.range(2, numPartitions=1).selectExpr(
+        "id",
+        *(
+            f"if(id = 0, cast({sql} as {kind}), null) c{n}"
+            for n, (sql, kind, _) in enumerate(VALUES)
+        ),
+    )
+    for n, (_, kind, _) in enumerate(VALUES):
+        options = {"aad": "id", "dtype": kind}
+        tokens.append(cs.encrypt(f"c{n}", load_key, deterministic=True, **options))
+        opened = cs.decrypt(tokens[-1], load_key, **options)
+        same.append(F.to_json(F.array(opened)) == F.to_json(F.array(f"c{n}")))
+    results = collect(typed, *tokens, *same)
+    assert results[len(VALUES) :] == [[True, True]] * len(VALUES)
+    for (_, kind, value), result in zip(VALUES, results, strict=False):
+        if value is not None:
+            assert result == SIV.encrypt([value, None], aad=[0, 1]), kind
+
+
+def test_a_keyset_rotates(frame):
+    rotated = SIV.rotate()
+    old, new, options = keyset_loader(SIV), keyset_loader(rotated), {"encoding": "base64"}
+    sealed = cs.encrypt("text", old, deterministic=True, **options)
+    renewed = cs.reencrypt(sealed, new, deterministic=True, **options)
+    ids, found, opened = collect(
+        frame,
+        cs.key_ids(renewed, new, **options),
+        cs.tokens("text", new, **options) == F.array(renewed, sealed),
+        # Spark's own base64 may break its lines.
+        cs.decrypt(F.base64(F.unbase64(renewed)), new, dtype="string", **options),
+    )
+    assert (set(ids), set(found), opened) == ({rotated.primary_id, None}, {True, None}, TEXTS)
+
+
+def test_each_row_can_have_its_own_key(frame):
+    keyed = frame.withColumn("key", F.unhex(F.sha2("id", 256)))
+    sealed = cs.encrypt("text", lambda keys: combcrypt.Aead("aes-256-gcm", keys), key_column="key")
+    assert collect(keyed, F.aes_decrypt(sealed, "key")) == [PLAIN]
+
+
+def test_filters_are_pushed_past_deterministic_encryption(spark, tmp_path, capsys):
+    spark.range(5, numPartitions=1).write.parquet(str(tmp_path / "t"))
+    table = spark.read.parquet(str(tmp_path / "t"))
+    for deterministic in True, False:
+        token = cs.encrypt("id", keyset_loader(SIV), deterministic=deterministic)
+        table.withColumn("token", token).filter("id = 3").explain(mode="formatted")
+        assert ("EqualTo(id,3)" in capsys.readouterr().out) == deterministic
+    with pytest.raises(PythonException, match="aes-128-gcm draws a nonce for each row"):
+        collect(table, cs.encrypt("id", GCM, deterministic=True))
+
+
 def test_wrong_arguments_fail_on_the_driver(spark):
     with pytest.raises(TypeError, match="load_key must be a function that makes a key, not bytes"):
         cs.encrypt("text", SECRET)
     with pytest.raises(ValueError, match="unknown algorithm"):
-        cs.hash("md5", "text")
+        cs.hash("md4", "text")
+    with pytest.raises(ValueError, match="encoding"):
+        cs.encrypt("text", GCM, encoding="base32")
 
 
 def test_the_example_in_the_manual_holds(spark, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    [block] = [b for b in re.findall(r"```python\n(.*?)```", manual, re.DOTALL) if "spark" in b]
+    manual = (Path(__file__).parents[2] / "docs/python-engines.md").read_text()
+    blocks = [b for b in re.findall(r"```python\n(.*?)```", manual, re.DOTALL) if "spark" in b]
+    assert blocks
     key_file = tmp_path / "key"
-    key_file.write_bytes(SECRET * 2)
-    exec(block.replace("/run/secrets/column-key", str(key_file)), {"spark": spark})
+    key_file.write_text(combcrypt.Keyset.generate().to_tink())
+    code = "\n".join(blocks).replace("/run/secrets/keyset.json", str(key_file))
+    exec(code, {"spark": spark})

@@ -1,0 +1,69 @@
+"""Polars expressions: a call that is made later, by Polars, on each batch of a query."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from combcrypt import _versions
+from combcrypt._adapters import Binding, is_column, is_expression
+
+
+def defer(
+    call: Callable[[Any, dict[str, object]], Any],
+    column: Any,
+    arguments: Mapping[str, object],
+    *,
+    opens_or_raises: bool,
+) -> Any:
+    """The expression for `call(column, arguments)`, with each expression replaced by its Series."""
+    _versions.require("polars", "an expression", _versions.OLDEST_POLARS_FOR_EXPRESSIONS)
+    polars = sys.modules["polars"]
+    names, inputs = zip(("column", column), *_expressions_in(arguments), strict=True)
+
+    def run(batch: Sequence[Any]) -> Any:
+        # A literal comes as one row. A nonce is never repeated for the others.
+        rows = next((len(series) for series in batch if len(series) != 1), 1)
+        columns = (
+            series.new_from_index(0, rows) if len(series) != rows and name != "nonce" else series
+            for name, series in zip(names, batch, strict=True)
+        )
+
+        def filled(value: object) -> object:
+            if isinstance(value, Binding):
+                return Binding(tuple(map(filled, value.parts)))
+            return next(columns) if is_expression(value) else value
+
+        return call(next(columns), {name: filled(value) for name, value in arguments.items()})
+
+    if column.meta.has_multiple_outputs():
+        dtype = run([polars.Series(dtype=polars.Binary)] * len(inputs)).dtype
+    else:
+        # The result has the shape of the input. Polars learns it by a call with made-up rows,
+        # which would not decrypt, so that call gets none.
+        empty = polars.map_batches(inputs, lambda batch: run([series.clear() for series in batch]))
+        dtype = polars.dtype_of(empty)
+
+    # Polars moves an elementwise function ahead of filters and joins, where it would fail on rows
+    # that the query removes. A key or a nonce of the wrong length fails a row too.
+    may_fail = opens_or_raises or not {"key", "mac_key", "nonce"}.isdisjoint(names)
+    return polars.map_batches(inputs, run, dtype, is_elementwise=not may_fail)
+
+
+def _expressions_in(arguments: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    found = []
+    for name, argument in arguments.items():
+        for value in argument.parts if isinstance(argument, Binding) else [argument]:
+            if is_expression(value):
+                found.append((name, value))
+            elif is_column(value):
+                # Polars decides which rows a batch has, so they cannot be matched by position.
+                raise TypeError(f"with an expression, {name} must be an expression or one value")
+    if any(name == "nonce" and not _varies(value) for name, value in found):
+        raise TypeError("nonce must not be a literal; it needs a column of the frame")
+    return found
+
+
+def _varies(expression: Any) -> bool:
+    return bool(expression.meta.root_names())

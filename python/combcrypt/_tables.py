@@ -1,0 +1,172 @@
+"""Encrypts columns of a table, with each value bound to its column and its row."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias, TypeVar
+
+from combcrypt import _table_notes
+from combcrypt._columns import Binding, Encoding, OnError, type_name
+from combcrypt._errors import RowError
+from combcrypt._fernet import Fernet
+from combcrypt._keys import Aead
+from combcrypt._keyset import Keyset
+from combcrypt._table_kinds import Change, View, noted_dtype, view_of
+from combcrypt._table_notes import Note
+from combcrypt.hazmat import Cipher, JweCbcHmac
+
+TableT = TypeVar("TableT")
+TableKey: TypeAlias = Keyset | Aead | JweCbcHmac | Fernet | Cipher
+Names: TypeAlias = str | Iterable[str]
+
+
+def encrypt_table(
+    table: TableT,
+    key: TableKey,
+    *,
+    columns: Names,
+    bind: Names | None = None,
+    encoding: Encoding = None,
+    threads: int = 1,
+) -> TableT:
+    """Returns a pyarrow, Polars or pandas table with `columns` encrypted.
+
+    Each value is bound to its column's name and to its row's values in the `bind` columns, which
+    should identify the row and must not be null. Moved anywhere else, it no longer decrypts.
+    `Fernet` and `hazmat.Cipher` have no associated data, so they bind nothing and refuse `bind`.
+
+    The types, `bind` and `encoding` are noted in the table's metadata, which Polars does not have.
+    """
+    view = view_of(table)
+    names, bound = _names("columns", columns, view.names), _bind_names(view, bind)
+    _check_key(key)
+    if not names:
+        raise ValueError("columns is empty, so nothing would be encrypted")
+    notes = _notes(view, None)
+    for name in [*names, *bound]:
+        if name in notes:
+            raise ValueError(f"column {name!r} is already encrypted")
+    for name in names:
+        if name in bound or any(name in note.bind for note in notes.values()):
+            raise ValueError(f"column {name!r} cannot be encrypted, as values are bound to it")
+
+    changes = {}
+    for name in names:
+        plaintext, noted = view.plaintext(name)
+        sealed = _run(
+            key, "encrypt", view, name, plaintext, bound, encoding=encoding, threads=threads
+        )
+        changes[name] = Change(sealed, Note(bound, encoding, noted), {})
+    result: TableT = view.changed(changes)
+    return result
+
+
+def decrypt_table(
+    table: TableT,
+    key: TableKey,
+    *,
+    columns: Names | None = None,
+    bind: Names | None = None,
+    schema: Any = None,
+    encoding: Encoding = None,
+    on_error: OnError = "raise",
+    threads: int = 1,
+) -> TableT:
+    """Reverses `encrypt_table`, for all encrypted columns or for `columns`.
+
+    Where the metadata was dropped, as in Polars, pass what was passed to `encrypt_table`, and the
+    plaintext's types as `schema`: a pyarrow or Polars schema, or a mapping from names to dtypes.
+    Or pass only the encrypted table's pyarrow schema, which holds the metadata.
+
+    Metadata is not authenticated. Name the `columns` if someone else could have changed the table,
+    so that one replaced by plaintext is an error. A changed or moved value raises `RowError`;
+    with `on_error="null"`, it becomes null.
+    """
+    view = view_of(table)
+    _check_key(key)
+    notes, dtypes = _notes(view, schema), _dtypes(schema)
+    if columns is None and not notes:
+        raise ValueError(
+            "the table has no metadata from encrypt_table; pass columns, bind and schema, "
+            "or the pyarrow schema of the encrypted table as schema"
+        )
+
+    changes = {}
+    for name in _names("columns", notes if columns is None else columns, view.names):
+        note = notes.get(name, Note([], None, {}))
+        if name not in dtypes and name not in notes:
+            raise ValueError(f"column {name!r} has no metadata, so schema must give its type")
+        options = {
+            "dtype": dtypes[name] if name in dtypes else noted_dtype(name, note.type),
+            "encoding": encoding or note.encoding,
+            "on_error": on_error,
+            "threads": threads,
+        }
+        bound = _bind_names(view, note.bind if bind is None else bind)
+        opened = _run(key, "decrypt", view, name, view.column(name), bound, **options)
+        changes[name] = Change(opened, None, {} if name in dtypes else note.type)
+    result: TableT = view.changed(changes)
+    return result
+
+
+def _run(
+    key: TableKey, method: str, view: View, name: str, values: Any, bound: list[str], **options: Any
+) -> Any:
+    if key._takes_aad:
+        options["aad"] = Binding((name, *map(view.column, bound)))
+    elif bound:
+        raise ValueError(f"{key.algorithm} has no associated data, so it cannot bind a value")
+    try:
+        return getattr(key, method)(values, **options)
+    except RowError as error:
+        raise RowError(error.row, f"column {name!r}: {error.reason}") from None
+    except TypeError as error:
+        raise TypeError(f"cannot {method} column {name!r}: {error}") from None
+
+
+def _check_key(key: object) -> None:
+    if not isinstance(key, TableKey) or key._signs:
+        given = "a key that signs" if hasattr(key, "_signs") else type_name(key)
+        raise TypeError(f"key must be a Keyset or another key that encrypts, not {given}")
+
+
+def _bind_names(view: View, bind: Names | None) -> list[str]:
+    return [] if bind is None else _names("bind", bind, view.bind_names())
+
+
+def _names(argument: str, given: Names, present: list[Any]) -> list[str]:
+    if argument == "bind" and isinstance(given, set | frozenset):
+        raise TypeError("bind must be a list, not a set, since its order matters")
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    named, counts = Counter(map(str, names)), Counter(present)
+    for name in names:
+        if not isinstance(name, str):
+            raise TypeError(f"{argument} must hold names of columns, not {type_name(name)}")
+        if named[name] > 1:
+            raise ValueError(f"{argument} names {name!r} twice")
+        if counts[name] != 1:
+            problem = "several columns" if counts[name] else "no column"
+            raise ValueError(f"{argument} names {name!r}, but the table has {problem} of that name")
+    return names
+
+
+def _notes(view: View, schema: object) -> dict[str, Note]:
+    """The notes of the columns that are still in the table."""
+    found = view.notes | (_table_notes.in_schema(schema) if _is_arrow(schema) else {})
+    return {name: Note.from_json(name, found[name]) for name in view.names if name in found}
+
+
+def _dtypes(schema: Any) -> Mapping[str, object]:
+    """The plaintext types that `schema` gives."""
+    if _is_arrow(schema):
+        encrypted = _table_notes.in_schema(schema)
+        return {field.name: field.type for field in schema if field.name not in encrypted}
+    if schema is not None and not hasattr(schema, "items"):
+        raise TypeError(f"schema must map names of columns to types, not be {type_name(schema)}")
+    return {} if schema is None else dict(schema.items())
+
+
+def _is_arrow(schema: object) -> bool:
+    return isinstance(schema, getattr(sys.modules.get("pyarrow"), "Schema", ()))
