@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from typing import Any, NamedTuple
 
-from combcrypt import _dtypes
+from combcrypt import _dtypes, _versions
 from combcrypt._native import Output
 from combcrypt._objects import is_a, type_name
 
@@ -29,6 +29,25 @@ class Snapshot(NamedTuple):
     rows: object
 
 
+class Binding(NamedTuple):
+    """Several values or columns as one `aad`, in which a null is an error.
+
+    Each leaf of a nested value is also bound to its place in the row.
+    """
+
+    parts: tuple[object, ...]
+
+
+class Unique(NamedTuple):
+    """An expression whose value may not be repeated to fill a column, such as that of a nonce."""
+
+    rows: object
+
+
+def is_expression(value: object) -> bool:
+    return is_a(value, "polars", "Expr")
+
+
 def is_column(value: object) -> bool:
     return isinstance(value, list | Snapshot) or _library_of(value) is not None
 
@@ -45,7 +64,9 @@ def rows_of(name: str, column: Any) -> object:
         return tuple(column)
     if isinstance(column, Snapshot):
         return column.rows
-    match _library_of(column):
+    if library := _library_of(column):
+        _versions.require(library)
+    match library:
         case "pyarrow":
             return _arrow_rows(column)
         case "polars":
@@ -102,11 +123,20 @@ def _exportable(dtype: Any) -> Any:
 
 def _pandas_rows(series: Any) -> object:
     if _holds_arrow(series):
+        _versions.require("pyarrow")
         return _arrow_rows(series.array.__arrow_array__())
-    pyarrow = sys.modules.get("pyarrow")
-    if pyarrow and series.dtype.kind in "biufmM" and not is_a(series.dtype, "pandas", "SparseDtype"):
-        return _arrow_rows(pyarrow.array(series, from_pandas=True))
+    is_numeric = series.dtype.kind in "biufmM" and not is_a(series.dtype, "pandas", "SparseDtype")
+    if is_numeric and _can_use_pyarrow():
+        array = sys.modules["pyarrow"].array(series, from_pandas=True)
+        # pandas calls a column that has no values a column of floats, whatever it was meant for.
+        return _arrow_rows(array) if array.null_count < len(array) else (None,) * len(array)
     return tuple(objects_of(series))
+
+
+def _can_use_pyarrow() -> bool:
+    """Whether a recent pyarrow is loaded. With it, pandas' numbers need not become objects."""
+    pyarrow = sys.modules.get("pyarrow")
+    return pyarrow is not None and hasattr(pyarrow.Array, "__arrow_c_array__")
 
 
 def _holds_arrow(series: Any) -> bool:
@@ -146,7 +176,7 @@ class Result:
     def _wants_objects(self) -> bool:
         if self._library == "pandas":
             if self._is_pandas_type():
-                return not sys.modules.get("pyarrow")
+                return not _can_use_pyarrow()
             return self._class == "decimal.Decimal" or not _holds_arrow(self._column)
         if self._library == "polars":
             return _dtypes.is_polars(self.dtype) and _needs_objects(self.dtype)

@@ -9,10 +9,11 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
-from combcrypt import _dtypes, _native
-from combcrypt._adapters import Result, is_column, objects_of, rows_of
+from combcrypt import _dtypes, _expressions, _native
+from combcrypt._adapters import Binding, Result, Unique, is_column, is_expression, objects_of, rows_of
 from combcrypt._errors import LongBatch, NestedObjects, RowError
 from combcrypt._objects import Flattened, type_name
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     Column: TypeAlias = (
-        list[Any] | pa.Array[Any] | pa.ChunkedArray[Any] | pl.Series | pd.Series[Any]
+        list[Any] | pa.Array[Any] | pa.ChunkedArray[Any] | pl.Series | pl.Expr | pd.Series[Any]
     )
     Time: TypeAlias = datetime.date | datetime.time | datetime.timedelta
     Value: TypeAlias = bytes | bytearray | memoryview | str | float | decimal.Decimal | Time | uuid.UUID
@@ -35,21 +36,12 @@ else:
     Column = Value = object
 
 ColumnT = TypeVar(
-    "ColumnT", list[Any], "pa.Array[Any]", "pa.ChunkedArray[Any]", "pl.Series", "pd.Series[Any]"
+    "ColumnT", list[Any], "pa.Array[Any]", "pa.ChunkedArray[Any]", "pl.Series", "pl.Expr", "pd.Series[Any]"
 )
 Bytes: TypeAlias = bytes | bytearray | memoryview
 OnError: TypeAlias = Literal["raise", "null"]
 _EncodingName: TypeAlias = Literal["base64", "base64url", "hex"]
 Encoding: TypeAlias = _EncodingName | None
-
-
-class Binding(NamedTuple):
-    """Several values or columns as one `aad`, in which a null is an error.
-
-    Each leaf of a nested value is also bound to its place in the row.
-    """
-
-    parts: tuple[object, ...]
 
 
 class Call(NamedTuple):
@@ -84,11 +76,14 @@ def apply(
     dtype: object = None,
     on_error: OnError = "raise",
     warns: bool = False,
+    opens: bool = False,
+    name: str = "column",
 ) -> ColumnT:
     """Runs `operation` on `column`, and gives a column of the same kind.
 
     `arguments` are as the caller gave them, with None for those that are absent. With `warns`,
-    there is a warning if a value became null because another argument was.
+    there is a warning if a value became null because another argument was. `opens` says that
+    a row can fail although its arguments are right. `name` is what errors call the column.
     """
     if on_error not in get_args(OnError):
         raise ValueError(f'on_error must be "raise" or "null", not {on_error!r}')
@@ -96,7 +91,14 @@ def apply(
         raise ValueError(f'encoding must be "base64", "base64url" or "hex", not {encoding!r}')
     at_least(1, "threads", threads)
 
-    rows, result = rows_of("column", column), Result(column, dtype)
+    finished: ColumnT
+    if is_expression(column):
+        options = {"encoding": encoding, "dtype": dtype, "on_error": on_error, "warns": warns}
+        later = partial(apply, operation, threads=threads, name=name, **options)
+        finished = _expressions.defer(later, column, arguments, may_raise=on_error == "raise" and opens)
+        return finished
+
+    rows, result = rows_of(name, column), Result(column, dtype)
     given = {name: value for name, value in arguments.items() if value is not None}
     binding = given.pop("aad") if isinstance(given.get("aad"), Binding) else None
     call = Call(
@@ -116,7 +118,6 @@ def apply(
         cancel=None,
         on_main_thread=threading.current_thread() is threading.main_thread(),
     )
-    finished: ColumnT
     try:
         if isinstance(rows, tuple) and isinstance(call.dtype, list | dict):
             raise NestedObjects
@@ -136,13 +137,15 @@ def apply(
 
 
 def _argument(name: str, value: object, rows: int) -> object:
+    if is_expression(value) or isinstance(value, Unique):
+        raise TypeError(f"{name} is an expression, so column must be one too")
     if name == "tags" or is_column(value):
         return rows_of(name, value)
     if isinstance(value, Bytes):
         return bytes(value)
-    if name == "nonce":
-        # Hex read as UTF-8 can pass for a nonce.
-        raise TypeError(f"nonce must be bytes or a column, not {type_name(value)}")
+    if name in ("key", "nonce", "suffix"):
+        # Hex read as UTF-8 can pass for these.
+        raise TypeError(f"{name} must be bytes or a column, not {type_name(value)}")
     with contextlib.suppress(TypeError):
         encoded = _native.encode(value)
         return (None,) * rows if encoded is None else encoded
@@ -164,7 +167,7 @@ def _run_on_leaves(
         flat = call._replace(
             column=tuple(leaves.values),
             arguments=call.arguments | ({} if tags is None else {"tags": tuple(leaves.tags)}),
-            leaves=(len(rows), leaves.owners.tobytes(), tuple(leaves.places if call.binding else ())),
+            leaves=(len(rows), leaves.owners.tobytes(), tuple(() if call.binding is None else leaves.places)),
             dtype=dtype,
             as_objects=True,
         )

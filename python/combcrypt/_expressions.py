@@ -7,26 +7,31 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from combcrypt import _versions
-from combcrypt._adapters import Binding, is_column, is_expression
+from combcrypt._adapters import Binding, Unique, is_column, is_expression
 
 
 def defer(
     call: Callable[[Any, dict[str, object]], Any],
     column: Any,
-    arguments: Mapping[str, object],
+    arguments: Mapping[str, Any],
     *,
-    opens_or_raises: bool,
+    may_raise: bool,
 ) -> Any:
     """The expression for `call(column, arguments)`, with each expression replaced by its Series."""
     _versions.require("polars", "an expression", _versions.OLDEST_POLARS_FOR_EXPRESSIONS)
     polars = sys.modules["polars"]
+    unique = {name for name, value in arguments.items() if isinstance(value, Unique)}
+    arguments = {name: arguments[name].rows if name in unique else arguments[name] for name in arguments}
+    for name in unique:
+        if is_expression(arguments[name]) and not arguments[name].meta.root_names():
+            raise TypeError(f"{name} must not be a literal; it needs a column of the frame")
     names, inputs = zip(("column", column), *_expressions_in(arguments), strict=True)
 
     def run(batch: Sequence[Any]) -> Any:
-        # A literal comes as one row. A nonce is never repeated for the others.
+        # A literal comes as one row.
         rows = next((len(series) for series in batch if len(series) != 1), 1)
         columns = (
-            series.new_from_index(0, rows) if len(series) != rows and name != "nonce" else series
+            series if len(series) == rows or name in unique else series.new_from_index(0, rows)
             for name, series in zip(names, batch, strict=True)
         )
 
@@ -47,7 +52,7 @@ def defer(
 
     # Polars moves an elementwise function ahead of filters and joins, where it would fail on rows
     # that the query removes. A key or a nonce of the wrong length fails a row too.
-    may_fail = opens_or_raises or not {"key", "mac_key", "nonce"}.isdisjoint(names)
+    may_fail = may_raise or not {"key", "mac_key", "nonce", "iterations"}.isdisjoint(names)
     return polars.map_batches(inputs, run, dtype, is_elementwise=not may_fail)
 
 
@@ -60,10 +65,4 @@ def _expressions_in(arguments: Mapping[str, Any]) -> list[tuple[str, Any]]:
             elif is_column(value):
                 # Polars decides which rows a batch has, so they cannot be matched by position.
                 raise TypeError(f"with an expression, {name} must be an expression or one value")
-    if any(name == "nonce" and not _varies(value) for name, value in found):
-        raise TypeError("nonce must not be a literal; it needs a column of the frame")
     return found
-
-
-def _varies(expression: Any) -> bool:
-    return bool(expression.meta.root_names())

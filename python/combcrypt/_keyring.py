@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from combcrypt import _native
-from combcrypt._columns import Binding, Column, ColumnT, Encoding, OnError, Value, apply
+from combcrypt._adapters import Binding
+from combcrypt._columns import Column, ColumnT, Encoding, OnError, Value, apply
 from combcrypt._keys import _Key, _require_column
 
 
@@ -80,6 +81,7 @@ class KeyRing(_Key):
             dtype=dtype,
             encoding=encoding,
             on_error=on_error,
+            opens=True,
             threads=threads,
         )
 
@@ -102,6 +104,7 @@ class KeyRing(_Key):
             {"aad": aad},
             encoding=encoding,
             on_error=on_error,
+            opens=True,
             threads=threads,
             warns=True,
         )

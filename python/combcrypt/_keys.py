@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from combcrypt import _native
-from combcrypt._adapters import Snapshot, is_column, rows_of
+from combcrypt._adapters import Binding, Snapshot, Unique, is_column, is_expression, rows_of
 from combcrypt._columns import (
-    Binding,
     Bytes,
     Column,
     ColumnT,
@@ -18,6 +17,9 @@ from combcrypt._columns import (
     at_least,
 )
 from combcrypt._objects import type_name
+
+
+_KeyT = TypeVar("_KeyT", bound="_Key")
 
 
 class _Key:
@@ -42,6 +44,12 @@ class _Key:
     def _has_key_column(self) -> bool:
         return bool(self._keys)
 
+    def _refusing_nulls(self: _KeyT) -> _KeyT:
+        """This key, but a null in its column is an error. With `aad`, a `Binding` does that."""
+        strict = object.__new__(type(self))
+        vars(strict).update(vars(self), _keys={**self._keys, "aad": Binding(())})
+        return strict
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._algorithm}>"
 
@@ -55,7 +63,7 @@ def _split_key(name: str, key: object) -> tuple[bytes | None, object]:
         return bytes(key), None
     if key is None or isinstance(key, str):
         raise TypeError(f"{name} must be bytes or a column, not {type_name(key)}")
-    return None, Snapshot(rows_of(name, key))
+    return None, key if is_expression(key) else Snapshot(rows_of(name, key))
 
 
 def _checked_tag_len(tag_len: int | None) -> int | None:
@@ -63,8 +71,15 @@ def _checked_tag_len(tag_len: int | None) -> int | None:
 
 
 def _require_column(name: str, argument: object) -> None:
-    if not is_column(argument):
+    if not (is_column(argument) or is_expression(argument)):
         rows_of(name, argument)  # Raises the error that names the kinds of column.
+
+
+def _nonce_for_each_row(nonce: object) -> object:
+    """For encrypting with a keystream, which one nonce for all rows would give away."""
+    if nonce is not None:
+        _require_column("nonce", nonce)
+    return Unique(nonce) if is_expression(nonce) else nonce
 
 
 class Aead(_Key):
@@ -103,10 +118,8 @@ class Aead(_Key):
         either, so pass both to `decrypt` again. Only "aes-N-siv" takes one nonce for all rows.
         A value whose key, `aad` or `nonce` is null becomes null, with a warning.
         """
-        if nonce is not None and not self._deterministic:
-            # One nonce for all rows would give the key stream away, so only a column will do.
-            _require_column("nonce", nonce)
-        arguments = {**self._keys, "aad": aad, "nonce": nonce}
+        nonces = nonce if self._deterministic else _nonce_for_each_row(nonce)
+        arguments = {**self._keys, "aad": aad, "nonce": nonces}
         return apply(
             self._native.encrypt, column, arguments, encoding=encoding, threads=threads, warns=True
         )
@@ -133,6 +146,7 @@ class Aead(_Key):
             dtype=dtype,
             encoding=encoding,
             on_error=on_error,
+            opens=True,
             threads=threads,
         )
 

@@ -7,7 +7,8 @@ from functools import partial
 from typing import Literal, Protocol, TypeAlias
 
 from combcrypt import _tink, _tink_keys
-from combcrypt._columns import Bytes, type_name
+from combcrypt._columns import Bytes
+from combcrypt._objects import type_name
 from combcrypt._errors import RowError
 from combcrypt._keyring import KeyRing, Member
 from combcrypt._keys import Aead, _Key

@@ -65,8 +65,8 @@ def apply(
     columns: list[Column | str],
 ) -> Column:
     """`call` makes a pandas UDF of a function and its type, and applies it to columns."""
-    is_nested = isinstance(result_type, types.ArrayType | types.MapType | types.StructType)
-    if re.search(r"map<(?!string,)|[<:,]interval ", result_type.simpleString()):
+    is_nested = isinstance(result_type, types.ArrayType | types.StructType)
+    if re.search(r"map<|[<:,]interval ", result_type.simpleString()):
         raise TypeError(f"the type {result_type.simpleString()} {_NEEDS_ARROW_UDFS}")
 
     def run(*series: Any) -> Any:
@@ -109,21 +109,12 @@ def _parse_type(text: str) -> tuple[_Type, str]:
     if text.startswith("array<"):
         item, rest = _parse_type(text.removeprefix("array<"))
         return _Type(pa.list_(item.arrow), lambda items: list(map(item.value, items))), rest[1:]
-    if text.startswith("map<"):
-        key, rest = _parse_type(text.removeprefix("map<"))
-        item, rest = _parse_type(rest[1:])
-        if key.arrow != pa.string():
-            raise TypeError(f"a map whose keys are not strings {_NEEDS_ARROW_UDFS}")
-        return _Type(
-            pa.map_(key.arrow, item.arrow),
-            lambda pairs: [(name, item.value(value)) for name, value in pairs],
-        ), rest[1:]
     if text.startswith("struct<"):
         return _parse_struct(text.removeprefix("struct"))
     if decimal := re.match(r"decimal\((\d+),(\d+)\)", text):
         arrow_type = pa.decimal128(int(decimal[1]), int(decimal[2]))
         return _Type(arrow_type, Decimal), text[decimal.end() :]
-    name = re.split("[,>]", text, maxsplit=1)[0]
+    name = re.split("[,<>]", text, maxsplit=1)[0]
     if name not in _LEAVES:
         raise TypeError(f"the type {name} {_NEEDS_ARROW_UDFS}, or a cast")
     return _LEAVES[name], text[len(name) :]
@@ -145,8 +136,6 @@ def _parse_struct(text: str) -> tuple[_Type, str]:
 def _for_json(value: Any, kind: Any) -> object:
     if value is None or isinstance(value, int | float | str):
         return value
-    if pa.types.is_map(kind):
-        return {name: _for_json(item, kind.item_type) for name, item in value}
     if pa.types.is_struct(kind):
         return {field.name: _for_json(value[field.name], field.type) for field in kind}
     if isinstance(value, list):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from combcrypt import _table_notes, _versions
-from combcrypt._columns import type_name
+from combcrypt._objects import type_name
 from combcrypt._table_notes import KEY, Note
 
 # What a pandas column of objects can hold. A class comes before the one that it extends.

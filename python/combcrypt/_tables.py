@@ -8,23 +8,26 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from combcrypt import _table_notes
-from combcrypt._columns import Binding, Encoding, OnError, type_name
+from combcrypt._adapters import Binding
+from combcrypt._cobblestone import Cobblestone
+from combcrypt._columns import Encoding, OnError
+from combcrypt._objects import type_name
 from combcrypt._errors import RowError
 from combcrypt._fernet import Fernet
 from combcrypt._keys import Aead
 from combcrypt._keyset import Keyset
 from combcrypt._table_kinds import Change, View, noted_dtype, view_of
 from combcrypt._table_notes import Note
-from combcrypt.hazmat import Cipher, JweCbcHmac
+from combcrypt.hazmat import Cipher, CtrHmac, JweCbcHmac
 
 TableT = TypeVar("TableT")
-TableKey: TypeAlias = Keyset | Aead | JweCbcHmac | Fernet | Cipher
+EncryptingKey: TypeAlias = Keyset | Aead | Cobblestone | Fernet | Cipher | CtrHmac | JweCbcHmac
 Names: TypeAlias = str | Iterable[str]
 
 
 def encrypt_table(
     table: TableT,
-    key: TableKey,
+    key: EncryptingKey,
     *,
     columns: Names,
     bind: Names | None = None,
@@ -65,7 +68,7 @@ def encrypt_table(
 
 def decrypt_table(
     table: TableT,
-    key: TableKey,
+    key: EncryptingKey,
     *,
     columns: Names | None = None,
     bind: Names | None = None,
@@ -112,12 +115,14 @@ def decrypt_table(
 
 
 def _run(
-    key: TableKey, method: str, view: View, name: str, values: Any, bound: list[str], **options: Any
+    key: EncryptingKey, method: str, view: View, name: str, values: Any, bound: list[str], **options: Any
 ) -> Any:
     if key._takes_aad:
         options["aad"] = Binding((name, *map(view.column, bound)))
     elif bound:
         raise ValueError(f"{key.algorithm} has no associated data, so it cannot bind a value")
+    else:
+        key = key._refusing_nulls()
     try:
         return getattr(key, method)(values, **options)
     except RowError as error:
@@ -127,7 +132,7 @@ def _run(
 
 
 def _check_key(key: object) -> None:
-    if not isinstance(key, TableKey) or key._signs:
+    if not isinstance(key, EncryptingKey) or key._signs:
         given = "a key that signs" if hasattr(key, "_signs") else type_name(key)
         raise TypeError(f"key must be a Keyset or another key that encrypts, not {given}")
 

@@ -9,9 +9,9 @@ from functools import cache
 
 OLDEST = {
     "duckdb": "1.2.0",
-    "pandas": "2.0.3",
+    "pandas": "1.5.3",
     "polars": "1.4.1",
-    "pyarrow": "14.0.1",
+    "pyarrow": "14.0.0",
     "pyspark": "3.5.0",
 }
 # Before it, Polars cannot work out the type of a function's result from those of its arguments.

@@ -14,10 +14,11 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from combcrypt import Aead, Fernet, Keyset, Mac, _versions
-from combcrypt._columns import Encoding, OnError, type_name
+from combcrypt import Keyset, Mac, _versions
+from combcrypt._columns import Encoding, OnError
 from combcrypt._engines import run_batch, token_lists
-from combcrypt.hazmat import Cipher, JweCbcHmac
+from combcrypt._objects import type_name
+from combcrypt._tables import EncryptingKey
 
 _versions.require("duckdb", __name__)
 _versions.require("pyarrow", __name__)
@@ -62,7 +63,7 @@ class _Function(NamedTuple):
 
 def register(
     connection: duckdb.DuckDBPyConnection,
-    key: Keyset | Aead | Mac | Fernet | Cipher | JweCbcHmac,
+    key: EncryptingKey | Mac,
     name: str,
     *,
     encoding: Encoding = None,
@@ -78,7 +79,7 @@ def register(
     With `encoding`, ciphertexts and tags are text. With `on_error="null"`, a row that does not
     decrypt is NULL, and the query goes on. Registering a name again replaces its key.
     """
-    if not isinstance(key, Keyset | Aead | Mac | Fernet | Cipher | JweCbcHmac):
+    if not isinstance(key, EncryptingKey | Mac):
         raise TypeError(f"key must be one of combcrypt's keys, not {type_name(key)}")
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise ValueError("name must be ASCII letters, digits and underscores, and no digit first")
@@ -106,7 +107,7 @@ def _stored_type(encoding: Encoding) -> str:
 
 
 def _forms(key: Any) -> list[tuple[str, ...]]:
-    return [("column",), ("column", "aad")] if key._takes_aad and not key._signs else [("column",)]
+    return [("column",), ("column", "aad")] if key._takes_aad else [("column",)]
 
 
 def _mac_functions(key: Any, encoding: Encoding) -> Iterator[_Function]:
@@ -137,7 +138,7 @@ def _keyset_functions(key: Keyset, encoding: Encoding, on_error: OnError) -> Ite
     if not key._signs:
         reencrypt = partial(key.reencrypt, encoding=encoding, on_error=on_error)
         yield _Function("reencrypt", stored, reencrypt, _forms(key), not key._deterministic)
-    if key._signs or key._deterministic:
+    if key._deterministic:
         tokens = partial(token_lists, key, encoding=encoding)
         yield _Function("tokens", f"{stored}[]", tokens, _forms(key))
 

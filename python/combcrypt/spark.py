@@ -23,10 +23,11 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import combcrypt
-from combcrypt import Aead, Fernet, Keyset, Mac, _versions
-from combcrypt._columns import Encoding, OnError, type_name
+from combcrypt import Keyset, Mac, _versions
+from combcrypt._columns import Encoding, OnError
 from combcrypt._engines import run_batch, token_lists
-from combcrypt.hazmat import Cipher, JweCbcHmac
+from combcrypt._objects import type_name
+from combcrypt._tables import EncryptingKey
 
 _versions.require("pyspark", __name__)
 _versions.require("pyarrow", __name__)
@@ -38,7 +39,7 @@ from combcrypt import _spark_pandas  # noqa: E402
 
 __all__ = ["decrypt", "encrypt", "hash", "key_ids", "reencrypt", "sign", "tokens", "verify"]
 
-_LoadCipher: TypeAlias = Callable[..., Keyset | Aead | Fernet | Cipher | JweCbcHmac]
+_LoadCipher: TypeAlias = Callable[..., EncryptingKey]
 _LoadMac: TypeAlias = Callable[..., Keyset | Mac]
 
 
@@ -251,7 +252,7 @@ def _with_leaves(dtype: types.DataType | str | None, leaf: types.DataType) -> ty
         if isinstance(kind, types.ArrayType):
             return types.ArrayType(replaced(kind.elementType))
         if isinstance(kind, types.MapType):
-            return types.MapType(kind.keyType, replaced(kind.valueType))
+            return types.MapType(replaced(kind.keyType), replaced(kind.valueType))
         if isinstance(kind, types.StructType):
             return types.StructType([types.StructField(f.name, replaced(f.dataType)) for f in kind])
         return leaf

@@ -26,7 +26,10 @@ mod _native {
     #[pymodule_export]
     use crate::input::encode;
     #[pymodule_export]
-    use crate::kernels::{Aead, Cipher, CipherHmac, Fernet, Keyset, Mac, digest};
+    use crate::kernels::{
+        Aead, Cipher, CipherHmac, Cobblestone, Fernet, Keyset, Mac, Stream, digest, hkdf,
+        hkdf_expand, hkdf_extract, pbkdf2,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

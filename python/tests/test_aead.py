@@ -4,18 +4,25 @@ import multiprocessing
 import pickle
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM, AESOCB3, AESSIV
+from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM, AESGCMSIV, AESOCB3, AESSIV, ChaCha20Poly1305
 
 from combcrypt import Aead, RowError
 
 PEERS = {"gcm": AESGCM, "ccm": AESCCM, "ocb": AESOCB3}
 
 
-@pytest.mark.parametrize("bits", [128, 192, 256])
-@pytest.mark.parametrize("mode", PEERS)
-def test_rows_are_nonce_ciphertext_tag_in_both_directions(mode, bits, messages, rng):
+@pytest.mark.parametrize(
+    ("name", "bits", "make_peer"),
+    [
+        *((f"aes-{bits}-{mode}", bits, PEERS[mode]) for bits in (128, 192, 256) for mode in PEERS),
+        ("aes-128-gcm-siv", 128, AESGCMSIV),
+        ("aes-256-gcm-siv", 256, AESGCMSIV),
+        ("chacha20-poly1305", 256, ChaCha20Poly1305),
+    ],
+)
+def test_rows_are_nonce_ciphertext_tag_in_both_directions(name, bits, make_peer, messages, rng):
     secret = rng.randbytes(bits // 8)
-    key, peer = Aead(f"aes-{bits}-{mode}", secret), PEERS[mode](secret)
+    key, peer = Aead(name, secret), make_peer(secret)
     aad = [rng.randbytes(rng.randrange(40)) for _ in messages]
 
     sealed = key.encrypt(messages, aad=aad)
@@ -26,6 +33,18 @@ def test_rows_are_nonce_ciphertext_tag_in_both_directions(mode, bits, messages, 
     assert key.decrypt(theirs, aad=aad) == messages
 
 
+def test_xchacha_stores_a_nonce_of_24_bytes():
+    """test_keyset.py passes such rows to Tink and back."""
+    key = Aead("xchacha20-poly1305", bytes(32))
+    [sealed] = key.encrypt(["hello"])
+    assert key.encrypt(["hello"], nonce=[sealed[:24]]) == [sealed[24:]]
+
+
+def test_decryption_takes_one_nonce_for_all_rows(gcm):
+    sealed = gcm.encrypt(["a", "b"], nonce=[bytes(12)] * 2)
+    assert gcm.decrypt(sealed, nonce=bytes(12)) == [b"a", b"b"]
+
+
 def test_values_that_spark_wrote_open(gcm):
     front = bytes.fromhex("a0a1a2a3a4a5a6a7a8a9aaab c2e354d711")
     plain = front + bytes.fromhex("2a284486d3b3eceef9d70adf5d9a38b1")
@@ -33,12 +52,19 @@ def test_values_that_spark_wrote_open(gcm):
     assert gcm.decrypt([plain]) == gcm.decrypt([bound], aad="id7") == [b"hello"]
 
 
-@pytest.mark.parametrize("mode", PEERS)
-def test_each_row_can_have_its_own_key_nonce_and_aad(mode, messages, rng):
-    secrets, nonces, aad = ([rng.randbytes(n) for _ in messages] for n in (32, 13, 5))
-    key = Aead(f"aes-256-{mode}", secrets)
+@pytest.mark.parametrize(
+    ("name", "nonce_len", "make_peer"),
+    [
+        *((f"aes-256-{mode}", 13, peer) for mode, peer in PEERS.items()),
+        ("aes-256-gcm-siv", 12, AESGCMSIV),
+        ("chacha20-poly1305", 12, ChaCha20Poly1305),
+    ],
+)
+def test_each_row_can_have_its_own_key_nonce_and_aad(name, nonce_len, make_peer, messages, rng):
+    secrets, nonces, aad = ([rng.randbytes(n) for _ in messages] for n in (32, nonce_len, 5))
+    key = Aead(name, secrets)
     rows = zip(secrets, nonces, messages, aad, strict=True)
-    expected = [PEERS[mode](secret).encrypt(*row) for secret, *row in rows]
+    expected = [make_peer(secret).encrypt(*row) for secret, *row in rows]
     assert key.encrypt(messages, aad=aad, nonce=nonces) == expected
     assert key.decrypt(expected, aad=aad, nonce=nonces) == messages
 
@@ -118,7 +144,7 @@ def test_nonces_differ_across_rows_calls_threads_and_forks(gcm):
     assert all(len({nonce[at] for nonce in seen}) == 256 for at in range(12))
 
 
-@pytest.mark.parametrize("mode", ["gcm", "ccm", "ocb"])
+@pytest.mark.parametrize("mode", ["gcm", "ccm", "ocb", "gcm-siv"])
 @pytest.mark.parametrize("nonce", [bytes(12), "0123456789ab"])
 def test_one_nonce_for_all_rows_is_refused(mode, nonce):
     with pytest.raises(TypeError, match="nonce must be a list"):

@@ -109,7 +109,9 @@ def test_every_missing_value_of_pandas_is_null_and_stays_in_the_input():
 
 def test_kinds_mix_and_a_null_in_any_argument_gives_null():
     key = combcrypt.Aead("aes-128-gcm", pa.array([bytes(16), None, bytes(16), bytes(16)]))
-    sealed = key.encrypt(pl.Series(["a", "b", "c", ""]), aad=pd.Series(["1", "2", None, "4"]))
+    with pytest.warns(UserWarning, match="2 of the values were lost.* key or aad is null") as caught:
+        sealed = key.encrypt(pl.Series(["a", "b", "c", ""]), aad=pd.Series(["1", "2", None, "4"]))
+    assert [warning.filename for warning in caught] == [__file__]
     assert key.decrypt(sealed.to_list(), aad=["1", "2", "3", b"4"]) == [b"a", None, None, b""]
 
 
@@ -121,17 +123,12 @@ def test_kinds_mix_and_a_null_in_any_argument_gives_null():
         (None, "NoneType"),
         (("a",), "tuple"),
         (iter(["a"]), "list_iterator"),
-        (["a", 1], "row 1 .* int"),
-        ([bytearray(1)], "bytearray"),
-        (pa.array([1]), "Int64"),
-        (pa.chunked_array([[1.5]]), "Float64"),
-        (pa.array([1]).dictionary_encode(), "Dictionary"),
-        (pa.array([["a"]]), "List"),
+        (["a", object()], "row 1 .* object"),
+        ([1j], "complex"),
         (pa.table({"a": ["b"]}), "Table"),
-        (pl.Series([1]), "Int64"),
-        (pl.Series([object()]), "Object"),
-        (pl.col("a"), "Expr"),
-        (pd.Series([1]), "int"),
+        (pa.UnionArray.from_sparse(pa.array([0], pa.int8()), [pa.array([1])]), "Union"),
+        (pl.Series([object()]), "object"),
+        (pd.Series([1j]), "complex"),
         (pd.DataFrame({"a": ["b"]}), "DataFrame"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -139,6 +136,42 @@ def test_kinds_mix_and_a_null_in_any_argument_gives_null():
 def test_anything_else_gets_a_type_error_that_names_its_type(column, named):
     with pytest.raises(TypeError, match=named):
         combcrypt.hash("sha256", column)
+
+
+def test_rows_may_be_as_database_drivers_return_them():
+    key = combcrypt.Aead("aes-128-siv", bytes(32))
+    [token] = key.encrypt([b"ann"], aad=[b"id"])
+    for kind in bytearray, memoryview:
+        each = combcrypt.Aead("aes-128-siv", [kind(bytes(32))])
+        for make in list, pd.Series:
+            assert list(each.encrypt(make([kind(b"ann")]), aad=[kind(b"id")])) == [token]
+            assert list(each.decrypt(make([kind(token)]), aad=kind(b"id"))) == [b"ann"]
+    assert key.encrypt([memoryview(b"a-n-n")[::2]], aad=b"id") == [token]
+
+
+def test_a_pandas_column_without_values_is_null_although_it_holds_floats(gcm):
+    assert gcm.decrypt(pd.Series([float("nan")] * 2)).tolist() == [None, None]
+
+
+def test_a_row_error_survives_being_rebuilt_by_polars(gcm):
+    opened = pl.col("a").map_batches(gcm.decrypt, return_dtype=pl.Binary)
+    with pytest.raises(combcrypt.RowError, match="row 1: the value is too short") as caught:
+        pl.DataFrame({"a": [None, b"bad"]}).select(opened)
+    assert caught.value.row == 1
+
+
+@pytest.mark.parametrize("distinct", [3, 100, 1500, 6000])
+def test_keys_that_repeat_give_what_each_gives_alone(distinct, rng):
+    secrets = [*(rng.randbytes(16) for _ in range(distinct)), b"short"]
+    picks = [rng.randrange(distinct) for _ in range(8000)]
+    alone = combcrypt.Aead("aes-128-gcm", pa.array(secrets).take(picks))
+    sealed = alone.encrypt(picks)
+    for row in 10, 4000, 4001:
+        picks[row] = distinct
+    expected = [None if pick == distinct else pick for pick in picks]
+    for column in [secrets[at] for at in picks], pa.DictionaryArray.from_arrays(picks, secrets):
+        key = combcrypt.Aead("aes-128-gcm", column)
+        assert key.decrypt(sealed, dtype=int, on_error="null", threads=2) == expected
 
 
 def test_text_that_has_no_utf8_is_refused_without_being_shown():
@@ -165,7 +198,7 @@ def test_arrow_memory_is_released_and_results_outlive_their_input():
     before = pa.total_allocated_bytes()
     results = [combcrypt.hash("sha256", make(TEXTS)) for make in (pa.array, pd.Series)]
     with pytest.raises(TypeError):
-        combcrypt.hash("sha256", pa.array(range(1000)))
+        combcrypt.Fernet("A" * 43 + "=").decrypt(pa.array(range(1000)))
     gc.collect()
     assert pa.total_allocated_bytes() == before
     assert results[0].to_pylist() == digests(TEXTS)

@@ -55,6 +55,10 @@ def test_expressions_give_what_series_give():
         (mac.sign(EMAIL, encoding="hex"), mac.sign(emails, encoding="hex")),
         (mac.verify(EMAIL, mac.sign(EMAIL)), mac.verify(emails, mac.sign(emails))),
         (combcrypt.hash("sha256", EMAIL, hex=True), combcrypt.hash("sha256", emails, hex=True)),
+        (
+            combcrypt.hkdf("sha256", b"key", info=EMAIL, length=8),
+            combcrypt.hkdf("sha256", b"key", info=emails, length=8),
+        ),
         (SIV.key_ids(SIV.encrypt(EMAIL)), SIV.key_ids(SIV.encrypt(emails))),
         (SIV.reencrypt(SIV.encrypt(EMAIL)), SIV.encrypt(emails)),
         (SIV.rotate().tokens(EMAIL)[SIV.primary_id], SIV.encrypt(emails)),
@@ -119,3 +123,10 @@ def test_a_literal_is_no_nonce_for_several_rows():
         for nonce in bytes(length), pl.lit(bytes(length)), pl.lit(bytes(length)).first():
             with pytest.raises((TypeError, ValueError), match="nonce"):
                 FRAME.select(key.encrypt(EMAIL, nonce=nonce))
+
+
+def test_decryption_takes_a_literal_nonce():
+    key, nonce = Cipher("aes-128-ctr", bytes(16)), bytes(16)
+    sealed = FRAME.with_columns(key.encrypt(FRAME["email"], nonce=[nonce] * 4))
+    for given in nonce, pl.lit(nonce):
+        assert sealed.with_columns(key.decrypt(EMAIL, nonce=given, dtype=str)).equals(FRAME)

@@ -61,3 +61,28 @@ def test_every_damaged_token_fails_alone():
 def test_a_key_that_is_not_32_bytes_of_base64_is_refused(secret):
     with pytest.raises(ValueError, match="32 bytes in URL-safe base64"):
         Fernet(secret)
+
+
+def test_several_keys_rotate_as_multifernet_does():
+    new = fernet.Fernet.generate_key()
+    ours, theirs = Fernet([new, SECRET]), fernet.MultiFernet([fernet.Fernet(new), PEER])
+    tokens = [PEER.encrypt_at_time(b"old", NOW), theirs.encrypt(b"new" * 16), None]
+    assert ours.decrypt(tokens) == [b"old", b"new" * 16, None]
+    assert fernet.Fernet(new).decrypt(ours.encrypt(["a"])[0]) == b"a"
+
+    rotated = ours.rotate(tokens, encoding="base64url")
+    assert [*map(fernet.Fernet(new).decrypt, rotated[:2]), rotated[2]] == ours.decrypt(tokens)
+    assert theirs.extract_timestamp(rotated[0]) == NOW
+    assert KEY.rotate(tokens, on_error="null")[1:] == [None, None]
+
+
+@pytest.mark.parametrize("between", [b",", b", ", b"\r\n", b""])
+def test_several_keys_in_one_string_are_refused(between):
+    with pytest.raises(ValueError, match="pass them as a list"):
+        Fernet(SECRET + between + SECRET)
+
+
+def test_a_key_is_read_as_files_hold_it():
+    token = PEER.encrypt(b"a")
+    for text in SECRET + b"\r\n\r\n", b"\xef\xbb\xbf" + SECRET, "\ufeff" + SECRET.decode():
+        assert Fernet(text).decrypt([token]) == [b"a"]

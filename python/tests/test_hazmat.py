@@ -7,11 +7,15 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import tink
 from cryptography.hazmat.primitives import ciphers
 from cryptography.hazmat.primitives.ciphers import modes
+from cryptography.hazmat.primitives.ciphers.aead import AESCCM
+from tink import aead
+from tink.proto import aes_ctr_hmac_aead_pb2, tink_pb2
 
 from combcrypt import Mac, RowError
-from combcrypt.hazmat import Cipher, JweCbcHmac
+from combcrypt.hazmat import Cipher, CtrHmac, JweCbcHmac, ShortMac
 
 SECRET = bytes(range(16))
 KNOWN_ANSWERS = Path(__file__).parents[2] / "crates/capi/tests/known_answers.txt"
@@ -135,3 +139,104 @@ def test_cbc_hmac_follows_rfc_7518(digest, messages, rng):
 
     aad[1], sealed[2] = aad[1] + b"x", bytes([sealed[2][0] ^ 1]) + sealed[2][1:]
     assert key.decrypt(sealed, aad=aad, on_error="null") == [messages[0], None, None, *messages[3:]]
+
+
+@pytest.mark.parametrize(
+    ("name", "tag"),
+    [
+        ("A128CBC-HS256", "652c3fa36b0a7c5b3219fab3a30bc1c4"),
+        ("A192CBC-HS384", "8490ac0e58949bfe51875d733f93ac2075168039ccc733d7"),
+        ("a256cbc-hs512", "4dd3b4c088a7f45c216839645b2012bf2e6269a8c56a816dbc1b267761955bc5"),
+    ],
+)
+def test_a_jwe_name_and_its_one_key_open_the_rows_of_rfc_7518(name, tag):
+    """Appendix B. Its tags cover the ciphertexts, which need not be repeated here."""
+    secret, iv = bytes(range(len(tag))), bytes.fromhex("1af38c2dc2b96ffdd86694092341bc04")
+    message = (
+        b"A cipher system must not be required to be secret, and it must be able to fall into "
+        b"the hands of the enemy without inconvenience"
+    )
+    peer = ciphers.Cipher(ciphers.algorithms.AES(secret[len(secret) // 2 :]), modes.CBC(iv))
+    row = iv + peer.encryptor().update(message + b"\x10" * 16) + bytes.fromhex(tag)
+    for key in JweCbcHmac.from_jwe(name, secret), JweCbcHmac.from_jwe(name, [secret]):
+        assert key.decrypt([row], aad="The second principle of Auguste Kerckhoffs") == [message]
+        assert len(key.encrypt([message])[0]) == len(row)
+    with pytest.raises(ValueError, match=f"takes a key of {len(secret)} bytes"):
+        JweCbcHmac.from_jwe(name, secret[1:])
+    with pytest.raises(RowError, match="row 0: the key must have"):
+        JweCbcHmac.from_jwe(name, [secret[1:]]).encrypt(["a"])
+
+
+def test_an_empty_mac_key_does_not_pass_in_silence():
+    with pytest.warns(UserWarning, match="mac_key is empty"):
+        JweCbcHmac("aes-128-cbc-hmac-sha256", SECRET, b"")
+    with pytest.raises(ValueError, match="mac_key is empty"):
+        CtrHmac("aes-128-ctr-hmac-sha256", SECRET, b"")
+
+
+def test_chacha20_draws_its_nonce_but_starts_its_counter_at_zero(messages):
+    key = Cipher("chacha20", SECRET * 2)
+    stored = key.encrypt(messages)
+    assert {value[:4] for value in stored} == {bytes(4)}
+    assert len({value[4:16] for value in stored}) == len(messages)
+    for value, message in zip(stored, messages, strict=True):
+        peer = ciphers.Cipher(ciphers.algorithms.ChaCha20(SECRET * 2, value[:16]), None)
+        assert value[16:] == peer.encryptor().update(message)
+    assert key.decrypt(stored) == messages
+    with pytest.raises(RowError, match=r"row 0: .*counter"):
+        key.encrypt([bytes(65)], nonce=b"\xff" * 16)
+
+
+def test_ccm_star_is_ccm_without_its_tag():
+    [stored] = Cipher("aes-128-ccm-star-no-tag", SECRET).encrypt(["a frame"])
+    assert stored[13:] == AESCCM(SECRET).encrypt(stored[:13], b"a frame", b"")[:-16]
+
+
+def test_quic_masks_are_those_of_rfc_9001():
+    key = Cipher("aes-128-ecb", bytes.fromhex("9f50449e04a0e810283a1e9933adedd2"))
+    sample = bytes.fromhex("d1b1c98dd7689fb8ec11d242b123dc9b")
+    assert key.quic_masks([sample, None], threads=2) == [bytes.fromhex("437b9aec36"), None]
+    with pytest.raises(RowError, match="row 1: QUIC takes a sample of 16 bytes"):
+        key.quic_masks([sample, b""])
+
+
+def test_tags_below_10_bytes_need_their_own_class():
+    key = ShortMac("hmac-sha1", SECRET, tag_len=4)
+    tag = hmac.digest(SECRET, b"a", "sha1")[:4]
+    assert (key.sign(["a"]), key.verify(["a", "b"], [tag] * 2)) == ([tag], [True, False])
+    for kind, tag_len in (Mac, 4), (ShortMac, 3):
+        with pytest.raises(ValueError, match="tag"):
+            kind("hmac-sha1", SECRET, tag_len=tag_len)
+
+
+@pytest.mark.parametrize(("digest", "tag_len"), [("sha1", 4), ("sha256", 16), ("sha512", 64)])
+def test_ctr_hmac_seals_packets_as_srtp_does(digest, tag_len, messages, rng):
+    nonces, aad, suffixes = ([rng.randbytes(n) for _ in messages] for n in (16, 12, 4))
+    key = CtrHmac(f"aes-128-ctr-hmac-{digest}", SECRET, b"mac key", tag_len=tag_len)
+    options = {"nonce": nonces, "aad": aad, "suffix": suffixes}
+    sealed = key.encrypt(messages, **options)
+    for value, message, nonce, header, suffix in zip(sealed, messages, *options.values(), strict=True):
+        body = peer_encrypt(modes.CTR(nonce), message, padding=False)
+        assert value == body + hmac.digest(b"mac key", header + body + suffix, digest)[:tag_len]
+
+    suffixes[1] = b"else"
+    assert key.decrypt(sealed, on_error="null", **options) == [messages[0], None, *messages[2:]]
+    with pytest.raises(ValueError, match="one nonce for 2 rows"):
+        key.encrypt(["a", "b"], nonce=bytes(16))
+    with pytest.raises(ValueError, match="suffix is for packets"):
+        key.encrypt(["a"], suffix=b"roc")
+
+
+def test_ctr_hmac_rows_pass_to_tink_and_back(messages):
+    aead.register()
+    handle = tink.new_keyset_handle(aead.aead_key_templates.AES128_CTR_HMAC_SHA256)
+    binary = tink.proto_keyset_format.serialize(handle, tink.secret_key_access.TOKEN)
+    [entry] = tink_pb2.Keyset.FromString(binary).key
+    both = aes_ctr_hmac_aead_pb2.AesCtrHmacAeadKey.FromString(entry.key_data.value)
+    secrets = both.aes_ctr_key.key_value, both.hmac_key.key_value
+    ours, theirs = CtrHmac("aes-128-ctr-hmac-sha256", *secrets, tag_len=16), handle.primitive(aead.Aead)
+
+    rows = [theirs.encrypt(message, b"id") for message in messages]
+    assert ours.decrypt([row[5:] for row in rows], aad="id") == messages
+    sealed = ours.encrypt(messages, aad="id")
+    assert [theirs.decrypt(rows[0][:5] + row, b"id") for row in sealed] == messages

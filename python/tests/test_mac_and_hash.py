@@ -51,3 +51,8 @@ def test_only_the_whole_right_tag_verifies():
 def test_a_bad_key_is_an_error_and_not_a_verdict():
     with pytest.raises(combcrypt.RowError, match="row 0: AES-128 takes a key"):
         Mac("aes-128-cmac", [b"short"]).verify(["a"], [bytes(16)])
+
+
+def test_xcbc_gives_the_tags_of_rfc_3566():
+    tags = Mac("aes-128-xcbc", bytes(range(16))).sign([b"", bytes(range(20))], encoding="hex")
+    assert tags == ["75f0251d528ac01c4573dfd584d79f29", "47f51b4564966215b8985c63055ed308"]

@@ -1,17 +1,20 @@
 """Keys as objects, wrong options, and the examples in the documentation."""
 
 import doctest
+import inspect
 import pickle
 import re
+import typing
 from pathlib import Path
 
 import pytest
 
 import combcrypt
+import combcrypt.duckdb
 from combcrypt import Aead, Fernet, Mac
 from combcrypt.hazmat import Cipher, JweCbcHmac
 
-MANUAL = Path(__file__).parents[2] / "docs/python.md"
+PAGES = sorted(Path(__file__).parents[2].glob("docs/python*.md"))
 
 
 def test_a_key_shows_only_its_algorithm_and_cannot_be_pickled():
@@ -59,8 +62,19 @@ def test_the_example_in_the_docstring_holds():
     assert not failed
 
 
-def test_the_examples_in_the_manual_hold():
-    """They build on each other. The one for Spark runs in test_spark.py."""
-    blocks = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
-    assert any("duckdb" in block for block in blocks)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_in_the_manual_hold(page, tmp_path, monkeypatch):
+    """Those of one page build on each other. The one for Spark runs in test_spark.py."""
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    assert blocks
     exec("\n".join(block for block in blocks if "spark" not in block), {})
+
+
+@pytest.mark.parametrize("module", [combcrypt, combcrypt.hazmat, combcrypt.duckdb])
+def test_every_annotation_can_be_evaluated(module):
+    for item in (getattr(module, name) for name in module.__all__):
+        members = inspect.getmembers(item, inspect.isroutine) if inspect.isclass(item) else []
+        for function in [item, *(member for _, member in members)]:
+            if inspect.isfunction(getattr(function, "__func__", function)):
+                assert "return" in typing.get_type_hints(function), function

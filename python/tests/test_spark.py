@@ -5,6 +5,7 @@ import hmac
 import os
 import re
 import sys
+import typing
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -149,8 +150,9 @@ VALUES = [
     ("interval 3 days", "interval day to second", timedelta(days=3)),
     ("array(4611686018427387905, null)", "array<bigint>", [2**62 + 1, None]),
     ("struct('é', X'ff', 1.5)", "struct<a:string,b:binary,c:decimal(3,1)>", None),
-    ("map('k', timestamp'2024-10-27 01:30:00Z')", "map<string,timestamp>", None),
 ]
+if hasattr(F, "arrow_udf"):
+    VALUES.append(("map('k', timestamp'2024-10-27 01:30:00Z')", "map<string,timestamp>", None))
 
 
 def test_typed_columns_give_the_tokens_of_python_and_come_back(spark):
@@ -213,6 +215,10 @@ def test_wrong_arguments_fail_on_the_driver(spark):
         cs.hash("md4", "text")
     with pytest.raises(ValueError, match="encoding"):
         cs.encrypt("text", GCM, encoding="base32")
+
+
+def test_every_annotation_can_be_evaluated():
+    assert all(typing.get_type_hints(getattr(cs, name)) for name in cs.__all__)
 
 
 def test_the_example_in_the_manual_holds(spark, tmp_path):

@@ -49,7 +49,7 @@ impl<'a> Field<'a> {
     }
 
     /// The bytes of all `rows` rows together.
-    pub(super) fn size(&self, rows: usize) -> usize {
+    pub fn size(&self, rows: usize) -> usize {
         rows * self.same.len() + self.each.iter().map(|bytes| bytes.len()).sum::<usize>()
     }
 }
@@ -72,6 +72,7 @@ pub struct Batch<'a> {
     pub secrets: Field<'a>,
     pub mac_secrets: Field<'a>,
     pub nonces: Field<'a>,
+    pub suffixes: Field<'a>,
     pub salts: Field<'a>,
     pub infos: Field<'a>,
     pub iterations: Field<'a>,
@@ -85,8 +86,8 @@ impl<'a> Batch<'a> {
         fields: [Field<'a>; PARAMETERS.len()],
         watch: &'a Watch<'a>,
     ) -> Self {
-        let [aad, tags, secrets, mac_secrets, nonces, salts, infos, iterations] = fields;
-        Self { values, aad, tags, secrets, mac_secrets, nonces, salts, infos, iterations, watch }
+        let [aad, tags, secrets, mac_secrets, nonces, suffixes, salts, infos, iterations] = fields;
+        Self { values, aad, tags, secrets, mac_secrets, nonces, suffixes, salts, infos, iterations, watch }
     }
 }
 
@@ -150,7 +151,7 @@ impl<'a> Slots<'a> {
 
     /// Each row's number, its slot and its outcome so far.
     #[inline]
-    pub(super) fn each(
+    pub fn each(
         &mut self,
     ) -> impl Iterator<Item = (usize, &mut [u8], &mut Result<usize, Fault>)> {
         let slots = split(self.bytes, self.spans.as_ref().unwrap_or(&self.rooms)).zip(&self.rooms);

@@ -102,7 +102,8 @@ impl Driver<'_> {
     fn plan_and_fill(&self) -> Result<Output, Stop> {
         let (column, threads) = (self.arguments.column, self.threads.clamp(1, MAX_THREADS));
         let rows = column.len().unwrap_or(1);
-        let count = if threads == 1 { 1 } else { threads * PARTS_PER_THREAD };
+        // Costly rows are few, and smaller parts would leave lanes idle.
+        let count = if threads == 1 || self.is_costly { threads } else { threads * PARTS_PER_THREAD };
         let parts = pieces(0..rows, rows.div_ceil(count).max(1));
         let plans = parts.map(|rows| self.plan(rows)).collect::<PyResult<Vec<_>>>()?;
         let room = plans.iter().try_fold(0_usize, |sum, plan| sum.checked_add(plan.room));

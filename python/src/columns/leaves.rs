@@ -13,7 +13,7 @@ use arrow_array::{
 };
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
@@ -72,7 +72,9 @@ impl<'a, 'py> Leaves<'a, 'py> {
                 &call.dtype,
             );
         }
-        let (Some(rows), true) = (column.len(), is_nested(column) || is_nested(tags)) else {
+        let has_leaves =
+            (is_nested(column) || is_nested(tags)) && !matches!(self.runner.role, Role::Derive(_));
+        let (Some(rows), true) = (column.len(), has_leaves) else {
             let arguments = Arguments { column, others: self.arguments.each_ref(), owners: None };
             return self.runner.run(arguments, leaf_type(&call.dtype)?);
         };
@@ -275,6 +277,9 @@ fn rebuild(list: &List<'_>, items: ArrayRef) -> PyResult<ArrayRef> {
         }
         Shape::Map => {
             let (fields, arrays, _) = items.as_struct().clone().into_parts();
+            if arrays[0].null_count() > 0 {
+                return Err(PyValueError::new_err("a key of a map has no result, but cannot be null"));
+            }
             let fields =
                 vec![fields[0].as_ref().clone().with_nullable(false), fields[1].as_ref().clone()];
             let entries =

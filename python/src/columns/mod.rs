@@ -30,18 +30,23 @@ use crate::memory::{HEADROOM, check_free};
 pyo3::import_exception!(combcrypt, RowError);
 
 /// The arguments beside the column, in the order of [`Batch::new`].
-const PARAMETERS: [Parameter; 8] = [
+const PARAMETERS: [Parameter; 9] = [
     Parameter { name: "aad", accepts: Accepts::Values, nesting: Nesting::Joined },
     Parameter { name: "tags", accepts: Accepts::Bytes, nesting: Nesting::Leaves },
     Parameter { name: "key", accepts: Accepts::Bytes, nesting: Nesting::Refused },
     Parameter { name: "mac_key", accepts: Accepts::Bytes, nesting: Nesting::Refused },
     Parameter { name: "nonce", accepts: Accepts::Bytes, nesting: Nesting::Refused },
+    Parameter { name: "suffix", accepts: Accepts::Bytes, nesting: Nesting::Refused },
     Parameter { name: "salt", accepts: Accepts::Values, nesting: Nesting::Refused },
     Parameter { name: "info", accepts: Accepts::Values, nesting: Nesting::Joined },
     Parameter { name: "iterations", accepts: Accepts::Values, nesting: Nesting::Refused },
 ];
 const AAD: usize = 0;
 const TAGS: usize = 1;
+
+pub fn parameter(name: &str) -> Option<Parameter> {
+    PARAMETERS.into_iter().find(|parameter| parameter.name == name)
+}
 
 /// What a kernel takes and gives. That decides where `encoding` and `dtype` apply.
 #[derive(Clone, Copy)]
@@ -56,8 +61,8 @@ pub enum Role {
     Verify,
     /// Ciphertexts or tags to 64-bit integers.
     Inspect,
-    /// Secrets, in the argument of this name, to keys.
-    Derive(&'static str, Accepts),
+    /// The rows of this argument to derived keys.
+    Derive(Parameter),
 }
 
 /// The columns and options of one call: `Call` in `_columns.py`.
@@ -96,14 +101,13 @@ impl Call<'_> {
         role: Role,
     ) -> PyResult<Output> {
         check_free(HEADROOM)?;
-        let (name, accepts, nesting) = match role {
-            Role::Seal | Role::Verify => ("column", Accepts::Values, Nesting::Leaves),
-            Role::Open | Role::Reseal | Role::Inspect => {
-                ("column", Accepts::Strings, Nesting::Leaves)
-            }
-            Role::Derive(name, accepts) => (name, accepts, Nesting::Refused),
+        let leaves = |accepts| Parameter { name: "column", accepts, nesting: Nesting::Leaves };
+        let first = match role {
+            Role::Seal | Role::Verify => leaves(Accepts::Values),
+            Role::Open | Role::Reseal | Role::Inspect => leaves(Accepts::Strings),
+            Role::Derive(parameter) => parameter,
         };
-        let column = Column::new(Parameter { name, accepts, nesting }, &self.column)?;
+        let column = Column::new(first, &self.column)?;
         let rows = self.leaves.as_ref().map_or(column.len().unwrap_or(1), |leaves| leaves.0);
         let import = |mut parameter: Parameter, object| {
             let is_tags = parameter.name == PARAMETERS[TAGS].name;
@@ -115,8 +119,8 @@ impl Call<'_> {
             let argument = Column::new(parameter, object)?;
             match argument.len().filter(|&len| len != rows) {
                 Some(len) => Err(PyValueError::new_err(format!(
-                    "{name} has {rows} rows, but {} has {len}",
-                    parameter.name
+                    "{} has {rows} rows, but {} has {len}",
+                    first.name, parameter.name
                 ))),
                 None => Ok(argument),
             }
@@ -163,15 +167,16 @@ struct Runner<'a, 'py> {
 impl Runner<'_, '_> {
     /// Puts the kernel between the steps that `encoding` and `dtype` ask for.
     fn run(&self, arguments: Arguments<'_>, dtype: &Bound<'_, PyAny>) -> Result<Output, Stop> {
-        let Self { call, mut kernel, role, text, .. } = *self;
+        let Self { call, role, text, .. } = *self;
         let (typed, encoded, decoded);
+        let mut kernel: &dyn Kernel = self.kernel;
         let kind = match (role, text) {
             (Role::Open, _) if !dtype.is_none() => {
                 typed = Target::new(dtype.extract()?, call.as_objects)?.after(kernel);
                 kernel = &typed;
                 typed.kind()
             }
-            (Role::Seal | Role::Reseal | Role::Derive(..), Some((encoding, _))) => {
+            (Role::Seal | Role::Reseal | Role::Derive(_), Some((encoding, _))) => {
                 encoded = Encoded { kernel, encoding };
                 kernel = &encoded;
                 if call.encoding.is_some() { Kind::Text } else { Kind::Bytes }

@@ -1,10 +1,11 @@
 //! Encrypt, then MAC: stored as header, IV, ciphertext, tag. CBC has PKCS#7 padding.
 //!
-//! The library's combined jobs take no padding, so the halves run as two batches.
+//! An IV that the caller gives is not stored. The library's combined jobs take no padding, so the
+//! halves run as two batches.
 
 use std::ops::Index;
 
-use combcrypt::hazmat::cbc_hmac;
+use combcrypt::hazmat::{cbc_hmac, ctr_hmac};
 use combcrypt::mac::Message;
 use combcrypt::{Buffer, hazmat, mac};
 use pyo3::prelude::*;
@@ -37,28 +38,45 @@ impl CipherHmac {
         tag_len: Option<usize>,
         has_joined_keys: bool,
     ) -> PyResult<Self> {
-        let name = find!(cbc_hmac::Algorithm, algorithm)?.name();
-        let (cipher_name, mac_name) = (&name[.."aes-128-cbc".len()], &name["aes-128-cbc-".len()..]);
-        let cipher = Keys::hazmat(find!(hazmat::Algorithm, cipher_name)?, secret)?;
+        let algorithm = find!(cbc_hmac::Algorithm, algorithm)?;
         Ok(Self {
-            cipher,
-            mac: Keys::mac(find!(mac::Algorithm, mac_name)?, mac_secret, tag_len)?,
+            cipher: Keys::hazmat(algorithm.cipher(), secret)?,
+            mac: Keys::mac(algorithm.mac(), mac_secret, tag_len)?,
             has_joined_keys,
         })
     }
 
+    #[staticmethod]
+    fn ctr(
+        algorithm: &str,
+        secret: Option<&[u8]>,
+        mac_secret: Option<&[u8]>,
+        tag_len: Option<usize>,
+    ) -> PyResult<Self> {
+        let algorithm = find!(ctr_hmac::Algorithm, algorithm)?;
+        Ok(Self {
+            cipher: Keys::hazmat(algorithm.cipher(), secret)?,
+            mac: Keys::short_mac(algorithm.mac(), mac_secret, tag_len)?,
+            has_joined_keys: false,
+        })
+    }
+
     fn encrypt(&self, call: Call<'_>) -> PyResult<Output> {
-        call.run(&self.kernel(Direction::Seal), Role::Seal)
+        call.run(&self.kernel(Direction::Seal, &call), Role::Seal)
     }
 
     fn decrypt(&self, call: Call<'_>) -> PyResult<Output> {
-        call.run(&self.kernel(Direction::Open), Role::Open)
+        call.run(&self.kernel(Direction::Open, &call), Role::Open)
     }
 }
 
 impl CipherHmac {
-    fn kernel(&self, direction: Direction) -> Both<'_> {
-        let layout = Layout { form: Form::Jwe, tag_len: self.mac.first.tag_len(), is_padded: true };
+    fn kernel(&self, direction: Direction, call: &Call<'_>) -> Both<'_> {
+        let layout = Layout {
+            form: if call.gives_nonces() { Form::Packet } else { Form::Jwe },
+            tag_len: self.mac.first.tag_len(),
+            is_padded: self.cipher.first.algorithm().block_len() > 1,
+        };
         let (ciphers, macs) = (self.cipher.for_call(), self.mac.for_call());
         Both { ciphers, macs, layout, direction, has_joined_keys: self.has_joined_keys }
     }
@@ -115,8 +133,11 @@ impl Kernel for Both<'_> {
 #[derive(Clone, Copy)]
 pub enum Form {
     /// RFC 7518, section 5.2: the tag covers the associated data, the IV, the ciphertext, and the
-    /// associated data's length in bits.
+    /// associated data's length in bits. Tink does the same with CTR.
     Jwe,
+    /// SRTP and ESP: the IV is not stored, and the tag covers the associated data, the ciphertext
+    /// and a suffix.
+    Packet,
     /// A header of this length comes first, and the tag covers all that is stored before it.
     Fernet(usize),
 }
@@ -133,8 +154,13 @@ impl Layout {
         if let Form::Fernet(len) = self.form { len } else { 0 }
     }
 
+    /// The length of the stored IV, or 0.
+    fn iv_len(&self) -> usize {
+        if let Form::Packet = self.form { 0 } else { IV_LEN }
+    }
+
     fn overhead(&self) -> usize {
-        self.header_len() + IV_LEN + self.tag_len
+        self.header_len() + self.iv_len() + self.tag_len
     }
 
     pub fn sealed_len(&self, len: usize) -> usize {
@@ -156,6 +182,9 @@ impl Layout {
             Form::Jwe => {
                 Message::new(stored).with_prefix(batch.aad[row]).with_suffix(&aad_bits[row])
             }
+            Form::Packet => {
+                Message::new(stored).with_prefix(batch.aad[row]).with_suffix(batch.suffixes[row])
+            }
             Form::Fernet(_) => Message::new(stored),
         }
     }
@@ -168,17 +197,19 @@ impl Layout {
         batch: &Batch<'_>,
         slots: &mut Slots<'_>,
     ) -> PyResult<()> {
-        let random = random_bytes(IV_LEN * batch.values.len())?;
+        let iv_len = self.iv_len();
+        let random = random_bytes(iv_len * batch.values.len())?;
         slots.run(|row, slot| {
             let (header, rest) = slot.split_at_mut(self.header_len());
-            let (stored, body) = rest.split_at_mut(IV_LEN);
+            let (stored, body) = rest.split_at_mut(iv_len);
             header.copy_from_slice(headers[row]);
-            stored.copy_from_slice(&random[row * IV_LEN..][..IV_LEN]);
+            stored.copy_from_slice(&random[row * iv_len..][..iv_len]);
+            let iv = if iv_len == 0 { batch.nonces[row] } else { stored };
             let body_len = body.len() - self.tag_len;
             let buffer = Buffer::separate(batch.values[row], &mut body[..body_len]);
             Ok(match self.is_padded {
-                true => ciphers[row].encrypt_padded_job(stored, buffer),
-                false => ciphers[row].encrypt_job(stored, buffer),
+                true => ciphers[row].encrypt_padded_job(iv, buffer),
+                false => ciphers[row].encrypt_job(iv, buffer),
             })
         });
         let bits = aad_bits(batch);
@@ -216,7 +247,9 @@ impl Layout {
     ) {
         slots.run_and_trim(|row, slot| {
             let value = batch.values[row];
-            let (iv, body) = value[self.header_len()..value.len() - self.tag_len].split_at(IV_LEN);
+            let covered = &value[self.header_len()..value.len() - self.tag_len];
+            let (stored, body) = covered.split_at(self.iv_len());
+            let iv = if stored.is_empty() { batch.nonces[row] } else { stored };
             let buffer = Buffer::separate(body, slot);
             Ok(match self.is_padded {
                 true => ciphers[row].decrypt_padded_job(iv, buffer),

@@ -85,6 +85,18 @@ impl Keys<mac::Key> {
             mac::Key::new(algorithm, secret)?.with_tag_len(tag_len)
         })
     }
+
+    /// As [`mac`](Self::mac), with tags that may be too short for most uses.
+    pub fn short_mac(
+        algorithm: &'static mac::Algorithm,
+        secret: Option<&[u8]>,
+        tag_len: Option<usize>,
+    ) -> PyResult<Self> {
+        let tag_len = tag_len.unwrap_or(algorithm.tag_len());
+        Self::new(secret, algorithm.key_len(), |secret| {
+            hazmat::with_short_tag_len(mac::Key::new(algorithm, secret)?, tag_len)
+        })
+    }
 }
 
 impl Keys<hazmat::Key> {

@@ -18,6 +18,11 @@ impl Mac {
         Keys::mac(find!(mac::Algorithm, algorithm)?, secret, tag_len).map(Self)
     }
 
+    #[staticmethod]
+    fn short(algorithm: &str, secret: Option<&[u8]>, tag_len: Option<usize>) -> PyResult<Self> {
+        Keys::short_mac(find!(mac::Algorithm, algorithm)?, secret, tag_len).map(Self)
+    }
+
     fn sign(&self, call: Call<'_>) -> PyResult<Output> {
         call.run(&Sign { keys: self.0.for_call(), prefix: Prefix::NONE, suffix: &[] }, Role::Seal)
     }

@@ -3,8 +3,10 @@
 mod aead;
 mod cipher;
 mod cipher_hmac;
+mod cobblestone;
 mod fernet;
 mod hash;
+mod kdf;
 mod keys;
 mod keyset;
 mod mac;
@@ -17,8 +19,10 @@ use pyo3::prelude::*;
 pub use aead::Aead;
 pub use cipher::Cipher;
 pub use cipher_hmac::CipherHmac;
+pub use cobblestone::{Cobblestone, Stream};
 pub use fernet::Fernet;
 pub use hash::digest;
+pub use kdf::{hkdf, hkdf_expand, hkdf_extract, pbkdf2};
 pub use keyset::Keyset;
 pub use mac::Mac;
 

@@ -82,7 +82,7 @@ impl Type {
 
     /// Reverses [`write`](Self::write).
     #[inline(always)]
-    fn read(self, encoded: &[u8]) -> Result<i128, Fault> {
+    pub fn read(self, encoded: &[u8]) -> Result<i128, Fault> {
         if !self.holds(encoded) {
             return Err(mismatch(encoded));
         }
