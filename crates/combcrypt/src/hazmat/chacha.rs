@@ -1,6 +1,6 @@
 //! ChaCha20 without a tag.
 
-use super::{Algorithm, Directions};
+use super::{Algorithm, Directions, NonceKind};
 use crate::declare::declare_constants;
 use crate::family::Family;
 use crate::keystreams::chacha20;
@@ -17,6 +17,7 @@ declare_constants! {
         family: Family::StreamCipher,
         key: chacha20::KEY,
         nonce_len: 16,
+        nonce_kind: NonceKind::AfterCounter(4),
         block_len: 1,
         whole: Directions::both(chacha20::apply),
         padded: Directions::UNPADDED,

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use super::{Algorithm, Directions, Key, Stream};
+use super::{Algorithm, Directions, Key, NonceKind, Stream};
 use crate::arch::{Buffer, wipe};
 use crate::batch::Job;
 use crate::batch::job::Operation;
@@ -18,6 +18,7 @@ macro_rules! algorithm {
             family: Family::StreamCipher,
             key: $key,
             nonce_len: $nonce_len,
+            nonce_kind: NonceKind::Plain,
             block_len: 1,
             whole: Directions::both(|jobs, config| keystreams::whole($cipher, jobs, config)),
             padded: Directions::UNPADDED,

@@ -54,12 +54,22 @@ pub struct Algorithm {
     pub(crate) family: Family,
     pub(crate) key: KeySpec,
     pub(crate) nonce_len: usize,
+    pub(crate) nonce_kind: NonceKind,
     pub(crate) block_len: usize,
     pub(crate) whole: Directions,
     pub(crate) padded: Directions,
     /// Checks the nonce of a new stream, and sets its state.
     pub(crate) begin: fn(&Secret, &[u8], &mut Progress) -> Result<(), Error>,
     pub(crate) pieces: Directions,
+}
+
+/// What a caller must know to choose a nonce.
+#[derive(Clone, Copy)]
+pub(crate) enum NonceKind {
+    Plain,
+    Tweak,
+    /// Its first bytes, this many, number the first block.
+    AfterCounter(u8),
 }
 
 #[derive(Clone, Copy)]
@@ -86,6 +96,17 @@ impl Algorithm {
     /// The length of a nonce, IV or tweak in bytes, or 0 if the algorithm takes none.
     pub fn nonce_len(&self) -> usize {
         self.nonce_len
+    }
+
+    /// Whether the nonce is a tweak, which names a place in storage and may repeat there.
+    pub fn nonce_is_tweak(&self) -> bool {
+        matches!(self.nonce_kind, NonceKind::Tweak)
+    }
+
+    /// How many bytes at the start of the nonce are a counter that must not run out: 4 for
+    /// ChaCha20, and otherwise 0. Leave them zero in a nonce that is drawn at random.
+    pub fn nonce_counter_len(&self) -> usize {
+        if let NonceKind::AfterCounter(len) = self.nonce_kind { len.into() } else { 0 }
     }
 
     /// What the length of an unpadded message must be a multiple of: 16 for ECB and CBC,

@@ -1,6 +1,6 @@
 //! The five AES modes of NIST SP 800-38A.
 
-use super::{Algorithm, Directions};
+use super::{Algorithm, Directions, NonceKind};
 use crate::arch::Bytes;
 use crate::batch::key::Secret;
 use crate::batch::pieces::{self, Progress};
@@ -22,6 +22,7 @@ macro_rules! block_mode {
             family: Family::Aes,
             key: two_way_key($len),
             nonce_len: 16,
+            nonce_kind: NonceKind::Plain,
             block_len: 16,
             whole: Directions { encrypt: $encrypt, decrypt: $decrypt },
             padded: Directions {
@@ -42,6 +43,7 @@ macro_rules! keystream_mode {
             family: Family::Aes,
             key: forward_key($len),
             nonce_len: 16,
+            nonce_kind: NonceKind::Plain,
             block_len: 1,
             whole: Directions { encrypt: $encrypt, decrypt: $decrypt },
             padded: Directions::UNPADDED,

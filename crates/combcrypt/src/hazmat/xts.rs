@@ -1,6 +1,6 @@
 //! AES-XTS, for storage.
 
-use super::{Algorithm, Directions, Key};
+use super::{Algorithm, Directions, Key, NonceKind};
 use crate::arch::Buffer;
 use crate::batch::Job;
 use crate::batch::job::{Extra, Operation};
@@ -17,6 +17,7 @@ const fn xts(name: &'static str, half: usize) -> Algorithm {
         family: Family::Aes,
         key: xts::key(half),
         nonce_len: 16,
+        nonce_kind: NonceKind::Tweak,
         block_len: 1,
         whole,
         padded: Directions::UNPADDED,

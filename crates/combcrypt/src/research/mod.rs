@@ -57,6 +57,7 @@ pub static RC4: hazmat::Algorithm = hazmat::Algorithm {
     family: Family::StreamCipher,
     key: rc4::KEY,
     nonce_len: 0,
+    nonce_kind: hazmat::NonceKind::Plain,
     block_len: 1,
     whole: Directions::both(rc4::apply),
     padded: Directions::UNPADDED,
