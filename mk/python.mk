@@ -53,7 +53,9 @@ test-python-oldest: oldest-python-package
 test-spark-oldest: oldest-python-package
 	$(OLDEST)/bin/pytest --quiet python/tests/test_spark.py
 
-STUBGEN = $(VENV)/bin/stubgen --quiet --parse-only --export-less $(filter-out %/_columns.py,$(wildcard python/combcrypt/*.py)) --output
+# The modules that define public names.
+PUBLIC_MODULES := __init__ _cobblestone _errors _fernet _hash _kdf _keyring _keys _keyset _tables duckdb hazmat spark
+STUBGEN = $(VENV)/bin/stubgen --quiet --parse-only --export-less $(PUBLIC_MODULES:%=python/combcrypt/%.py) --output
 
 lint-python: python-package $(VENV)/lint.installed $(VENV)/spark.installed
 	$(VENV)/bin/ruff check $(PYTHON_SOURCES)

@@ -22,5 +22,20 @@ from combcrypt._keys import Aead, Mac
 from combcrypt._keyset import Keyset
 from combcrypt._tables import decrypt_table, encrypt_table
 
-__all__ = ["Aead", "Cobblestone", "Fernet", "Keyset", "Mac", "RowError", "decrypt_table", "encrypt_table", "hash", "hazmat", "hkdf", "hkdf_expand", "hkdf_extract", "pbkdf2"]
+__all__ = [
+    "Aead",
+    "Cobblestone",
+    "Fernet",
+    "Keyset",
+    "Mac",
+    "RowError",
+    "decrypt_table",
+    "encrypt_table",
+    "hash",
+    "hazmat",
+    "hkdf",
+    "hkdf_expand",
+    "hkdf_extract",
+    "pbkdf2",
+]
 __version__: str = _native.VERSION

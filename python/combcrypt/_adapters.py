@@ -90,18 +90,34 @@ def _polars_rows(series: Any) -> object:
     if _needs_objects(series.dtype):
         return tuple(series.to_list())
     exportable = _exportable(series.dtype)
-    return series if exportable == series.dtype else series.cast(exportable)
+    series = series if exportable == series.dtype else series.cast(exportable)
+    if _mislabels_exports() and any(
+        leaf.is_temporal() or leaf.is_decimal() for leaf in _leaf_types(exportable)
+    ):
+        _versions.require("pyarrow", f"with this version of Polars, a column of {series.dtype}")
+        return _arrow_rows(series.to_arrow())
+    return series
+
+
+def _mislabels_exports() -> bool:
+    """Whether Polars exports dates, decimals and categories as the integers that store them."""
+    return _versions.numbers(sys.modules["polars"].__version__) < (1, 33, 1)
+
+
+def _leaf_types(dtype: Any) -> list[Any]:
+    polars = sys.modules["polars"]
+    if isinstance(dtype, polars.List | polars.Array):
+        return _leaf_types(dtype.inner)
+    if isinstance(dtype, polars.Struct):
+        return [leaf for field in dtype.fields for leaf in _leaf_types(field.dtype)]
+    return [dtype]
 
 
 def _needs_objects(dtype: Any) -> bool:
     """Whether a Polars type has a part that Arrow has no type for."""
-    polars = sys.modules["polars"]
-    if isinstance(dtype, polars.List | polars.Array):
-        return _needs_objects(dtype.inner)
-    if isinstance(dtype, polars.Struct):
-        return any(_needs_objects(field.dtype) for field in dtype.fields)
     # An Object column would export its pointers as if they were bytes.
-    return dtype.base_type().__name__ in ("Object", "Int128", "UInt128")
+    names = {leaf.base_type().__name__ for leaf in _leaf_types(dtype)}
+    return not names.isdisjoint({"Object", "Int128", "UInt128"})
 
 
 def _exportable(dtype: Any) -> Any:
@@ -115,8 +131,7 @@ def _exportable(dtype: Any) -> Any:
         return polars.Struct({field.name: _exportable(field.dtype) for field in dtype.fields})
     if dtype == polars.Null:
         return polars.Binary  # It would have a buffer that the format does not allow.
-    # Before `Categories` came in 1.32, these did not match the type that was exported with them.
-    if dtype in (polars.Categorical, polars.Enum) and not hasattr(polars, "Categories"):
+    if dtype in (polars.Categorical, polars.Enum) and _mislabels_exports():
         return polars.String
     return dtype
 
@@ -229,7 +244,7 @@ class Result:
         return values
 
     def _pandas_type(self, has_nulls: bool) -> Any:
-        """numpy's integers and booleans have no null, so pandas' own stand in when one is needed."""
+        """numpy's integers and booleans have no null, so pandas' own stand in where one occurs."""
         if has_nulls and is_a(self.dtype, "numpy", "dtype") and self.dtype.kind in "biu":
             return sys.modules["pandas"].array(sys.modules["numpy"].empty(0, self.dtype)).dtype
         return self.dtype

@@ -10,10 +10,18 @@ import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args
 
 from combcrypt import _dtypes, _expressions, _native
-from combcrypt._adapters import Binding, Result, Unique, is_column, is_expression, objects_of, rows_of
+from combcrypt._adapters import (
+    Binding,
+    Result,
+    Unique,
+    is_column,
+    is_expression,
+    objects_of,
+    rows_of,
+)
 from combcrypt._errors import LongBatch, NestedObjects, RowError
 from combcrypt._objects import Flattened, type_name
 
@@ -30,13 +38,21 @@ if TYPE_CHECKING:
         list[Any] | pa.Array[Any] | pa.ChunkedArray[Any] | pl.Series | pl.Expr | pd.Series[Any]
     )
     Time: TypeAlias = datetime.date | datetime.time | datetime.timedelta
-    Value: TypeAlias = bytes | bytearray | memoryview | str | float | decimal.Decimal | Time | uuid.UUID
+    Value: TypeAlias = (
+        bytes | bytearray | memoryview | str | float | decimal.Decimal | Time | uuid.UUID
+    )
 else:
     # So that annotations can be evaluated without importing these libraries.
     Column = Value = object
 
 ColumnT = TypeVar(
-    "ColumnT", list[Any], "pa.Array[Any]", "pa.ChunkedArray[Any]", "pl.Series", "pl.Expr", "pd.Series[Any]"
+    "ColumnT",
+    list[Any],
+    "pa.Array[Any]",
+    "pa.ChunkedArray[Any]",
+    "pl.Series",
+    "pl.Expr",
+    "pd.Series[Any]",
 )
 Bytes: TypeAlias = bytes | bytearray | memoryview
 OnError: TypeAlias = Literal["raise", "null"]
@@ -91,13 +107,24 @@ def apply(
         raise ValueError(f'encoding must be "base64", "base64url" or "hex", not {encoding!r}')
     at_least(1, "threads", threads)
 
-    finished: ColumnT
-    if is_expression(column):
-        options = {"encoding": encoding, "dtype": dtype, "on_error": on_error, "warns": warns}
-        later = partial(apply, operation, threads=threads, name=name, **options)
-        finished = _expressions.defer(later, column, arguments, may_raise=on_error == "raise" and opens)
-        return finished
+    now = partial(_apply_now, operation, name, encoding, dtype, on_error, warns, threads)
+    if not is_expression(column):
+        return cast(ColumnT, now(column, arguments))
+    may_raise = opens and on_error == "raise"
+    return cast(ColumnT, _expressions.defer(now, column, arguments, may_raise=may_raise))
 
+
+def _apply_now(
+    operation: Operation,
+    name: str,
+    encoding: Encoding,
+    dtype: object,
+    on_error: OnError,
+    warns: bool,
+    threads: int,
+    column: Any,
+    arguments: Mapping[str, object],
+) -> object:
     rows, result = rows_of(name, column), Result(column, dtype)
     given = {name: value for name, value in arguments.items() if value is not None}
     binding = given.pop("aad") if isinstance(given.get("aad"), Binding) else None
@@ -131,7 +158,9 @@ def apply(
     else:
         finished, lost = result.of_output(output), output.lost
     if warns and lost:
-        names = " or ".join(name for name, rows in call.arguments.items() if type(rows) is not bytes)
+        names = " or ".join(
+            name for name, rows in call.arguments.items() if type(rows) is not bytes
+        )
         warn(f"{lost} of the values were lost: a row whose {names} is null gives null")
     return finished
 
@@ -167,7 +196,11 @@ def _run_on_leaves(
         flat = call._replace(
             column=tuple(leaves.values),
             arguments=call.arguments | ({} if tags is None else {"tags": tuple(leaves.tags)}),
-            leaves=(len(rows), leaves.owners.tobytes(), tuple(() if call.binding is None else leaves.places)),
+            leaves=(
+                len(rows),
+                leaves.owners.tobytes(),
+                tuple(() if call.binding is None else leaves.places),
+            ),
             dtype=dtype,
             as_objects=True,
         )

@@ -21,11 +21,15 @@ def defer(
     _versions.require("polars", "an expression", _versions.OLDEST_POLARS_FOR_EXPRESSIONS)
     polars = sys.modules["polars"]
     unique = {name for name, value in arguments.items() if isinstance(value, Unique)}
-    arguments = {name: arguments[name].rows if name in unique else arguments[name] for name in arguments}
+    arguments = {
+        name: arguments[name].rows if name in unique else arguments[name] for name in arguments
+    }
     for name in unique:
         if is_expression(arguments[name]) and not arguments[name].meta.root_names():
             raise TypeError(f"{name} must not be a literal; it needs a column of the frame")
     names, inputs = zip(("column", column), *_expressions_in(arguments), strict=True)
+
+    inputs = tuple(map(_with_definite_type, inputs))
 
     def run(batch: Sequence[Any]) -> Any:
         # A literal comes as one row.
@@ -54,6 +58,13 @@ def defer(
     # that the query removes. A key or a nonce of the wrong length fails a row too.
     may_fail = may_raise or not {"key", "mac_key", "nonce", "iterations"}.isdisjoint(names)
     return polars.map_batches(inputs, run, dtype, is_elementwise=not may_fail)
+
+
+def _with_definite_type(expression: Any) -> Any:
+    """A literal such as 7 has no width yet, and older versions cannot pass it to a function."""
+    if not expression.meta.is_literal(allow_aliasing=True):
+        return expression
+    return expression.cast(sys.modules["polars"].select(expression).dtypes[0])
 
 
 def _expressions_in(arguments: Mapping[str, Any]) -> list[tuple[str, Any]]:

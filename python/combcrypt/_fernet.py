@@ -62,7 +62,9 @@ class Fernet(_Key):
         _checked(encoding)
         ttl = None if ttl is None else at_least(0, "ttl", ttl)
         operation = partial(self._native.decrypt, int(time.time()), ttl)
-        return apply(operation, column, {}, dtype=dtype, on_error=on_error, opens=True, threads=threads)
+        return apply(
+            operation, column, {}, dtype=dtype, on_error=on_error, opens=True, threads=threads
+        )
 
     def rotate(
         self,
@@ -77,7 +79,9 @@ class Fernet(_Key):
         Python never sees the plaintexts.
         """
         rotate, encoding = self._native.rotate, _checked(encoding)
-        return apply(rotate, column, {}, encoding=encoding, on_error=on_error, opens=True, threads=threads)
+        return apply(
+            rotate, column, {}, encoding=encoding, on_error=on_error, opens=True, threads=threads
+        )
 
 
 def _checked(encoding: _AsText) -> _AsText:

@@ -18,7 +18,6 @@ from combcrypt._columns import (
 )
 from combcrypt._objects import type_name
 
-
 _KeyT = TypeVar("_KeyT", bound="_Key")
 
 

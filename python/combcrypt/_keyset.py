@@ -8,10 +8,10 @@ from typing import Literal, Protocol, TypeAlias
 
 from combcrypt import _tink, _tink_keys
 from combcrypt._columns import Bytes
-from combcrypt._objects import type_name
 from combcrypt._errors import RowError
 from combcrypt._keyring import KeyRing, Member
 from combcrypt._keys import Aead, _Key
+from combcrypt._objects import type_name
 from combcrypt._tink import Contents, Entry, Prefix, Status
 from combcrypt._tink_keys import Material
 

@@ -17,11 +17,20 @@ from combcrypt import _table_notes, _versions
 from combcrypt._objects import type_name
 from combcrypt._table_notes import KEY, Note
 
+# More would bloat the metadata, and are seldom meant as categories.
+_MAX_CATEGORIES = 4096
 # What a pandas column of objects can hold. A class comes before the one that it extends.
 _PYTHON_TYPES = {
     kind.__name__: kind
     for kind in (str, bytes, bool, int, float, Decimal, datetime, date, time, timedelta, UUID)
 }
+
+
+class Categories(NamedTuple):
+    """What a categorical or dictionary column may hold, in order."""
+
+    values: list[Any]
+    ordered: bool
 
 
 class Change(NamedTuple):
@@ -31,6 +40,7 @@ class Change(NamedTuple):
     note: Note | None
     # When decrypting, the type that was noted.
     restored: dict[str, Any]
+    categories: Categories | None = None
 
 
 class View(ABC):
@@ -49,6 +59,10 @@ class View(ABC):
     @abstractmethod
     def plaintext(self, name: str) -> tuple[Any, dict[str, Any]]:
         """A column to encrypt, and its type for the note."""
+
+    def categories(self, name: str) -> Categories | None:
+        """The categories of a column, if it has some that can be noted."""
+        return None
 
     @abstractmethod
     def changed(self, changes: dict[str, Change]) -> Any:
@@ -98,12 +112,23 @@ class _Arrow(View):
             noted["to_pandas"] = {part: hint.get(part) for part in _HINT_FOR_OBJECTS}
         return self.column(name), noted
 
+    def categories(self, name: str) -> Categories | None:
+        pyarrow, column = sys.modules["pyarrow"], self.column(name)
+        if not pyarrow.types.is_dictionary(column.type):
+            return None
+        chunks = getattr(column, "chunks", [column])
+        # Chunks that differ have no one list to restore.
+        if not chunks or any(chunk.dictionary != chunks[0].dictionary for chunk in chunks[1:]):
+            return None
+        return _few(chunks[0].dictionary, column.type.ordered)
+
     def changed(self, changes: dict[str, Change]) -> Any:
         schema, columns = self.table.schema, self.table.columns
         fields, metadata = list(schema), dict(schema.metadata or {})
         pandas_metadata, hints = _pandas_hints(schema)
-        for name, (values, note, restored) in changes.items():
+        for name, (values, note, restored, categories) in changes.items():
             at = schema.get_field_index(name)
+            values = values if categories is None else _with_dictionary(values, categories)
             columns[at], fields[at] = values, _changed_field(fields[at], values, note)
             hint = restored.get("to_pandas") if note is None else _HINT_FOR_OBJECTS
             if name in hints:
@@ -117,6 +142,26 @@ class _Arrow(View):
             metadata[b"PANDAS_ATTRS"] = json.dumps(attrs).encode()
         schema = sys.modules["pyarrow"].schema(fields, metadata or None)
         return type(self.table).from_arrays(columns, schema=schema)
+
+
+def _few(values: Any, ordered: bool) -> Categories | None:
+    return Categories(values.tolist(), ordered) if len(values) <= _MAX_CATEGORIES else None
+
+
+def _with_dictionary(column: Any, categories: Categories) -> Any:
+    """`column` over these categories, unless it has other values, as rows added later may."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    array: Any = column.chunk(0) if isinstance(column, pa.ChunkedArray) else column
+    if not pa.types.is_dictionary(array.type):
+        return column
+    dictionary = pa.array(categories.values, array.type.value_type)
+    places: Any = pc.index_in(array.dictionary, value_set=dictionary)
+    if places.null_count:
+        return column
+    indices = places.take(array.indices).cast(array.type.index_type)
+    return pa.DictionaryArray.from_arrays(indices, dictionary, ordered=categories.ordered)
 
 
 # A table that came from pandas says which dtypes to convert back to. Ciphertexts fit none of them.
@@ -185,16 +230,21 @@ class _Pandas(View):
         series = self.column(name)
         if not isinstance(series.dtype, sys.modules["pandas"].CategoricalDtype):
             return _describe_series(name, series)
-        # The categories are values, so only their type is noted.
         categories = series.cat.categories.to_series()
         return series, _describe_series(name, categories)[1] | {"category": True}
+
+    def categories(self, name: str) -> Categories | None:
+        dtype = self.column(name).dtype
+        if not isinstance(dtype, sys.modules["pandas"].CategoricalDtype):
+            return None
+        return _few(dtype.categories, bool(dtype.ordered))
 
     def changed(self, changes: dict[str, Change]) -> Any:
         table = self.table.copy(deep=False)
         attrs = dict(table.attrs)
         _forget(attrs, changes)
-        for name, (values, note, restored) in changes.items():
-            table[name] = _restore_series(values, restored)
+        for name, (values, note, restored, categories) in changes.items():
+            table[name] = _restore_series(values, restored, categories)
             if note is not None:
                 attrs[KEY] = _table_notes.in_attrs(attrs) | {name: note.to_json()}
         table.attrs = attrs
@@ -239,8 +289,19 @@ def _python_type(kind: type) -> str:
     return next(names, kind.__name__)
 
 
-def _restore_series(series: Any, noted: dict[str, Any]) -> Any:
+def _restore_series(series: Any, noted: dict[str, Any], categories: Categories | None) -> Any:
     if noted.get("objects") and series.dtype != object:
         values = series.to_numpy(dtype=object, na_value=None)
         series = sys.modules["pandas"].Series(values, index=series.index, dtype=object)
-    return series.astype("category") if noted.get("category") else series
+    if not noted.get("category"):
+        return series
+    series = series.astype("category")
+    dtype = noted.get("pandas", object)
+    found = series.cat.categories.astype(dtype)
+    series = series.cat.rename_categories(found)
+    if categories is None:
+        return series
+    known = sys.modules["pandas"].Index(categories.values, dtype=dtype)
+    return (
+        series.cat.set_categories(known, categories.ordered) if found.isin(known).all() else series
+    )

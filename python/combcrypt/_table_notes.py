@@ -1,6 +1,6 @@
 """What `encrypt_table` notes beside a column, so that `decrypt_table` can restore it.
 
-A note is JSON. It holds no value of the column, and it is not authenticated.
+A note is JSON. It shows no value of the column, and it is not authenticated.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ _VERSION = 1
 class Note(NamedTuple):
     bind: list[str]
     encoding: str | None
-    # The plaintext's type, as one of "arrow", "pandas" and "python". docs/python-tables.md has more.
+    # The plaintext's type, as one of "arrow", "pandas" and "python". See docs/python-tables.md.
     type: dict[str, Any]
 
     def to_json(self) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def describe_arrow_type(arrow_type: Any) -> dict[str, Any]:
     import pyarrow as pa
 
     if pa.types.is_dictionary(arrow_type):
-        # The order is that of the values, which are secret, so it cannot be noted.
+        # An order means nothing without the categories, so it is noted with them.
         arrow_type = pa.dictionary(arrow_type.index_type, arrow_type.value_type)
     message = pa.schema([("", arrow_type)]).serialize()
     return {"arrow": base64.b64encode(message.to_pybytes()).decode()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -11,12 +12,12 @@ from combcrypt import _table_notes
 from combcrypt._adapters import Binding
 from combcrypt._cobblestone import Cobblestone
 from combcrypt._columns import Encoding, OnError
-from combcrypt._objects import type_name
 from combcrypt._errors import RowError
 from combcrypt._fernet import Fernet
 from combcrypt._keys import Aead
 from combcrypt._keyset import Keyset
-from combcrypt._table_kinds import Change, View, noted_dtype, view_of
+from combcrypt._objects import type_name
+from combcrypt._table_kinds import Categories, Change, View, noted_dtype, view_of
 from combcrypt._table_notes import Note
 from combcrypt.hazmat import Cipher, CtrHmac, JweCbcHmac
 
@@ -61,6 +62,8 @@ def encrypt_table(
         sealed = _run(
             key, "encrypt", view, name, plaintext, bound, encoding=encoding, threads=threads
         )
+        if (categories := view.categories(name)) and not key._has_key_column:
+            noted |= _seal_categories(key, name, categories)
         changes[name] = Change(sealed, Note(bound, encoding, noted), {})
     result: TableT = view.changed(changes)
     return result
@@ -109,13 +112,20 @@ def decrypt_table(
         }
         bound = _bind_names(view, note.bind if bind is None else bind)
         opened = _run(key, "decrypt", view, name, view.column(name), bound, **options)
-        changes[name] = Change(opened, None, {} if name in dtypes else note.type)
+        restored = {} if name in dtypes else note.type
+        changes[name] = Change(opened, None, restored, _open_categories(key, name, restored))
     result: TableT = view.changed(changes)
     return result
 
 
 def _run(
-    key: EncryptingKey, method: str, view: View, name: str, values: Any, bound: list[str], **options: Any
+    key: EncryptingKey,
+    method: str,
+    view: View,
+    name: str,
+    values: Any,
+    bound: list[str],
+    **options: Any,
 ) -> Any:
     if key._takes_aad:
         options["aad"] = Binding((name, *map(view.column, bound)))
@@ -129,6 +139,35 @@ def _run(
         raise RowError(error.row, f"column {name!r}: {error.reason}") from None
     except TypeError as error:
         raise TypeError(f"cannot {method} column {name!r}: {error}") from None
+
+
+def _seal_categories(key: Any, name: str, categories: Categories) -> dict[str, Any]:
+    """Categories are values, so a note holds them encrypted."""
+    if any(value is None for value in categories.values):
+        return {}
+    sealed = key.encrypt(categories.values, **_category_aad(key, name, len(categories.values)))
+    texts = [base64.b64encode(value).decode() for value in sealed]
+    return {"categories": texts, "ordered": categories.ordered}
+
+
+def _open_categories(key: Any, name: str, noted: dict[str, Any]) -> Categories | None:
+    """None if they do not open, as after their key was disabled. No value depends on them."""
+    if "categories" not in noted or key._has_key_column:
+        return None
+    try:
+        sealed = [base64.b64decode(text) for text in noted["categories"]]
+    except (TypeError, ValueError):
+        raise _table_notes.damaged(name) from None
+    aad = _category_aad(key, name, len(sealed))
+    values = key.decrypt(sealed, dtype=noted_dtype(name, noted), on_error="null", **aad)
+    if any(value is None for value in values):
+        return None
+    return Categories(values, noted.get("ordered") is True)
+
+
+def _category_aad(key: EncryptingKey, name: str, count: int) -> dict[str, object]:
+    """No cell has this, since a column's name is never the one byte ff."""
+    return {"aad": Binding((b"\xff", name, [*range(count)]))} if key._takes_aad else {}
 
 
 def _check_key(key: object) -> None:

@@ -192,6 +192,8 @@ def _exact(values: Any, sql_types: Any, exact: Any) -> Any:
     sql_type = sql_types[0].as_py() if len(sql_types) else ""
     if sql_type == "UUID":
         return exact
+    if sql_type == "BOOLEAN" and values.type == pa.int8():  # Older versions, when lossless.
+        return values.cast(pa.bool_())
     if sql_type in ("HUGEINT", "UHUGEINT"):
         try:
             return exact.cast(pa.string()).cast(pa.int64())

@@ -16,7 +16,14 @@ from combcrypt._columns import (
     apply,
     warn,
 )
-from combcrypt._keys import Mac, _checked_tag_len, _Key, _nonce_for_each_row, _require_column, _split_key
+from combcrypt._keys import (
+    Mac,
+    _checked_tag_len,
+    _Key,
+    _nonce_for_each_row,
+    _require_column,
+    _split_key,
+)
 
 __all__ = ["Cipher", "CtrHmac", "JweCbcHmac", "ShortMac"]
 
@@ -139,7 +146,7 @@ class CtrHmac(_Key):
 
     `algorithm` is "aes-N-ctr-hmac-sha1", "-sha256", "-sha384" or "-sha512". Each key is bytes, or
     a column with a key for each row. Tags have `tag_len` bytes, the hash's full length by default.
-    SRTP allows as few as 4, but one forgery in 2**32 passes those, so stay at 10 or more if you can.
+    SRTP allows as few as 4, but one forgery in 2**32 passes those, so prefer 10 or more.
     """
 
     def __init__(

@@ -33,6 +33,7 @@ _versions.require("pyspark", __name__)
 _versions.require("pyarrow", __name__)
 
 from pyspark.sql import Column, SparkSession, functions, types  # noqa: E402
+from pyspark.sql.pandas.functions import pandas_udf  # noqa: E402
 from pyspark.sql.pandas.types import to_arrow_type  # noqa: E402
 
 from combcrypt import _spark_pandas  # noqa: E402
@@ -229,7 +230,7 @@ def _udf(
     if hasattr(functions, "arrow_udf"):
         return call(functions.arrow_udf, checked, result_type, columns)
     _versions.require("pandas", __name__)
-    return _spark_pandas.apply(partial(call, functions.pandas_udf), checked, result_type, columns)
+    return _spark_pandas.apply(partial(call, pandas_udf), checked, result_type, columns)
 
 
 def _stored_type(encoding: Encoding) -> types.DataType:

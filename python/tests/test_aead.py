@@ -4,7 +4,14 @@ import multiprocessing
 import pickle
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM, AESGCMSIV, AESOCB3, AESSIV, ChaCha20Poly1305
+from cryptography.hazmat.primitives.ciphers.aead import (
+    AESCCM,
+    AESGCM,
+    AESGCMSIV,
+    AESOCB3,
+    AESSIV,
+    ChaCha20Poly1305,
+)
 
 from combcrypt import Aead, RowError
 

@@ -109,7 +109,9 @@ def test_every_missing_value_of_pandas_is_null_and_stays_in_the_input():
 
 def test_kinds_mix_and_a_null_in_any_argument_gives_null():
     key = combcrypt.Aead("aes-128-gcm", pa.array([bytes(16), None, bytes(16), bytes(16)]))
-    with pytest.warns(UserWarning, match="2 of the values were lost.* key or aad is null") as caught:
+    with pytest.warns(
+        UserWarning, match="2 of the values were lost.* key or aad is null"
+    ) as caught:
         sealed = key.encrypt(pl.Series(["a", "b", "c", ""]), aad=pd.Series(["1", "2", None, "4"]))
     assert [warning.filename for warning in caught] == [__file__]
     assert key.decrypt(sealed.to_list(), aad=["1", "2", "3", b"4"]) == [b"a", None, None, b""]

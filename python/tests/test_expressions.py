@@ -43,7 +43,8 @@ def engine(request):
 def test_every_key_takes_and_returns_expressions(key, options, name, engine):
     query = FRAME.lazy().with_columns(key.encrypt(pl.col(name), **options))
     sealed = query.collect(engine=engine)
-    assert query.collect_schema() == sealed.schema != FRAME.schema
+    assert query.collect_schema() == sealed.schema
+    assert sealed[name].to_list() != FRAME[name].to_list()
     opened = key.decrypt(pl.col(name), dtype=FRAME.schema[name], **options)
     assert sealed.lazy().with_columns(opened).collect(engine=engine).equals(FRAME)
 

@@ -215,7 +215,9 @@ def test_ctr_hmac_seals_packets_as_srtp_does(digest, tag_len, messages, rng):
     key = CtrHmac(f"aes-128-ctr-hmac-{digest}", SECRET, b"mac key", tag_len=tag_len)
     options = {"nonce": nonces, "aad": aad, "suffix": suffixes}
     sealed = key.encrypt(messages, **options)
-    for value, message, nonce, header, suffix in zip(sealed, messages, *options.values(), strict=True):
+    for value, message, nonce, header, suffix in zip(
+        sealed, messages, *options.values(), strict=True
+    ):
         body = peer_encrypt(modes.CTR(nonce), message, padding=False)
         assert value == body + hmac.digest(b"mac key", header + body + suffix, digest)[:tag_len]
 
@@ -234,7 +236,10 @@ def test_ctr_hmac_rows_pass_to_tink_and_back(messages):
     [entry] = tink_pb2.Keyset.FromString(binary).key
     both = aes_ctr_hmac_aead_pb2.AesCtrHmacAeadKey.FromString(entry.key_data.value)
     secrets = both.aes_ctr_key.key_value, both.hmac_key.key_value
-    ours, theirs = CtrHmac("aes-128-ctr-hmac-sha256", *secrets, tag_len=16), handle.primitive(aead.Aead)
+    ours, theirs = (
+        CtrHmac("aes-128-ctr-hmac-sha256", *secrets, tag_len=16),
+        handle.primitive(aead.Aead),
+    )
 
     rows = [theirs.encrypt(message, b"id") for message in messages]
     assert ours.decrypt([row[5:] for row in rows], aad="id") == messages

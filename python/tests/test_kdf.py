@@ -100,7 +100,7 @@ def test_limits_are_checked_before_any_work():
 
 def test_hkdf_refuses_a_long_output_and_a_key_of_text():
     assert len(hkdf("sha256", b"k", length=255 * 32)) == 255 * 32
-    with pytest.raises(ValueError, match="255"):
+    with pytest.raises(ValueError, match="at most 8160 bytes"):
         hkdf("sha256", [], length=255 * 32 + 1)
     for key in "password", ["password"]:
         with pytest.raises(TypeError, match="key must be bytes"):

@@ -3,14 +3,18 @@
 import base64
 import io
 import json
+import os
 import pickle
 import traceback
 
 import pyarrow as pa
 import pytest
 import tink
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from tink import aead, daead, mac, secret_key_access
-from tink.proto import common_pb2, tink_pb2
+from tink.proto import hmac_pb2, tink_pb2
+from tink.proto.chacha20_poly1305_pb2 import ChaCha20Poly1305Key
 
 from combcrypt import Aead, Keyset, Mac, RowError
 
@@ -21,8 +25,52 @@ mac.register()
 SECRETS = secret_key_access.TOKEN
 AEADS = aead.aead_key_templates
 MACS = mac.mac_key_templates
-# Tink has no template of its own for this type, which takes no parameters.
 CHACHA = tink_pb2.KeyTemplate(type_url="type.googleapis.com/google.crypto.tink.ChaCha20Poly1305Key")
+
+
+class PeerChaCha(aead.Aead):
+    def __init__(self, key_data):
+        message = ChaCha20Poly1305Key.FromString(key_data.value)
+        self.peer = ChaCha20Poly1305(message.key_value)
+
+    def encrypt(self, plaintext, aad):
+        return (nonce := os.urandom(12)) + self.peer.encrypt(nonce, plaintext, aad)
+
+    def decrypt(self, ciphertext, aad):
+        try:
+            return self.peer.decrypt(ciphertext[:12], ciphertext[12:], aad)
+        except InvalidTag as error:
+            raise tink.TinkError(error) from None
+
+
+class ChaChaManager(tink.core.KeyManager):
+    """Tink for Python has this type's message but not its cipher, so this borrows pyca's."""
+
+    def primitive_class(self):
+        return aead.Aead
+
+    def primitive(self, key_data):
+        return PeerChaCha(key_data)
+
+    def key_type(self):
+        return CHACHA.type_url
+
+    def new_key_data(self, template):
+        value = ChaCha20Poly1305Key(key_value=os.urandom(32)).SerializeToString()
+        return tink_pb2.KeyData(
+            type_url=template.type_url, value=value, key_material_type="SYMMETRIC"
+        )
+
+
+tink.core.Registry.register_key_manager(ChaChaManager(), new_key_allowed=True)
+
+
+def hmac_template(name, tag_len):
+    params = hmac_pb2.HmacParams(hash=name, tag_size=tag_len)
+    value = hmac_pb2.HmacKeyFormat(params=params, key_size=16 + tag_len).SerializeToString()
+    return tink_pb2.KeyTemplate(type_url=MACS.HMAC_SHA256_128BITTAG.type_url, value=value)
+
+
 TEMPLATES = {
     "aes-128-gcm": AEADS.AES128_GCM,
     "aes-256-gcm": AEADS.AES256_GCM,
@@ -32,12 +80,11 @@ TEMPLATES = {
     "xchacha20-poly1305": AEADS.XCHACHA20_POLY1305,
     "aes-256-siv": daead.deterministic_aead_key_templates.AES256_SIV,
     "aes-256-cmac": MACS.AES_CMAC,
-    **{
-        f"hmac-{name.lower()}": MACS.create_hmac_key_template(
-            key_size=16 + tag_len, tag_size=tag_len, hash_type=getattr(common_pb2, name)
-        )
-        for name, tag_len in dict(SHA1=10, SHA224=28, SHA256=16, SHA384=48, SHA512=33).items()
-    },
+    "hmac-sha1": hmac_template("SHA1", 10),
+    "hmac-sha224": hmac_template("SHA224", 28),
+    "hmac-sha256": hmac_template("SHA256", 16),
+    "hmac-sha384": hmac_template("SHA384", 48),
+    "hmac-sha512": hmac_template("SHA512", 33),
 }
 PREFIXES = ["tink", "legacy", "crunchy", "raw"]
 ROWS = [bytes(range(length)) for length in (0, 1, 15, 16, 17, 64, 200)]

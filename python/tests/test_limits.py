@@ -35,7 +35,9 @@ print(outcomes[0], outcomes[-1])
 
 
 def printed_by(script):
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100)
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=100
+    )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.strip()
 

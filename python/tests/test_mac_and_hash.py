@@ -10,15 +10,22 @@ from cryptography.hazmat.primitives.cmac import CMAC
 import combcrypt
 from combcrypt import Mac
 
-HASHES = ["sha1", "sha224", "sha256", "sha384", "sha512"]
+HASHES = ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"]
 
 
-@pytest.mark.parametrize("name", HASHES)
+@pytest.mark.parametrize(
+    "name", [*HASHES, "sha512-256", "sha3-224", "sha3-256", "sha3-384", "sha3-512"]
+)
 def test_digests_match_hashlib(name, messages):
-    expected = [hashlib.new(name, message) for message in messages]
+    expected = [hashlib.new(name.replace("-", "_"), message) for message in messages]
     assert combcrypt.hash(name, messages) == [state.digest() for state in expected]
     in_hex = combcrypt.hash(name.upper(), [None, *messages], hex=True)
     assert in_hex == [None, *(state.hexdigest() for state in expected)]
+
+
+def test_keccak_gives_ethereums_digest_of_nothing():
+    digest = "c5d2460186f7233c927e7db2dcc703c0e500b653ca82273b7bfad8045d85a470"
+    assert combcrypt.hash("keccak-256", [""], hex=True) == [digest]
 
 
 @pytest.mark.parametrize("name", HASHES)

@@ -136,6 +136,33 @@ def test_a_table_that_came_from_pandas_still_converts_back():
     pd.testing.assert_frame_equal(decrypt_table(sealed, KEYS).to_pandas(), table.to_pandas())
 
 
+@pytest.mark.parametrize("convert", [pd.DataFrame, pa.Table.from_pandas])
+@pytest.mark.parametrize("order", [["lead", "tin", "gold"], [30, 10, 20]])
+def test_categories_keep_their_order_but_are_not_shown(convert, order):
+    tiers = pd.Categorical([order[2], None, order[0]], order, ordered=True)
+    table = convert(pd.DataFrame({"tier": tiers}))
+    sealed = encrypt_table(table, KEYS, columns="tier")
+    assert "gold" not in str(sealed.attrs if convert is pd.DataFrame else sealed.field(0).metadata)
+    opened = decrypt_table(sealed, KEYS)
+    assert opened.equals(table)
+    assert (opened if convert is pd.DataFrame else opened.to_pandas())["tier"].dtype == tiers.dtype
+
+
+def test_rows_of_a_category_that_the_note_lacks_are_not_lost():
+    a, b = (
+        encrypt_table(pa.table({"x": pa.array([x]).dictionary_encode()}), KEYS, columns="x")
+        for x in "ab"
+    )
+    both = pa.concat_tables([a, b])
+    assert decrypt_table(both, KEYS)["x"].to_pylist() == ["a", "b"]
+    a, b = (
+        encrypt_table(pd.DataFrame({"x": pd.Categorical([x])}), KEYS, columns="x") for x in "ab"
+    )
+    both = pd.concat([a, b])
+    both.attrs = a.attrs
+    assert decrypt_table(both, KEYS)["x"].tolist() == ["a", "b"]
+
+
 def test_the_values_of_an_enum_are_not_left_in_the_metadata():
     table = pl.DataFrame({"tier": ["gold"]}, {"tier": pl.Enum(["gold"])}).to_arrow()
     sealed = encrypt_table(table, KEYS, columns="tier")

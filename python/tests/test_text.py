@@ -55,7 +55,11 @@ def test_text_is_read_as_other_tools_write_it(messages):
 @pytest.mark.parametrize(
     ("encoding", "good", "bad"),
     [
-        ("base64", "+/8=", ["-_8=", "+/9=", "A", "====", "=AAA", "A===", "AA=A", "é==", "AA==AA=="]),
+        (
+            "base64",
+            "+/8=",
+            ["-_8=", "+/9=", "A", "====", "=AAA", "A===", "AA=A", "é==", "AA==AA=="],
+        ),
         ("base64url", "-_8=", ["+/8=", "AB=="]),
         ("hex", "fbff", ["f", "fg", "0xff", "éé"]),
     ],

@@ -104,7 +104,11 @@ def test_every_arrow_type_gives_the_models_tokens_and_comes_back(values, kind):
     values = [*values, None] * 150
     array, encoded = pa.array(values, kind), [*map(model, values)]
     tokens = KEY.encrypt(encoded, aad=encoded)
-    for column in array[3:], pa.chunked_array([array[3:270], array[270:]]), pd.Series(array[3:], dtype=pd.ArrowDtype(kind)):
+    for column in (
+        array[3:],
+        pa.chunked_array([array[3:270], array[270:]]),
+        pd.Series(array[3:], dtype=pd.ArrowDtype(kind)),
+    ):
         assert pa.array(KEY.encrypt(column, aad=column)).to_pylist() == tokens[3:]
     opened = KEY.decrypt(pa.array(tokens), aad=array, dtype=kind)
     opened.validate(full=True)
@@ -219,7 +223,10 @@ def test_lists_and_structs_go_leaf_by_leaf(make):
         KEY.decrypt(sealed, aad=[*ids[:-1], 0])
 
     mac = Mac("hmac-sha256", b"key")
-    assert rows(mac.verify(column, mac.sign(column)))[-1] == {"name": True, "scores": [None, [True]]}
+    assert rows(mac.verify(column, mac.sign(column)))[-1] == {
+        "name": True,
+        "scores": [None, [True]],
+    }
 
 
 def test_maps_and_lists_of_a_fixed_size_come_back():

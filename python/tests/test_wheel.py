@@ -1,9 +1,10 @@
 """What the installed wheel carries beside its code."""
 
 import re
-import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
+
+import tomllib
 
 ROOT = Path(__file__).parents[2]
 

@@ -87,7 +87,19 @@ impl<'a> Batch<'a> {
         watch: &'a Watch<'a>,
     ) -> Self {
         let [aad, tags, secrets, mac_secrets, nonces, suffixes, salts, infos, iterations] = fields;
-        Self { values, aad, tags, secrets, mac_secrets, nonces, suffixes, salts, infos, iterations, watch }
+        Self {
+            values,
+            aad,
+            tags,
+            secrets,
+            mac_secrets,
+            nonces,
+            suffixes,
+            salts,
+            infos,
+            iterations,
+            watch,
+        }
     }
 }
 
@@ -151,9 +163,7 @@ impl<'a> Slots<'a> {
 
     /// Each row's number, its slot and its outcome so far.
     #[inline]
-    pub fn each(
-        &mut self,
-    ) -> impl Iterator<Item = (usize, &mut [u8], &mut Result<usize, Fault>)> {
+    pub fn each(&mut self) -> impl Iterator<Item = (usize, &mut [u8], &mut Result<usize, Fault>)> {
         let slots = split(self.bytes, self.spans.as_ref().unwrap_or(&self.rooms)).zip(&self.rooms);
         let slots = slots.zip(&mut self.outcomes).enumerate();
         slots.map(|(row, ((span, &room), outcome))| (row, &mut span[..room], outcome))

@@ -103,7 +103,8 @@ impl Driver<'_> {
         let (column, threads) = (self.arguments.column, self.threads.clamp(1, MAX_THREADS));
         let rows = column.len().unwrap_or(1);
         // Costly rows are few, and smaller parts would leave lanes idle.
-        let count = if threads == 1 || self.is_costly { threads } else { threads * PARTS_PER_THREAD };
+        let count =
+            if threads == 1 || self.is_costly { threads } else { threads * PARTS_PER_THREAD };
         let parts = pieces(0..rows, rows.div_ceil(count).max(1));
         let plans = parts.map(|rows| self.plan(rows)).collect::<PyResult<Vec<_>>>()?;
         let room = plans.iter().try_fold(0_usize, |sum, plan| sum.checked_add(plan.room));

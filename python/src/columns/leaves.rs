@@ -278,7 +278,9 @@ fn rebuild(list: &List<'_>, items: ArrayRef) -> PyResult<ArrayRef> {
         Shape::Map => {
             let (fields, arrays, _) = items.as_struct().clone().into_parts();
             if arrays[0].null_count() > 0 {
-                return Err(PyValueError::new_err("a key of a map has no result, but cannot be null"));
+                return Err(PyValueError::new_err(
+                    "a key of a map has no result, but cannot be null",
+                ));
             }
             let fields =
                 vec![fields[0].as_ref().clone().with_nullable(false), fields[1].as_ref().clone()];

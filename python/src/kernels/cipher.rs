@@ -50,7 +50,8 @@ impl Cipher {
     }
 
     fn quic_masks(&self, call: Call<'_>) -> PyResult<Output> {
-        let samples = Parameter { name: "samples", accepts: Accepts::Bytes, nesting: Nesting::Refused };
+        let samples =
+            Parameter { name: "samples", accepts: Accepts::Bytes, nesting: Nesting::Refused };
         call.run(&QuicMask(self.keys.for_call()), Role::Derive(samples))
     }
 }

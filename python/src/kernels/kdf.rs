@@ -120,7 +120,9 @@ impl Kernel for Hkdf {
             Ok(match self.steps {
                 Steps::Extract => self.algorithm.extract_job(secrets[row], salts[row], slot),
                 Steps::Expand => self.algorithm.expand_job(secrets[row], infos[row], slot),
-                Steps::Both => self.algorithm.derive_job(secrets[row], salts[row], infos[row], slot),
+                Steps::Both => {
+                    self.algorithm.derive_job(secrets[row], salts[row], infos[row], slot)
+                }
             })
         });
         Ok(())
