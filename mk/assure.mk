@@ -5,8 +5,12 @@
 assure:
 	crates/assure/run
 
-# NIST's CAVP files, which `make test` runs once they are there.
-vectors: target/cavp
+# NIST's CAVP files and other projects' ESP and SRTP, which `make test` uses once they are there.
+vectors: target/cavp target/oracles
+
+target/oracles:
+	python3 -m pip install --quiet --no-compile --target $@ \
+	    cryptography==51.0.1 pylibsrtp==1.1.0 scapy==2.8.0
 
 target/cavp:
 	python3 -m pip install --quiet --no-deps --no-compile --target $@ \

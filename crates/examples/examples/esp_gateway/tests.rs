@@ -6,6 +6,9 @@ use etherparse::PacketBuilder;
 
 use super::*;
 
+#[path = "../../tests/outside/mod.rs"]
+mod outside;
+
 /// Enough for two full bursts and part of a third.
 const PACKETS: usize = 600;
 
@@ -39,17 +42,14 @@ fn capture() -> Vec<u8> {
 fn tshark(folder: &Path, capture: &[u8]) -> Option<Vec<Vec<String>>> {
     let path = folder.join("esp.pcap");
     std::fs::write(&path, capture).unwrap();
-    let output = Command::new("tshark")
-        .env("WIRESHARK_CONFIG_DIR", folder)
-        .args(["-n", "-o", "esp.enable_encryption_decode:TRUE"])
-        .args(["-o", "esp.enable_authentication_check:TRUE"])
-        .args(["-T", "fields", "-e", "esp.spi", "-e", "esp.icv_good", "-e", "udp.payload", "-r"])
-        .arg(path)
-        .output()
-        .ok()?;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let lines = String::from_utf8(output.stdout).unwrap();
-    Some(lines.lines().map(|line| line.split('\t').map(String::from).collect()).collect())
+    outside::rows(
+        Command::new("tshark")
+            .env("WIRESHARK_CONFIG_DIR", folder)
+            .args(["-n", "-o", "esp.enable_encryption_decode:TRUE"])
+            .args(["-o", "esp.enable_authentication_check:TRUE"])
+            .args(["-T", "fields", "-e", "esp.spi", "-e", "esp.icv_good", "-e", "udp.payload", "-r"])
+            .arg(path),
+    )
 }
 
 #[test]
@@ -63,12 +63,7 @@ fn tshark_decrypts_and_authenticates_every_packet_and_notices_a_flipped_bit() {
     std::fs::write(folder.path().join("esp_sa"), table).unwrap();
     // The capture ends with the last packet's ICV.
     *sealed.last_mut().unwrap() ^= 1;
-    let Some(rows) = tshark(folder.path(), &sealed) else {
-        let ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
-        assert!(!ci, "tshark is missing, and CI needs it");
-        // Unlike `eprintln!`, this gets past the test harness.
-        return writeln!(std::io::stderr(), "SKIPPED: tshark is missing").unwrap();
-    };
+    let Some(rows) = tshark(folder.path(), &sealed) else { return };
 
     assert_eq!(rows.len(), PACKETS);
     assert_eq!(rows.iter().map(|row| &row[0]).collect::<BTreeSet<_>>().len(), associations.len());
