@@ -47,7 +47,17 @@ fn tshark(folder: &Path, capture: &[u8]) -> Option<Vec<Vec<String>>> {
             .env("WIRESHARK_CONFIG_DIR", folder)
             .args(["-n", "-o", "esp.enable_encryption_decode:TRUE"])
             .args(["-o", "esp.enable_authentication_check:TRUE"])
-            .args(["-T", "fields", "-e", "esp.spi", "-e", "esp.icv_good", "-e", "udp.payload", "-r"])
+            .args([
+                "-T",
+                "fields",
+                "-e",
+                "esp.spi",
+                "-e",
+                "esp.icv_good",
+                "-e",
+                "udp.payload",
+                "-r",
+            ])
             .arg(path),
     )
 }

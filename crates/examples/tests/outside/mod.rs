@@ -20,7 +20,9 @@ pub fn rows(command: &mut Command) -> Option<Vec<Vec<String>>> {
             if output.status.code() != Some(NOT_INSTALLED) {
                 assert!(output.status.success(), "{errors}");
                 let split = |line: &str| line.split('\t').map(String::from).collect();
-                return Some(String::from_utf8(output.stdout).unwrap().lines().map(split).collect());
+                return Some(
+                    String::from_utf8(output.stdout).unwrap().lines().map(split).collect(),
+                );
             }
             errors.trim().into()
         }

@@ -32,15 +32,20 @@ fn associations() -> Vec<Association> {
         let (material, mac_key) = (pattern(1, key_len + salt_len), pattern(2, mac_len));
         let (key, salt) = material.split_at(key_len);
         let key = match cipher {
-            "AES-CTR" => ctr_hmac::Key::new(ctr_hmac::Algorithm::by_name(name).unwrap(), key, &mac_key)
-                .and_then(|key| key.with_tag_len(icv_len))
-                .map(Key::CtrHmac),
-            "AES-CBC" => cbc_hmac::Key::new(cbc_hmac::Algorithm::by_name(name).unwrap(), key, &mac_key)
-                .and_then(|key| key.with_tag_len(icv_len))
-                .map(Key::CbcHmac),
+            "AES-CTR" => {
+                ctr_hmac::Key::new(ctr_hmac::Algorithm::by_name(name).unwrap(), key, &mac_key)
+                    .and_then(|key| key.with_tag_len(icv_len))
+                    .map(Key::CtrHmac)
+            }
+            "AES-CBC" => {
+                cbc_hmac::Key::new(cbc_hmac::Algorithm::by_name(name).unwrap(), key, &mac_key)
+                    .and_then(|key| key.with_tag_len(icv_len))
+                    .map(Key::CbcHmac)
+            }
             _ => aead::Key::new(aead::Algorithm::by_name(name).unwrap(), key).map(Key::Aead),
         };
-        let for_scapy = format!("{cipher},{},{mac},{}", hex::encode(&material), hex::encode(mac_key));
+        let for_scapy =
+            format!("{cipher},{},{mac},{}", hex::encode(&material), hex::encode(mac_key));
         Association { key: key.unwrap(), salt: salt.into(), icv_len, for_scapy }
     };
     vec![

@@ -125,7 +125,8 @@ fn bursts_of_the_sample_packets_are_protected_and_opened() {
     let samples = samples();
     for (config, count) in configs().flat_map(|config| [(config, 3), (config, 60)]) {
         let clear = |sample: &Sample| [&sample.header[..], &sample.payload, &[0; 16]].concat();
-        let mut burst = Vec::from_iter(samples.iter().cycle().take(count).map(|it| (it, clear(it))));
+        let mut burst =
+            Vec::from_iter(samples.iter().cycle().take(count).map(|it| (it, clear(it))));
 
         let jobs = burst.iter_mut().map(|(sample, packet)| {
             let (header, body) = packet.split_at_mut(sample.header.len());
@@ -155,7 +156,8 @@ fn bursts_of_the_sample_packets_are_protected_and_opened() {
 fn the_retry_packet_has_its_integrity_tag() {
     let key = aead::Key::new(&aead::AES_128_GCM, &unhex("be0c690b9f66575a1d766b54e368c84e"));
     let nonce = unhex("461599d35d632bf2239825bb");
-    let pseudo_packet = unhex(&format!("08{CONNECTION_ID}ff000000010008f067a5502a4262b5746f6b656e"));
+    let pseudo_packet =
+        unhex(&format!("08{CONNECTION_ID}ff000000010008f067a5502a4262b5746f6b656e"));
     let mut tag = [0; 16];
     key.unwrap().seal(&nonce, &pseudo_packet, Buffer::in_place(&mut []), &mut tag).unwrap();
     assert_eq!(hex::encode(tag), "04a265ba2eff4d829058fb3f0f2496ba");
@@ -165,7 +167,9 @@ fn the_retry_packet_has_its_integrity_tag() {
 /// are from pyca/cryptography.
 #[test]
 fn a_sample_of_all_ones_has_a_mask() {
-    for (algorithm, answer) in [(&hazmat::AES_256_ECB, "fab53800d0"), (&hazmat::CHACHA20, "1e66f345e0")] {
+    for (algorithm, answer) in
+        [(&hazmat::AES_256_ECB, "fab53800d0"), (&hazmat::CHACHA20, "1e66f345e0")]
+    {
         let key = hazmat::Key::new(algorithm, &[7; 32]).unwrap();
         assert_eq!(hex::encode(key.quic_mask(&[0xff; 16]).unwrap()), answer);
     }

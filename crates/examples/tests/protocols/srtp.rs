@@ -166,7 +166,9 @@ fn bursts_agree_with_libsrtp_across_a_rollover() {
     });
     let Some(answers) = ask("srtp", &Vec::from_iter(lines)) else { return };
 
-    for ((name, key_len, salt_len, tag_len), answers) in profiles.into_iter().zip(answers.chunks(COUNT)) {
+    for ((name, key_len, salt_len, tag_len), answers) in
+        profiles.into_iter().zip(answers.chunks(COUNT))
+    {
         let master = pattern(1, key_len + salt_len);
         let [key, mac_key, salt] = derive(&master[..key_len], &master[key_len..]);
         let session = if tag_len == 16 {
@@ -180,7 +182,11 @@ fn bursts_agree_with_libsrtp_across_a_rollover() {
             let mut burst = Vec::from_iter((0..COUNT).map(packet));
             assert_eq!(session.run(config, &mut burst, true), [None; COUNT]);
             for (at, (packet, answer)) in burst.iter().zip(answers).enumerate() {
-                assert_eq!(hex::encode(&packet.bytes), answer[0], "{name}, packet {at}, {config:?}");
+                assert_eq!(
+                    hex::encode(&packet.bytes),
+                    answer[0],
+                    "{name}, packet {at}, {config:?}"
+                );
             }
 
             // One packet comes again a rollover later, which only its tag can show.
