@@ -6,6 +6,7 @@ use super::across::Across;
 use super::alone::Alone;
 use super::saved::Saved;
 use super::{BLOCK, Cipher};
+use crate::arch::Feature;
 use crate::arch::words::WordUnit;
 use crate::batch::job::HORIZON;
 use crate::batch::{Config, Job};
@@ -32,6 +33,7 @@ fn run<C: Cipher>(
     config: &Config,
     check: impl Fn(&Job<'_>) -> Result<(), Error>,
 ) {
+    let config = if C::SMALL_STATE { *config } else { config.disable(Feature::Avx512) };
     let unit = WordUnit::best(config.features());
     if let [job] = jobs {
         if job.admit(check(job)) {

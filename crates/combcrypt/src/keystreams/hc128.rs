@@ -141,6 +141,7 @@ impl Cipher for Hc128 {
     type State<V: CipherWords> = [V; 2 * TABLE + 1];
 
     const MIXES_POSITIONS: bool = false;
+    const SMALL_STATE: bool = false;
 
     #[inline(always)]
     fn check_nonce(self, len: usize) -> Result<(), Error> {

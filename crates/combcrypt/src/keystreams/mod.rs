@@ -53,6 +53,9 @@ pub(crate) trait Cipher: Copy {
     /// Whether keystreams that stand at different blocks can advance side by side.
     const MIXES_POSITIONS: bool = true;
 
+    /// Whether the state of 16 lanes suits a small stack. If not, the cipher keeps to AVX2.
+    const SMALL_STATE: bool = true;
+
     fn check_nonce(self, len: usize) -> Result<(), Error>;
 
     /// Sets the state from each lane's expanded key and checked nonce.
