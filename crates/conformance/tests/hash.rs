@@ -300,3 +300,23 @@ fn a_forged_suffix_zeroes_its_own_packet_and_spares_a_mixed_batch() {
         }
     }
 }
+
+#[test]
+fn a_cloned_stream_goes_on_by_itself_and_digests_come_by_value() {
+    let start = noise(300);
+    for (algorithm, len) in
+        hash::Algorithm::all().flat_map(|it| [0, 5, 128, 300].map(|len| (it, len)))
+    {
+        let (start, mut first) = (&start[..len], hash::Stream::new(algorithm));
+        first.update(start).unwrap();
+        let second = first.clone();
+        for (mut stream, end) in [(first, noise(200)), (second, noise(1))] {
+            stream.update(&end).unwrap();
+            let (digest, expected) =
+                (stream.digest_so_far(), outside_digest(algorithm.name(), [start, &end]));
+            assert_eq!(*digest, expected, "{algorithm:?} after {len} bytes");
+            assert_eq!(digest.to_string(), hex::encode(expected));
+            assert_eq!(digest, algorithm.digest_of(&[start, &end].concat()));
+        }
+    }
+}

@@ -41,6 +41,19 @@ impl Progress {
         }
     }
 
+    /// A second state like this one. It goes from heap to heap, and leaves nothing on the stack.
+    pub fn copy(&self) -> Result<Box<Self>, Error> {
+        let mut copy = Self::new()?;
+        copy.reserve_words(self.words.len())?;
+        wipe::leaving_no_trace(|| {
+            copy.chain.clone_from(&self.chain);
+            copy.words.clone_from_slice(&self.words);
+            copy.hold(self.held());
+        });
+        copy.done.set(self.done.get());
+        Ok(copy)
+    }
+
     /// For the calls that cannot return an error, and abort without memory as `Box::new` does.
     pub fn out_of_memory<T>(_: Error) -> T {
         std::alloc::handle_alloc_error(std::alloc::Layout::new::<Self>())

@@ -21,7 +21,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod digest;
+
 use std::fmt;
+
+pub use digest::Digest;
 
 use crate::arch::Bytes;
 use crate::batch::Job;
@@ -110,11 +114,24 @@ impl Algorithm {
     pub fn digest(&self, message: &[u8], digest: &mut [u8]) -> Result<(), Error> {
         self.digest_job(message, digest).run_alone().map(drop)
     }
+
+    /// Like [`digest`](Self::digest), and returns the digest.
+    ///
+    /// ```
+    /// let digest = combcrypt::hash::SHA256.digest_of(b"abc");
+    /// assert_eq!(digest.len(), 32);
+    /// assert!(digest.to_string().starts_with("ba7816bf"));
+    /// ```
+    #[inline]
+    pub fn digest_of(&self, message: &[u8]) -> Digest {
+        Digest::written(self.digest_len, |digest| self.digest(message, digest))
+    }
 }
 
 /// A message that arrives in pieces. Many streams can advance in one batch.
 ///
-/// Asking for the digest changes nothing, so a stream can go on afterwards.
+/// Asking for the digest changes nothing, so a stream can go on afterwards. A clone goes on by
+/// itself, so messages with a common start need to hash it only once.
 pub struct Stream {
     algorithm: &'static Algorithm,
     progress: Box<Progress>,
@@ -155,6 +172,18 @@ impl Stream {
     /// Runs one [`digest_job`](Self::digest_job).
     pub fn digest(&mut self, digest: &mut [u8]) -> Result<(), Error> {
         self.digest_job(digest).run_alone().map(drop)
+    }
+
+    /// Like [`digest`](Self::digest), and returns the digest.
+    pub fn digest_so_far(&mut self) -> Digest {
+        Digest::written(self.algorithm.digest_len, |digest| self.digest(digest))
+    }
+}
+
+impl Clone for Stream {
+    fn clone(&self) -> Self {
+        let progress = self.progress.copy().unwrap_or_else(Progress::out_of_memory);
+        Self { algorithm: self.algorithm, progress }
     }
 }
 
