@@ -151,18 +151,34 @@ fn gcm_siv_passes_the_vectors_of_rfc_8452() {
     check(("ciphers/AES/GCM-SIV", &|file| file == "openssl.txt"), "aes-N-gcm-siv", 46, as_it_is);
 }
 
+/// The library takes only whole bytes. A case of one block and some bits becomes the two whole
+/// blocks that ciphertext stealing encrypts, and the model supplies the stolen bits.
+fn with_stealing_undone(case: Case, bits: usize) -> Case {
+    let block = |bytes: &[u8]| {
+        let mut block = [0; 16];
+        block[..bytes.len()].copy_from_slice(bytes);
+        u128::from_be_bytes(block)
+    };
+    let ((first, last), stolen) = (case.message.split_at(16), u128::MAX >> (bits - 128));
+    let early = block(&Case { message: first.into(), ..case.clone() }.model().ciphertext);
+    assert_eq!(early & !stolen, block(&case.ciphertext[16..]), "{}", case.origin);
+    let message = [first, &(block(last) | early & stolen).to_be_bytes()].concat();
+    Case { message, ciphertext: [&early.to_be_bytes(), &case.ciphertext[..16]].concat(), ..case }
+}
+
 #[test]
-fn xts_passes_cavp_on_whole_bytes() {
+fn xts_passes_cavp() {
     for folder in ["tweak-128hexstr", "tweak-dataunitseqno"] {
         check(
             (&format!("ciphers/AES/XTS/{folder}"), &|_| true),
             "aes-N-xts",
-            1400,
+            2000,
             |mut case, it| {
                 if let Some(sector) = it.number("DATAUNITSEQNUMBER") {
                     case.nonce = (sector as u128).to_le_bytes().into();
                 }
-                it.number("DATAUNITLEN").unwrap().is_multiple_of(8).then_some(case)
+                let bits = it.number("DATAUNITLEN").unwrap();
+                Some(if bits.is_multiple_of(8) { case } else { with_stealing_undone(case, bits) })
             },
         );
     }

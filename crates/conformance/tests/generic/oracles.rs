@@ -138,7 +138,10 @@ fn oracle(algorithm: Algorithm) -> Option<Oracle> {
             case.tag.clear();
         },
         _ if algorithm.hmac().is_some() => encrypt_then_mac,
-        _ => return None,
+        // These have only their published vectors.
+        "xts" | "xcbc" | "hc-128" | "sosemanuk" => return None,
+        _ if algorithm.is_research() => return None,
+        _ => panic!("{algorithm} has no oracle, and is not listed as having none"),
     })
 }
 

@@ -10,7 +10,7 @@ use crate::{Case, check_batch, ways};
 
 type Fields = HashMap<String, String>;
 
-/// The fields in force at each plain encryption test of a file, if it is installed.
+/// The fields in force at each test of a file, if it is installed.
 fn tests(file: &str) -> Option<Vec<Fields>> {
     let path = format!("/usr/share/crypto++/TestVectors/{file}.txt");
     let Ok(text) = std::fs::read_to_string(&path) else {
@@ -22,7 +22,8 @@ fn tests(file: &str) -> Option<Vec<Fields>> {
     for line in text.replace('\r', "").replace("\\\n", "").lines() {
         match line.split_once(':').map(|(name, value)| (name, value.trim())) {
             Some(("AlgorithmType", _)) => fields.clear(),
-            Some(("Test", "Encrypt")) => tests.push(fields.clone()),
+            Some(("Test", kind)) => tests
+                .push(fields.clone().into_iter().chain([("Test".into(), kind.into())]).collect()),
             Some((name, value)) => _ = fields.insert(name.replace("64", ""), value.into()),
             None => {}
         }
@@ -39,17 +40,34 @@ fn bytes(fields: &Fields, name: &str) -> Vec<u8> {
 }
 
 fn case(name: &str, fields: &Fields) -> Case {
-    Case {
-        key: Key::new(Algorithm::by_name(name).unwrap(), &bytes(fields, "Key")).unwrap(),
-        nonce: bytes(fields, "IV"),
-        message: bytes(fields, "Plaintext"),
-        ciphertext: bytes(fields, "Ciphertext"),
+    let mut key = bytes(fields, "Key");
+    // One key is shorter than Sosemanuk allows. This is the padding that its key schedule adds.
+    if name == "sosemanuk" && key.len() < 16 {
+        key.push(1);
+        key.resize(32, 0);
     }
+    let key = Key::new(Algorithm::by_name(name).unwrap(), &key).unwrap();
+    let [nonce, message] = ["IV", "Plaintext"].map(|name| bytes(fields, name));
+    let ciphertext = match &fields["Test"][..] {
+        "Encrypt" => bytes(fields, "Ciphertext"),
+        // The file gives only the XOR of the ciphertext's blocks.
+        "EncryptXorDigest" => {
+            let (mut text, mut digest) = (message.clone(), [0; 64]);
+            key.encrypt(&nonce, Buffer::in_place(&mut text)).unwrap();
+            text.iter().enumerate().for_each(|(at, byte)| digest[at % 64] ^= byte);
+            assert_eq!(digest[..], bytes(fields, "CiphertextXorDigest"), "{name}");
+            text
+        }
+        other => panic!("{name} has a test of the kind {other}"),
+    };
+    Case { key, nonce, message, ciphertext }
 }
 
 #[test]
-fn hc_128_and_rabbit_agree_with_cryptopp() {
-    for (file, name, count) in [("hc128", "hc-128", 80), ("rabbit", "rabbit", 260)] {
+fn hc_128_rabbit_and_sosemanuk_agree_with_cryptopp() {
+    for (file, name, count) in
+        [("hc128", "hc-128", 80), ("rabbit", "rabbit", 260), ("sosemanuk", "sosemanuk", 2)]
+    {
         let Some(tests) = tests(file) else { continue };
         assert!(tests.len() >= count);
         check_batch(&tests.iter().map(|fields| case(name, fields)).collect::<Vec<_>>());
@@ -59,8 +77,9 @@ fn hc_128_and_rabbit_agree_with_cryptopp() {
 #[test]
 fn salsa20_agrees_with_cryptopp_after_seeking() {
     let Some(mut tests) = tests("salsa") else { return };
-    tests.retain(|fields| fields["Name"] == "Salsa20");
-    assert!(tests.len() >= 13);
+    // The library has no XSalsa20.
+    tests.retain(|fields| fields["Name"] != "XSalsa20");
+    assert!(tests.len() >= 14);
     for fields in tests {
         let rounds = fields.get("Rounds").map_or("20", String::as_str);
         let case = case(format!("salsa20-{rounds}").trim_end_matches("-20"), &fields);
