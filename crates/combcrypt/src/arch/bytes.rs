@@ -83,6 +83,15 @@ impl Bytes<'_> {
         Self { start: self.start.wrapping_add(at), len, ..self }
     }
 
+    /// As many bytes from `at` as `other` has if they exist, and otherwise `other`, without a branch.
+    #[inline(always)]
+    pub fn slice_or(self, at: usize, other: Self) -> Self {
+        let exist = at.saturating_add(other.len) <= self.len;
+        let start =
+            std::hint::select_unpredictable(exist, self.start.wrapping_add(at), other.start);
+        Self { start, ..other }
+    }
+
     /// The `N` bytes from `at`, which must exist.
     #[inline(always)]
     pub fn array<const N: usize>(self, at: usize) -> [u8; N] {

@@ -94,7 +94,8 @@ impl<'a> Segments<'a> {
     /// The length of the message. Outputs cannot overlap, so the sum fits.
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.0.iter().map(|segment| segment.len).sum()
+        // Segments are few, and a vectorized sum would only take room in every kernel.
+        self.0.iter().fold(0, |len, segment| super::hint::hide(len + segment.len))
     }
 
     /// Each segment as it is.

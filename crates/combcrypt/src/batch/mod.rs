@@ -4,6 +4,7 @@ mod config;
 pub(crate) mod job;
 pub(crate) mod key;
 pub(crate) mod pieces;
+pub(crate) mod saved_keystream;
 
 pub use config::Config;
 pub use job::Job;

@@ -10,6 +10,7 @@ use arrayvec::ArrayVec;
 
 use crate::arch::{Block, Bytes, Output, try_box, wipe};
 use crate::batch::job::{self, Operation};
+use crate::batch::saved_keystream::SavedKeystream;
 use crate::batch::{Config, Job};
 use crate::error::Error;
 
@@ -21,6 +22,8 @@ pub(crate) struct Progress {
     pub done: Cell<u64>,
     /// For a state too large for `chain`.
     pub words: Vec<Cell<u32>>,
+    /// All that a stream cipher keeps.
+    pub keystream: Option<Box<SavedKeystream>>,
     held: [Cell<u8>; 128],
     held_len: Cell<usize>,
 }
@@ -36,6 +39,7 @@ impl Progress {
             chain: [const { Cell::new(Block::ZERO) }; 4],
             done: Cell::new(0),
             words: Vec::new(),
+            keystream: None,
             held: [const { Cell::new(0) }; 128],
             held_len: Cell::new(0),
         }

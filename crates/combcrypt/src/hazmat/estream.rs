@@ -7,7 +7,7 @@ use crate::arch::{Buffer, wipe};
 use crate::batch::Job;
 use crate::batch::job::Operation;
 use crate::declare::declare_constants;
-use crate::error::{Error, error, require};
+use crate::error::{Error, error};
 use crate::family::Family;
 use crate::keystreams::{self, Hc128, Rabbit, Salsa20, Sosemanuk};
 
@@ -103,8 +103,9 @@ impl<K: Borrow<Key>> Stream<K> {
     /// ```
     pub fn seek(&mut self, position: u128) -> Result<(), Error> {
         let can_seek = [&SALSA20, &SALSA20_12, &SALSA20_8].contains(&self.key.borrow().algorithm);
-        require!(can_seek, Unsupported, "only Salsa20 can seek")?;
-        let into_block = Salsa20::seek(&self.progress, position)?;
+        let saved = self.progress.keystream.as_deref().filter(|_| can_seek);
+        let saved = saved.ok_or(error!(Unsupported, "only Salsa20 can seek"))?;
+        let into_block = Salsa20::seek(saved, position)?;
         let mut skipped = [0; 64];
         let result = self.update(Buffer::in_place(&mut skipped[..into_block]));
         wipe::zero(&mut skipped, 0);

@@ -1,11 +1,24 @@
-//! The driver that gives each packet of a group a lane.
+//! The driver that gives each message of a group a lane.
+//!
+//! ```text
+//! lane 0  |block|block|block|blo|
+//! lane 1  |block|block|bl|. . . .      a lane that has finished makes keystream for nobody
+//! lane 2  |block|block|. . . . . .
+//!
+//! for each group:
+//!     start each lane's state from its key and nonce, or load it from its stream
+//!     while any lane has bytes left:
+//!         make the next block of keystream in all lanes at once
+//!         XOR each lane's block into its message
+//!         where a piece of a stream ends, save that lane's state
+//! ```
 
-use super::keystream::{Keystream, Packet};
-use super::saved::Saved;
+use super::keystream::Keystream;
 use super::{BLOCK, Cipher, State};
 use crate::arch::words::{CipherWords, MAX_LANES, WordKernel, WordToken, Words};
-use crate::arch::{Block, Bytes};
+use crate::arch::{Block, Bytes, Span};
 use crate::batch::Job;
+use crate::batch::saved_keystream::SavedKeystream;
 
 pub(super) struct Across;
 
@@ -16,38 +29,38 @@ impl<C: Cipher> WordKernel<(C, &[&[&Job<'_>]])> for Across {
             unreachable!("a single lane forms no groups");
         }
         let mut state = State::filled(T::U32::splat(token, 0));
-        let mut keystream = Keystream::EMPTY;
-        let mut packets = [Packet::EMPTY; MAX_LANES];
+        let mut keystream = <Keystream>::EMPTY;
+        let mut spans = [Span::EMPTY; MAX_LANES];
         for group in groups {
-            start::<C, T::U32>(cipher, group, &mut state, &mut packets);
-            encrypt::<C, T::U32>(cipher, group, &mut state, &packets, &mut keystream);
+            start::<C, T::U32>(cipher, group, &mut state, &mut spans);
+            encrypt::<C, T::U32>(cipher, group, &mut state, &spans, &mut keystream);
         }
     }
 }
 
-/// Sets the state and the packets. The jobs are all whole messages or all pieces, and idle lanes repeat
+/// Sets the state and the messages. The jobs are all whole messages or all pieces, and idle lanes repeat
 /// the first of them.
 #[inline(always)]
 fn start<'a, C: Cipher, V: CipherWords>(
     cipher: C,
     group: &[&Job<'a>],
     state: &mut C::State<V>,
-    packets: &mut [Packet<'a>; MAX_LANES],
+    spans: &mut [Span<'a>; MAX_LANES],
 ) {
     let mut jobs = [group[0]; MAX_LANES];
     for lane in 0..V::LANES {
         jobs[lane] = group.get(lane).unwrap_or(&group[0]);
-        packets[lane] = Packet::of(jobs[lane]);
+        spans[lane] = jobs[lane].span();
     }
     if C::MIXES_POSITIONS
-        && let Some(first) = Saved::of(group[0])
+        && let Some(first) = SavedKeystream::of(group[0])
     {
         let mut streams = [first; MAX_LANES];
         for (lane, job) in group.iter().enumerate() {
-            streams[lane] = Saved::of(job).unwrap_or(first);
-            packets[lane] = streams[lane].use_up(packets[lane]);
+            streams[lane] = SavedKeystream::of(job).unwrap_or(first);
+            spans[lane] = streams[lane].use_up(spans[lane]);
         }
-        Saved::load(&streams, state.as_mut());
+        SavedKeystream::load(&streams, state.as_mut());
     } else {
         let key = |lane: usize| Bytes::from(Block::flatten(jobs[lane].key.blocks()));
         cipher.start(state, key, |lane| jobs[lane].nonce);
@@ -61,24 +74,24 @@ fn encrypt<C: Cipher, V: CipherWords>(
     cipher: C,
     group: &[&Job<'_>],
     state: &mut C::State<V>,
-    packets: &[Packet<'_>; MAX_LANES],
+    spans: &[Span<'_>; MAX_LANES],
     keystream: &mut Keystream,
 ) {
     let token = state.as_mut()[0].token();
-    let pieces = C::MIXES_POSITIONS && Saved::of(group[0]).is_some();
+    let pieces = C::MIXES_POSITIONS && SavedKeystream::of(group[0]).is_some();
     let (mut at, mut busy) = (0, true);
     while busy {
         V::store_lanes(cipher.next(state), &mut keystream.0);
         busy = false;
         for lane in 0..group.len().min(V::LANES) {
-            let (packet, block) = (packets[lane], keystream.row(lane));
-            let left = packet.input.len().saturating_sub(at);
+            let (span, block) = (spans[lane], keystream.row(lane));
+            let left = span.input.len().saturating_sub(at);
             if left > BLOCK {
-                packet.xor_block::<V>(token, at, block);
+                span.xor_block::<V>(token, at, block);
                 busy = true;
             } else if left > 0 {
-                packet.xor_part(at, left, block);
-                if pieces && let Some(saved) = Saved::of(group[lane]) {
+                span.xor_part(at, left, block);
+                if pieces && let Some(saved) = SavedKeystream::of(group[lane]) {
                     saved.store(state.as_mut(), lane, block);
                 }
             }

@@ -4,11 +4,11 @@ use arrayvec::ArrayVec;
 
 use super::across::Across;
 use super::alone::Alone;
-use super::saved::Saved;
 use super::{BLOCK, Cipher};
 use crate::arch::Feature;
 use crate::arch::words::WordUnit;
 use crate::batch::job::HORIZON;
+use crate::batch::saved_keystream::SavedKeystream;
 use crate::batch::{Config, Job};
 use crate::comb;
 use crate::error::Error;
@@ -22,7 +22,7 @@ pub(crate) fn whole<C: Cipher>(cipher: C, jobs: &[Job<'_>], config: &Config) {
 pub(crate) fn pieces<C: Cipher>(cipher: C, jobs: &[Job<'_>], config: &Config) {
     let config = if C::MIXES_POSITIONS { *config } else { config.with_max_lanes(1) };
     run(cipher, jobs, &config, |job| {
-        Saved::of(job).map_or(Ok(()), |saved| saved.check_room(job.input.len()))
+        SavedKeystream::of(job).map_or(Ok(()), |saved| saved.check_room(job.input.len()))
     });
 }
 

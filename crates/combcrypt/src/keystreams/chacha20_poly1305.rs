@@ -94,7 +94,9 @@ fn message<'a>(
     };
     let first = (u64::from(first) << 32).to_le_bytes();
     let nonce = Block::from_halves(first, job.nonce.array(nonce as usize - 8));
-    Message { key, nonce, position: 0, one_time_key: Some(one_time_key), job: Some(job) }
+    let (skipped, blocks) = (BLOCK as u32, 1 + text::len(job).div_ceil(BLOCK));
+    let (one_time_key, job) = (Some(one_time_key), Some(job));
+    Message { key, nonce, counter: 0, skipped, blocks, one_time_key, job }
 }
 
 fn run_alone(nonce: Nonce, direction: Direction, job: &Job<'_>, features: Features) {
@@ -164,8 +166,10 @@ fn run_passes(nonce: Nonce, direction: Direction, jobs: &[&Job<'_>], config: &Co
     let mut messages = ArrayVec::<_, AT_ONCE>::new();
     for (index, (job, key)) in jobs.iter().zip(cells).enumerate() {
         let message = message(nonce, job, || &subkeys[index], key);
-        let job = message.job.filter(|_| direction == Direction::Seal);
-        messages.push(Message { job, ..message });
+        messages.push(match direction {
+            Direction::Seal => message,
+            Direction::Open => Message { blocks: 1, job: None, ..message },
+        });
     }
     unit.run::<Queue, _>((&messages[..], cap));
 
@@ -174,8 +178,9 @@ fn run_passes(nonce: Nonce, direction: Direction, jobs: &[&Job<'_>], config: &Co
 
     if direction == Direction::Open {
         for (message, &job) in messages.iter_mut().zip(jobs) {
-            (message.position, message.one_time_key) = (BLOCK as u64, None);
+            (message.counter, message.skipped, message.one_time_key) = (1, 0, None);
             message.job = job.succeeded().then_some(job);
+            message.blocks = message.job.map_or(0, text::len).div_ceil(BLOCK);
         }
         unit.run::<Queue, _>((&messages[..], cap));
     }

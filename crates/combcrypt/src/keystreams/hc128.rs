@@ -89,7 +89,7 @@ fn fill_by_fours<V: CipherWords>(tables: &mut [Scalar<u32>], key: V, nonce: V) {
 #[inline(always)]
 fn stir<V: CipherWords>(state: &mut [V]) {
     for row in 0..2 * TABLE / 16 {
-        visit::<V, true>(state, 16 * row);
+        visit(state, 16 * row, Phase::Setup);
     }
     state[NEXT] = V::splat(state[0].token(), 0);
 }
@@ -101,23 +101,30 @@ fn back<V: Copy>(rows: [&Row<V>; 2], i: usize, distance: usize) -> V {
     rows[at / 16][at % 16].get()
 }
 
-/// Visits the 16 entries from `first`, and returns their outputs. During `SETUP` these
-/// replace the entries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// The outputs replace the entries that they came from.
+    Setup,
+    Keystream,
+}
+
+/// Visits the 16 entries from `first`, and returns their outputs.
 #[inline(always)]
-fn visit<V: CipherWords, const SETUP: bool>(tables: &mut [V], first: usize) -> [V; 16] {
+fn visit<V: CipherWords>(tables: &mut [V], first: usize, phase: Phase) -> [V; 16] {
     let (p, q) = tables[..2 * TABLE].split_at_mut(TABLE);
     if first < TABLE {
-        visit_table::<V, SETUP>(p, q, first / 16, V::rotate_right)
+        visit_table(p, q, first / 16, phase, V::rotate_right)
     } else {
-        visit_table::<V, SETUP>(q, p, first / 16, V::rotate_left)
+        visit_table(q, p, first / 16, phase, V::rotate_left)
     }
 }
 
 #[inline(always)]
-fn visit_table<V: CipherWords, const SETUP: bool>(
+fn visit_table<V: CipherWords>(
     table: &mut [V],
     other: &[V],
     at: usize,
+    phase: Phase,
     rotate: impl Fn(V, u32) -> V,
 ) -> [V; 16] {
     let (rows, other) = (rows(table), other.as_chunks().0);
@@ -131,7 +138,7 @@ fn visit_table<V: CipherWords, const SETUP: bool>(
             + (rotate(latest[i % 3], 10) ^ rotate(following, 23));
         let index = back(both, i, 12);
         outputs[i] = fresh ^ (index.gather(&other[0]) + index.shr(16).gather(&other[1]));
-        latest[i % 3] = if SETUP { outputs[i] } else { fresh };
+        latest[i % 3] = if phase == Phase::Setup { outputs[i] } else { fresh };
         both[1][i].set(latest[i % 3]);
     });
     outputs
@@ -181,7 +188,7 @@ impl Cipher for Hc128 {
     fn next<V: CipherWords>(self, state: &mut Self::State<V>) -> [V; 16] {
         let first = state[NEXT].to_array()[0] as usize % (2 * TABLE);
         state[NEXT] = V::splat(state[0].token(), first as u32 + 16);
-        visit::<V, false>(state, first)
+        visit(state, first, Phase::Keystream)
     }
 
     #[inline(always)]

@@ -1,18 +1,17 @@
-//! Keystream on its way from a cipher to the packets.
+//! Keystream on its way from a cipher to the messages.
 
 use std::ops::Range;
 
 use super::{BLOCK, Cipher};
 use crate::arch::words::{CipherWords, MAX_LANES, Scalar, Words};
-use crate::arch::{Bytes, Output};
-use crate::batch::Job;
+use crate::arch::{Bytes, Output, Span, hint};
 
 /// One block for each lane, or consecutive blocks of one keystream.
 #[repr(align(64))]
-pub(crate) struct Keystream(pub [[u8; BLOCK]; MAX_LANES]);
+pub(crate) struct Keystream<const ROWS: usize = MAX_LANES>(pub [[u8; BLOCK]; ROWS]);
 
-impl Keystream {
-    pub const EMPTY: Self = Self([[0; BLOCK]; MAX_LANES]);
+impl<const ROWS: usize> Keystream<ROWS> {
+    pub const EMPTY: Self = Self([[0; BLOCK]; ROWS]);
 
     /// All the rows, one after another.
     #[inline(always)]
@@ -45,70 +44,57 @@ impl Keystream {
     }
 }
 
-/// What is left to encrypt of a job.
-#[derive(Clone, Copy)]
-pub(super) struct Packet<'a> {
-    pub input: Bytes<'a>,
-    pub output: Output<'a>,
-}
-
-impl<'a> Packet<'a> {
-    pub const EMPTY: Self = Self { input: Bytes::EMPTY, output: Output::EMPTY };
-
+impl Span<'_> {
+    /// Encrypts all of the span with the start of `keystream`, which must be long enough.
     #[inline(always)]
-    pub fn of(job: &Job<'a>) -> Self {
-        Self { input: job.input, output: job.output }
-    }
-
-    #[inline(always)]
-    pub fn blocks(self) -> usize {
-        self.input.len().div_ceil(BLOCK)
-    }
-
-    #[inline(always)]
-    pub fn skip(self, count: usize) -> Self {
-        Self { input: self.input.skip(count), output: self.output.skip(count) }
-    }
-
-    /// Encrypts all of the packet with the start of `keystream`, which must be long enough.
-    #[inline(always)]
-    pub fn xor<V: CipherWords>(self, token: V::Token, keystream: Bytes<'_>) {
-        let len = self.input.len();
-        let (this, keystream) =
-            (Self { output: self.output.slice(0, len), ..self }, keystream.slice(0, len));
-        let whole = len / BLOCK * BLOCK;
-        for block in 0..len / BLOCK {
-            this.xor_block::<V>(token, block * BLOCK, keystream.skip(block * BLOCK));
-        }
-        let (rest, keystream) = (this.skip(whole), keystream.skip(whole));
-        if rest.input.is_empty() {
-            return;
-        }
-        // Very short packets often lie side by side, and a masked store would hold up the
-        // load of the next one.
-        if V::MASKED && len > 16 {
-            let sum = V::load_masked(token, rest.input) ^ V::load_masked(token, keystream);
-            sum.store_masked(rest.output);
+    pub(super) fn xor<V: CipherWords>(self, token: V::Token, keystream: Bytes<'_>) {
+        let (len, step) = (self.input.len(), size_of::<V>());
+        let (input, output) = (self.input, self.output.slice(0, len));
+        let keystream = keystream.slice(0, len);
+        if let Some(last) = len.checked_sub(step) {
+            // The last two vectors may overlap the others and each other, so they are read first.
+            let before = last.saturating_sub(step);
+            let [first, second] =
+                [sum::<V>(token, input, keystream, before), sum(token, input, keystream, last)];
+            let mut at = 0;
+            while len >= 2 * step && at < len - 2 * step {
+                let (input, keystream) = (input.slice(at, 2 * step), keystream.slice(at, 2 * step));
+                let output = output.slice(at, 2 * step);
+                for at in [0, step] {
+                    sum::<V>(token, input, keystream, at).store_bytes(output.skip(at));
+                }
+                // Unrolled further, the loop would have several exits that cannot be predicted.
+                at = hint::hide(at + 2 * step);
+            }
+            first.store_bytes(output.slice(before, step));
+            second.store_bytes(output.slice(last, step));
+        } else if V::MASKED && len > 16 {
+            // Shorter messages often lie side by side, and a masked store would hold up the load
+            // of the next one.
+            (V::load_masked(token, input) ^ V::load_masked(token, keystream)).store_masked(output);
         } else {
-            rest.xor_part(0, rest.input.len(), keystream);
+            self.xor_part(0, len, keystream);
         }
     }
 
     /// Encrypts the whole block from byte `at`.
     #[inline(always)]
-    pub fn xor_block<V: CipherWords>(self, token: V::Token, at: usize, keystream: Bytes<'_>) {
+    pub(super) fn xor_block<V: CipherWords>(
+        self,
+        token: V::Token,
+        at: usize,
+        keystream: Bytes<'_>,
+    ) {
         let (input, output) = (self.input.slice(at, BLOCK), self.output.slice(at, BLOCK));
         for part in 0..BLOCK / size_of::<V>() {
             let at = part * size_of::<V>();
-            let sum =
-                V::load_bytes(token, input.skip(at)) ^ V::load_bytes(token, keystream.skip(at));
-            sum.store_bytes(output.skip(at));
+            sum::<V>(token, input, keystream, at).store_bytes(output.skip(at));
         }
     }
 
     /// Encrypts `len` bytes from byte `at`, at most a block.
     #[inline(always)]
-    pub fn xor_part(self, at: usize, len: usize, keystream: Bytes<'_>) {
+    pub(super) fn xor_part(self, at: usize, len: usize, keystream: Bytes<'_>) {
         let (input, output) = (self.input.slice(at, len), self.output.slice(at, len));
         let keystream = keystream.slice(0, len);
         if len < 8 {
@@ -121,15 +107,22 @@ impl<'a> Packet<'a> {
         };
         // Two words finish the whole 16-byte blocks. They may overlap those and each
         // other, so they are read before anything is written.
-        let ends = [(len / 16 * 16).min(len - 8), len - 8];
-        let words = [word(ends[0]), word(ends[1])];
+        let offsets = [(len / 16 * 16).min(len - 8), len - 8];
+        let words = [word(offsets[0]), word(offsets[1])];
         for at in [0, 16, 32, 48] {
             if at + 16 > len {
                 break;
             }
             output.set_block(at, input.block(at) ^ keystream.block(at));
         }
-        output.set_array(ends[0], words[0]);
-        output.set_array(ends[1], words[1]);
+        output.set_array(offsets[0], words[0]);
+        output.set_array(offsets[1], words[1]);
     }
+}
+
+/// The XOR of the two vectors from byte `at`.
+#[inline(always)]
+fn sum<V: CipherWords>(token: V::Token, a: Bytes<'_>, b: Bytes<'_>, at: usize) -> V {
+    let len = size_of::<V>();
+    V::load_bytes(token, a.slice(at, len)) ^ V::load_bytes(token, b.slice(at, len))
 }

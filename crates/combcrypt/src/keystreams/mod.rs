@@ -1,4 +1,4 @@
-//! Stream ciphers, one packet per lane.
+//! Stream ciphers, one message per lane.
 //!
 //! A [`Cipher`] says how to start a keystream and how to make its next 64 bytes, on any
 //! vector of words. [`batch`] sends each job to one of two drivers: [`across`] gives it a
@@ -93,11 +93,11 @@ pub(crate) trait Cipher: Copy {
         keystream.fill_by_words(self, state, 0..blocks);
     }
 
-    /// Roughly how many cycles a group takes whose longest packet has `blocks` blocks.
+    /// Roughly how many cycles a group takes whose longest message has `blocks` blocks.
     /// The figures are for AVX2, and only decide between the two drivers.
     fn cost_across(self, blocks: usize) -> usize;
 
-    /// The same for one packet by itself, on a back end with `lanes` lanes.
+    /// The same for one message by itself, on a back end with `lanes` lanes.
     fn cost_alone(self, blocks: usize, lanes: usize) -> usize;
 }
 

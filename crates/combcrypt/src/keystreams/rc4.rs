@@ -6,6 +6,7 @@ use super::keys;
 use crate::arch::{Block, wipe};
 use crate::batch::key::{KeySpec, Secret};
 use crate::batch::pieces::Progress;
+use crate::batch::saved_keystream::SavedKeystream;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 
@@ -19,8 +20,7 @@ pub(crate) const KEY: KeySpec = keys::spec(
 /// Checks the nonce of a new stream, and sets its state.
 pub(crate) fn begin(key: &Secret, nonce: &[u8], progress: &mut Progress) -> Result<(), Error> {
     check_nonce(nonce.len())?;
-    progress.reserve_words(STATE)?;
-    start(&progress.words, key);
+    start(&progress.keystream.insert(SavedKeystream::new(STATE)?).state, key);
     Ok(())
 }
 
@@ -50,8 +50,8 @@ pub(crate) fn apply(jobs: &mut [Job<'_>], _: &Config) {
     if job.admit(check_nonce(job.nonce.len())) {
         wipe::leaving_no_trace(
             #[inline(always)]
-            || match job.progress() {
-                Some(progress) => encrypt(&progress.words, job),
+            || match SavedKeystream::of(job) {
+                Some(saved) => encrypt(&saved.state, job),
                 None => {
                     let state = [const { Cell::new(0) }; STATE];
                     start(&state, job.key);

@@ -5,12 +5,11 @@
 
 use std::cell::Cell;
 
-use super::saved::Saved;
 use super::{BLOCK, Cipher, Keystream, keys, short_nonce};
 use crate::arch::words::{CipherWords, Scalar, WordToken, Words};
 use crate::arch::{Block, Bytes, hint};
 use crate::batch::key::{KeySpec, Setup};
-use crate::batch::pieces::Progress;
+use crate::batch::saved_keystream::SavedKeystream;
 use crate::error::{Error, require};
 
 /// Where the grid has the low and the high half of the block number.
@@ -36,11 +35,10 @@ impl Salsa20 {
 
     /// Moves a stream to the start of the block that holds `position`, and returns how
     /// many bytes are still to skip.
-    pub fn seek(progress: &Progress, position: u128) -> Result<usize, Error> {
-        let saved = Saved(progress);
+    pub fn seek(saved: &SavedKeystream, position: u128) -> Result<usize, Error> {
         let block = saved.seek_block(position)?;
-        saved.state()[LOW].set(block as u32);
-        saved.state()[HIGH].set((block >> 32) as u32);
+        saved.state[LOW].set(block as u32);
+        saved.state[HIGH].set((block >> 32) as u32);
         Ok(position as usize % BLOCK)
     }
 
@@ -79,7 +77,7 @@ fn expand(setup: &mut Setup<'_, '_>) {
 /// between rounds, so where registers are few it is the one to keep in memory.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn mix<V: CipherWords>(x: &mut [V; 16], thirds: &[Cell<V>; 4], lines: [[usize; 4]; 4]) {
-    // The lines take turns, so that the CPU finds independent work close together.
+    // The lines are interleaved, so that the CPU finds independent work close together.
     for [a, b, _, d] in lines {
         x[b] = x[b].xor_rotated(x[a] + x[d], 7);
     }

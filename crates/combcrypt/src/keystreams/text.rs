@@ -1,7 +1,7 @@
-//! A job's message as a sequence of packets, whether it is whole or in segments.
+//! A job's message as a sequence of spans, whether it is whole or in segments.
 
-use super::keystream::Packet;
-use crate::arch::{Segments, Span};
+use crate::arch::words::CipherWords;
+use crate::arch::{Bytes, Segments, Span};
 use crate::batch::Job;
 
 /// The length of a job's message.
@@ -13,35 +13,33 @@ pub(super) fn len(job: &Job<'_>) -> usize {
 /// What is left of a message.
 pub(super) struct Text<'a, I> {
     /// The rest of the current segment.
-    packet: Packet<'a>,
-    later: Option<I>,
-    len: usize,
+    span: Span<'a>,
+    later: I,
 }
 
 /// The message of a job, or an empty one.
 #[inline(always)]
 pub(super) fn of<'a>(job: Option<&Job<'a>>) -> Text<'a, impl Iterator<Item = Span<'a>> + use<'a>> {
-    let later = job.and_then(Job::segments).map(Segments::spans);
-    Text { packet: job.map_or(Packet::EMPTY, Packet::of), later, len: job.map_or(0, len) }
+    let later = job.and_then(Job::segments).unwrap_or(Segments::NONE).spans();
+    Text { span: job.map_or(Span::EMPTY, Job::span), later }
 }
 
 impl<'a, I: Iterator<Item = Span<'a>>> Text<'a, I> {
+    /// Encrypts the next bytes, until they or the keystream end.
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Moves past the next `most` bytes, or to the end of their segment.
-    #[inline(always)]
-    pub fn take(&mut self, most: usize) -> Packet<'a> {
-        while self.packet.input.is_empty()
-            && let Some(Span { input, output }) = self.later.as_mut().and_then(I::next)
-        {
-            self.packet = Packet { input, output };
+    pub fn xor<V: CipherWords>(&mut self, token: V::Token, mut keystream: Bytes<'_>) {
+        loop {
+            let input = self.span.input.take(keystream.len());
+            if !input.is_empty() {
+                Span { input, ..self.span }.xor::<V>(token, keystream);
+            }
+            if input.len() < self.span.input.len() {
+                return self.span = self.span.skip(input.len());
+            }
+            let Some(next) = self.later.next() else {
+                return self.span = Span::EMPTY;
+            };
+            (self.span, keystream) = (next, keystream.skip(input.len()));
         }
-        let taken = Packet { input: self.packet.input.take(most), ..self.packet };
-        self.packet = self.packet.skip(taken.input.len());
-        self.len -= taken.input.len();
-        taken
     }
 }

@@ -3,8 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::tiled::{
-    Tiled, bytes_in_memory, declare_vector, multiply_low, reversal, with_intrinsics,
-    words_in_memory,
+    Tiled, add_product, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
 };
 use super::unit::entry_point;
 use super::{CipherWords, ProductWords, Word, WordKernel, WordToken, Words};
@@ -113,20 +112,20 @@ impl Tiled<2> for U64x4 {
     }
 }
 
-/// The shuffles that rotate each word left by one byte and by two. They are hidden from the
-/// compiler, which would make two instructions of the second.
-#[inline(always)]
-fn byte_rotations() -> &'static [__m256i; 2] {
-    const ONE: u128 = 0x0e0d0c0f_0a09080b_06050407_02010003;
-    const TWO: u128 = 0x0d0c0f0e_09080b0a_05040706_01000302;
-    // SAFETY: both types are 64 bytes of plain data.
-    static SHUFFLES: [__m256i; 2] = unsafe { std::mem::transmute([ONE, ONE, TWO, TWO]) };
-    let mut address = (&raw const SHUFFLES).expose_provenance();
-    // SAFETY: the template is empty, so the same address comes back, whose provenance was exposed.
+/// The shuffle that rotates each word left by 8 or 16 `bits`. It is hidden from the compiler,
+/// which would make two instructions of the second.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn byte_rotation(bits: u32) -> __m256i {
+    const BY_8: u128 = 0x0e0d0c0f_0a09080b_06050407_02010003;
+    const BY_16: u128 = 0x0d0c0f0e_09080b0a_05040706_01000302;
+    let mut shuffle =
+        _mm256_broadcastsi128_si256(Block::from_le(if bits == 8 { BY_8 } else { BY_16 }).0);
+    // SAFETY: the template is empty.
     unsafe {
-        std::arch::asm!("/* {0} */", inout(reg) address, options(pure, nomem, nostack, preserves_flags));
-        &*std::ptr::with_exposed_provenance(address)
+        std::arch::asm!("/* {0} */", inout(ymm_reg) shuffle, options(pure, nomem, nostack, preserves_flags));
     }
+    shuffle
 }
 
 impl CipherWords for U32x8 {
@@ -174,7 +173,7 @@ impl CipherWords for U32x8 {
     #[inline(always)]
     fn rotate_bytes(self, bits: u32) -> Self {
         // SAFETY: the vector proves the instruction.
-        Self(unsafe { _mm256_shuffle_epi8(self.0, byte_rotations()[bits as usize / 16]) })
+        Self(unsafe { _mm256_shuffle_epi8(self.0, byte_rotation(bits)) })
     }
 
     /// Where one shift has to wait for its unit, only one XOR then follows it.
@@ -194,12 +193,12 @@ impl CipherWords for U32x8 {
     }
 }
 
-multiply_low!(__m256i, ymm_reg, "avx2", _mm256_mul_epu32);
+add_product!(__m256i, ymm_reg, "avx2", _mm256_mul_epu32, _mm256_add_epi64);
 
 impl ProductWords for U64x4 {
     with_intrinsics! {
-        fn multiply_low(self, other: Self) -> Self {
-            Self(multiply_low(self.0, other.0))
+        fn add_product(self, a: Self, b: Self) -> Self {
+            Self(add_product(self.0, a.0, b.0))
         }
 
         fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {

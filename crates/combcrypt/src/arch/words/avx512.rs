@@ -5,8 +5,7 @@ use std::arch::x86_64::*;
 #[cfg(memory_sanitizer)]
 use super::ternary::{_mm512_ternarylogic_epi32, _mm512_ternarylogic_epi64};
 use super::tiled::{
-    Tiled, bytes_in_memory, declare_vector, multiply_low, reversal, with_intrinsics,
-    words_in_memory,
+    Tiled, add_product, bytes_in_memory, declare_vector, reversal, with_intrinsics, words_in_memory,
 };
 use super::unit::entry_point;
 use super::{CipherWords, ProductWords, Word, WordKernel, WordToken, Words};
@@ -239,12 +238,12 @@ impl CipherWords for U32x16 {
     }
 }
 
-multiply_low!(__m512i, zmm_reg, "avx512f", _mm512_mul_epu32);
+add_product!(__m512i, zmm_reg, "avx512f", _mm512_mul_epu32, _mm512_add_epi64);
 
 impl ProductWords for U64x8 {
     with_intrinsics! {
-        fn multiply_low(self, other: Self) -> Self {
-            Self(multiply_low(self.0, other.0))
+        fn add_product(self, a: Self, b: Self) -> Self {
+            Self(add_product(self.0, a.0, b.0))
         }
 
         fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {

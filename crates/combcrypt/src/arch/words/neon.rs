@@ -158,8 +158,8 @@ impl CipherWords for U32x4 {
 
 impl ProductWords for U64x2 {
     with_intrinsics! {
-        fn multiply_low(self, other: Self) -> Self {
-            Self(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0)))
+        fn add_product(self, a: Self, b: Self) -> Self {
+            Self(vmlal_u32(self.0, vmovn_u64(a.0), vmovn_u64(b.0)))
         }
 
         fn if_above(self, bound: u64, then: Self, otherwise: Self) -> Self {

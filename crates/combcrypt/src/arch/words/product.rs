@@ -5,8 +5,8 @@ use crate::arch::Bytes;
 
 /// Further operations on 64-bit words.
 pub(crate) trait ProductWords: Words<Word = u64> {
-    /// The full product of the low 32 bits of each pair of words.
-    fn multiply_low(self, other: Self) -> Self;
+    /// Adds the full product of the low 32 bits of `a` and of `b`.
+    fn add_product(self, a: Self, b: Self) -> Self;
 
     /// `then` in the lanes where `self` is above `bound`, and `otherwise` elsewhere. The numbers
     /// that it compares must be public, and below 2^63.

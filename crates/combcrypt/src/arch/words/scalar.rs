@@ -187,8 +187,8 @@ impl CipherWords for Scalar<u32> {
 
 impl ProductWords for Scalar<u64> {
     #[inline(always)]
-    fn multiply_low(self, other: Self) -> Self {
-        Self(u64::from(self.0 as u32) * u64::from(other.0 as u32))
+    fn add_product(self, a: Self, b: Self) -> Self {
+        self + Self(u64::from(a.0 as u32).wrapping_mul(u64::from(b.0 as u32)))
     }
 
     #[inline(always)]

@@ -241,34 +241,37 @@ macro_rules! with_intrinsics {
     )+};
 }
 
-/// Declares `vpmuludq` as a function. The compiler takes its intrinsic for a product of whole
-/// words, and in a loop it often loses track of the halves and makes three multiplications of it.
+/// Declares `vpmuludq` and `vpaddq` as one function, whose calls stay in their order.
+///
+/// Given the intrinsics, the compiler often loses track of the halves and makes three
+/// multiplications of one. It also puts off the additions, and then spills the products.
 #[cfg(target_arch = "x86_64")]
-macro_rules! multiply_low {
-    ($native:ty, $class:ident, $feature:literal, $intrinsic:ident) => {
+macro_rules! add_product {
+    ($native:ty, $class:ident, $feature:literal, $multiply:ident, $add:ident) => {
         #[inline]
         #[target_feature(enable = $feature)]
-        fn multiply_low(a: $native, b: $native) -> $native {
+        fn add_product(mut sum: $native, a: $native, b: $native) -> $native {
             // MemorySanitizer would take assembly for a use of the secret.
             if cfg!(memory_sanitizer) {
-                return $intrinsic(a, b);
+                return $add(sum, $multiply(a, b));
             }
-            let product;
-            // SAFETY: the instruction is enabled, and touches only these registers.
+            // SAFETY: the instructions are enabled, and touch only these registers.
             unsafe {
                 std::arch::asm!(
-                    "vpmuludq {}, {}, {}",
-                    lateout($class) product,
-                    in($class) a,
-                    in($class) b,
-                    options(pure, nomem, nostack, preserves_flags),
+                    "vpmuludq {product}, {a}, {b}",
+                    "vpaddq {sum}, {sum}, {product}",
+                    sum = inout($class) sum,
+                    product = out($class) _,
+                    a = in($class) a,
+                    b = in($class) b,
+                    options(nomem, nostack, preserves_flags),
                 );
             }
-            product
+            sum
         }
     };
 }
 
 #[cfg(target_arch = "x86_64")]
-pub(super) use multiply_low;
+pub(super) use add_product;
 pub(super) use {bytes_in_memory, declare_vector, with_intrinsics, words_in_memory};

@@ -1,7 +1,7 @@
 //! ChaCha20 with a 32-bit counter (RFC 8439), and HChaCha20, which derives XChaCha20's keys.
 //!
 //! Every block depends on its key, nonce and counter alone, so any block of any message can
-//! take a free lane. [`block`] computes one vector of such blocks, [`queue`] fills it from a
+//! take a free lane. [`block`] computes a block in each lane, [`queue`] fills the lanes from a
 //! batch, and [`alone`] from a single message.
 
 pub(super) mod alone;
@@ -12,14 +12,15 @@ use std::cell::Cell;
 
 use arrayvec::ArrayVec;
 
-use super::{BLOCK, Keystream, keys};
+use super::{BLOCK, keys};
 use crate::arch::words::{MAX_LANES, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Block, Bytes};
 use crate::batch::key::{KeySpec, Secret};
 use crate::batch::pieces::Progress;
+use crate::batch::saved_keystream::SavedKeystream;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
-use block::Start;
+use block::{Blocks, Start};
 use queue::Queue;
 
 /// An expanded key is the key as it was given.
@@ -44,12 +45,44 @@ pub(super) struct Message<'a> {
     pub key: &'a Key,
     /// Four zeros, where the counter goes, and then the nonce.
     pub nonce: Block,
-    /// Where the stretch starts, in bytes from counter 0.
-    pub position: u64,
-    /// Takes the start of the stretch's first block, if that is set aside for a one-time key.
+    /// The counter of the first block.
+    pub counter: u32,
+    /// How many bytes of that block encrypt nothing.
+    pub skipped: u32,
+    /// How many blocks there are.
+    pub blocks: usize,
+    /// Takes the start of the first block, if that is set aside for a one-time key.
     pub one_time_key: Option<&'a Cell<Key>>,
     /// The job whose message the rest encrypts.
     pub job: Option<&'a Job<'a>>,
+}
+
+impl<'a> Message<'a> {
+    /// Puts the blocks that follow the first `done` into the lanes from `lane`.
+    #[inline(always)]
+    fn start(&self, done: usize, lane: usize) -> Start<'a> {
+        let counter = self.counter.wrapping_add(done as u32);
+        Start { key: self.key, nonce: self.nonce, counter, lane: lane as u32 }
+    }
+
+    /// Starts to fetch the text of so many blocks after the first `done`, while they are computed.
+    #[inline(always)]
+    fn prefetch(&self, done: usize, blocks: usize) {
+        if let Some(job) = self.job {
+            for block in done..done + blocks {
+                job.span().input.prefetch((block * BLOCK).saturating_sub(self.skipped as usize));
+            }
+        }
+    }
+
+    /// Takes the one-time key from the start of the keystream, and returns the part that encrypts.
+    #[inline(always)]
+    fn begin<'k>(&self, keystream: Bytes<'k>) -> Bytes<'k> {
+        if let Some(key) = self.one_time_key {
+            key.set([keystream.block(0), keystream.block(16)]);
+        }
+        keystream.skip(self.skipped as usize)
+    }
 }
 
 #[inline(always)]
@@ -70,15 +103,21 @@ fn check_nonce(len: usize) -> Result<(), Error> {
 /// The keystream of a whole message or a piece, unless its counter would wrap.
 #[inline(always)]
 fn message<'a>(job: &'a Job<'a>) -> Result<Message<'a>, Error> {
-    let (iv, done) = match job.progress() {
-        Some(progress) => (progress.chain[0].get(), progress.done.get()),
+    let (iv, done) = match SavedKeystream::of(job) {
+        Some(saved) => {
+            let iv = saved.state.iter().rfold(0, |iv, word| iv << 32 | u128::from(word.get()));
+            (Block::from_le(iv), saved.position.get() as u64)
+        }
         None => check_nonce(job.nonce.len()).map(|()| (job.nonce.block(0), 0))?,
     };
     let position = u64::from(iv.to_le() as u32) * BLOCK as u64 + done;
     let fits = job.input.len() as u64 <= END - position;
     require!(fits, MessageLength, "ChaCha20's block counter must not pass 2^32 - 1")?;
     let nonce = iv & Block::from_le(!0 << 32);
-    Ok(Message { key: key_of(job), nonce, position, one_time_key: None, job: Some(job) })
+    let (counter, skipped) = ((position / BLOCK as u64) as u32, position as u32 % BLOCK as u32);
+    let blocks = (skipped as usize + job.input.len()).div_ceil(BLOCK);
+    let (key, job) = (key_of(job), Some(job));
+    Ok(Message { key, nonce, counter, skipped, blocks, one_time_key: None, job })
 }
 
 /// Settles a job by its arguments, and moves its stream past it if it may run.
@@ -86,18 +125,21 @@ fn message<'a>(job: &'a Job<'a>) -> Result<Message<'a>, Error> {
 fn admit<'a>(job: &'a Job<'a>) -> Option<Message<'a>> {
     let message = message(job);
     if job.admit(message.map(drop))
-        && let Some(progress) = job.progress()
+        && let Some(saved) = SavedKeystream::of(job)
     {
-        progress.done.update(|done| done + job.input.len() as u64);
+        saved.position.update(|position| position + job.input.len() as u128);
     }
     message.ok()
 }
 
-/// Checks the nonce of a new stream, and keeps it. A stream holds no keystream: a block that
-/// one piece leaves unfinished is computed again for the next.
+/// Checks the nonce of a new stream, and keeps it as the state. A stream holds no keystream:
+/// a block that one piece leaves unfinished is computed again for the next.
 pub(crate) fn begin(_: &Secret, nonce: &[u8], progress: &mut Progress) -> Result<(), Error> {
     check_nonce(nonce.len())?;
-    progress.chain[0].set(Bytes::from(nonce).block(0));
+    let saved = progress.keystream.insert(SavedKeystream::new(4)?);
+    for (word, &bytes) in saved.state.iter().zip(nonce.as_chunks().0) {
+        word.set(u32::from_le_bytes(bytes));
+    }
     Ok(())
 }
 
@@ -145,7 +187,7 @@ pub(super) struct Subkeys;
 impl WordKernel<(&[&Job<'_>], &mut [Key], usize)> for Subkeys {
     #[inline(always)]
     fn run<T: WordToken>(token: T, (jobs, subkeys, cap): (&[&Job<'_>], &mut [Key], usize)) {
-        let (mut keystream, lanes) = (Keystream::EMPTY, T::U32::LANES.min(cap));
+        let (mut keystream, lanes) = (Blocks::EMPTY, T::U32::LANES.min(cap));
         let mut first = 0;
         while first < jobs.len() {
             let group = &jobs[first..jobs.len().min(first + lanes)];

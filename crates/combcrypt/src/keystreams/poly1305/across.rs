@@ -1,14 +1,17 @@
 //! The driver that gives each message of a group a lane, with its own r.
 //!
 //! ```text
+//! lane 0  |---- row ----|---- row ----|---- row ----|blk|   |tail|lengths|
+//! lane 1  |---- row ----|---- row ----|             |blk|blk|    |lengths|
+//!
 //! for the associated data, and then for the ciphertext:
-//!     while any lane has 64 bytes left: take four blocks in each lane, in two pairs
-//!     pad what is left of each lane to 64 bytes
-//!     while any lane has a block left: take one block in each lane
+//!     if it is long: while any lane has a row of four blocks left, take one in each lane
+//!     while any lane has a whole block left: take one in each lane
+//!     if any lane has a tail of a few bytes: pad it, and take it in each lane
 //! take the lengths
 //! ```
 //!
-//! A lane that has run out computes on zeros and keeps its hash as it was.
+//! A lane that has nothing to take computes on zeros and keeps its hash as it was.
 
 use std::cell::Cell;
 
@@ -16,15 +19,17 @@ use arrayvec::ArrayVec;
 
 use super::radix::Radix;
 use super::scalar::Number;
-use super::{BLOCK, CLAMP, Part, RadixKernel, Tags, reader};
+use super::{BLOCK, CLAMP, LANES, Part, RadixKernel, Tags, reader};
 use crate::arch::words::{ProductWords, Words};
 use crate::arch::{Block, Bytes, Output};
+use crate::batch::Job;
+use crate::keystreams::text;
 
-/// The most lanes that a vector of 64-bit words has.
-const LANES: usize = 8;
-
-/// How many bytes a lane takes at a time.
+/// The bytes of four blocks, which share a reduction.
 const ROW: usize = 4 * BLOCK;
+
+/// From this many bytes, rows save more than the powers of r cost.
+const ROWS_PAY: usize = 4 * ROW;
 
 static ZEROS: [u8; ROW] = [0; ROW];
 
@@ -58,66 +63,161 @@ impl RadixKernel<(&Tags<'_>, usize)> for Across {
 }
 
 #[inline(always)]
-fn deliver<R: Radix>(radix: R, Tags { jobs, keys, ciphertext }: Tags<'_>, seams: &Seams) {
+fn deliver<R: Radix>(radix: R, Tags { jobs: group, keys, ciphertext }: Tags<'_>, seams: &Seams) {
     // Spare lanes repeat the last job.
-    let (token, index) = (radix.token(), |lane: usize| lane.min(jobs.len() - 1));
-    let mut halves = [Block::ZERO; LANES];
+    let (token, mut jobs, mut halves) = (radix.token(), [group[0]; LANES], [Block::ZERO; LANES]);
+    let mut chained = false;
     for lane in 0..R::V::LANES {
-        halves[lane] = keys[index(lane)].get()[0];
+        let index = lane.min(group.len() - 1);
+        (jobs[lane], halves[lane]) = (group[index], keys[index].get()[0]);
+        chained |= jobs[lane].segments().is_some();
     }
     let [low, high] = R::V::load_rows(token, |lane| Block::flatten(&halves[lane..]).into());
     let zero = radix.splat(0);
     let r = radix.split([low & radix.splat(CLAMP[0]), high & radix.splat(CLAMP[1]), zero]);
-    let factor = radix.factor(r);
-    let powers = [factor, radix.factor(radix.multiply(r, &factor))];
+    let (mut hash, factor) = (radix.split([zero; 3]), radix.factor(r));
 
-    let (mut hash, mut lengths) = (radix.split([zero; 3]), [zero; 2]);
-    for (part, lens) in [Part::Aad, ciphertext].into_iter().zip(&mut lengths) {
-        let (mut readers, mut words) = (ArrayVec::<_, LANES>::new(), [0; LANES]);
-        let (mut longest, mut longest_rest) = (0, 0);
+    for part in [Part::Aad, ciphertext] {
+        let mut wholes = [Bytes::EMPTY; LANES];
         for lane in 0..R::V::LANES {
-            let reader = reader::of(jobs[index(lane)], part);
-            let len = reader.len();
-            (longest, longest_rest) = (longest.max(len), longest_rest.max(len % ROW));
-            words[lane] = len as u64;
-            readers.push(reader);
+            wholes[lane] = reader::whole(jobs[lane], part);
         }
-        let readers = &mut readers[..R::V::LANES];
-        *lens = R::V::load(token, &words);
-
-        for row in 0..longest / ROW {
-            let mut rows = [Bytes::EMPTY; LANES];
-            for lane in 0..R::V::LANES {
-                rows[lane] = readers[lane].next(seams.row(lane)).unwrap_or(ZEROS[..].into());
-            }
-            let mut next = hash;
-            unrolled!(at in [0 32] {
-                let [a, b, c, d] = R::V::load_rows(token, |lane| rows[lane].skip(at));
-                next = radix.two_steps(next, [[a, b], [c, d]], &powers);
-            });
-            update::<R>(&mut hash, next, *lens, (row + 1) * ROW - 1);
-        }
-
-        if longest_rest > 0 {
-            for lane in 0..R::V::LANES {
-                readers[lane].pad(token, seams.row(lane));
+        let mut rests = wholes;
+        if longest::<R>(&wholes) >= ROWS_PAY || chained && part != Part::Aad {
+            rests = absorb_rows(radix, &mut hash, r, &jobs, part, seams);
+            if chained {
+                wholes = rests;
             }
         }
-        let rests = *lens & radix.splat(ROW as u64 - 1);
-        for block in 0..longest_rest.div_ceil(BLOCK) {
-            let at = block * BLOCK;
-            let halves = R::V::load_rows(token, |lane| seams.row(lane).as_bytes().skip(at));
-            let next = radix.step(hash, halves, &powers[0]);
-            update::<R>(&mut hash, next, rests, at);
-        }
+        absorb_blocks(radix, &mut hash, &factor, &rests);
+        absorb_tails(radix, &mut hash, &factor, &wholes);
     }
 
-    let [low, high, top] = radix.join(radix.step(hash, lengths, &powers[0]));
+    let lengths = [
+        R::V::from_fn(token, |lane| jobs[lane].aad.len() as u64),
+        R::V::from_fn(token, |lane| text::len(jobs[lane]) as u64),
+    ];
+    let [low, high, top] = radix.join(radix.step(hash, lengths, &factor));
     let (low, high, top) = (low.to_array(), high.to_array(), top.to_array());
-    for lane in 0..jobs.len().min(R::V::LANES) {
+    for lane in 0..group.len().min(R::V::LANES) {
         let hash = Number::from_words([low[lane], high[lane], top[lane]]);
-        jobs[lane].deliver_tag(&[hash.tag(keys[lane].get()[1])]);
+        group[lane].deliver_tag(&[hash.tag(keys[lane].get()[1])]);
     }
+}
+
+/// Takes all the whole rows of a part, and returns the rest.
+#[inline(always)]
+fn absorb_rows<'a, R: Radix>(
+    radix: R,
+    hash: &mut R::Number,
+    r: R::Number,
+    jobs: &[&Job<'a>; LANES],
+    part: Part,
+    seams: &'a Seams,
+) -> [Bytes<'a>; LANES] {
+    let (mut readers, powers) = (ArrayVec::<_, LANES>::new(), radix.powers(r));
+    for job in &jobs[..R::V::LANES] {
+        readers.push(reader::of(job, part));
+    }
+    let (readers, mut rows) = (&mut readers[..R::V::LANES], [Bytes::EMPTY; LANES]);
+    // Each pass goes as far as the next cut in any lane, so whole messages need only one.
+    loop {
+        let mut cut = usize::MAX;
+        for lane in 0..R::V::LANES {
+            if rows[lane].is_empty() {
+                rows[lane] = readers[lane].rows(seams.row(lane));
+            }
+            if readers[lane].len() >= ROW {
+                cut = cut.min(rows[lane].len());
+            }
+        }
+        let (end, lens) = (longest::<R>(&rows).min(cut), lens(radix, &rows));
+        for at in (0..end / ROW).map(|row| row * ROW) {
+            let row = next::<R, ROW>(&rows, at);
+            let next = radix.four_steps(
+                *hash,
+                #[inline(always)]
+                |index| R::V::load_rows(radix.token(), |lane| row[lane].skip(index * BLOCK)),
+                &powers,
+            );
+            update::<R>(hash, next, lens, at);
+        }
+        if cut == usize::MAX {
+            break;
+        }
+        for lane in 0..R::V::LANES {
+            rows[lane] = rows[lane].skip(end);
+        }
+    }
+    for lane in 0..R::V::LANES {
+        rows[lane] = readers[lane].rest(seams.row(lane));
+    }
+    rows
+}
+
+/// Takes all the whole blocks.
+#[inline(always)]
+fn absorb_blocks<R: Radix>(
+    radix: R,
+    hash: &mut R::Number,
+    r: &R::Factor,
+    bytes: &[Bytes<'_>; LANES],
+) {
+    let lens = lens(radix, bytes);
+    for at in (0..longest::<R>(bytes) / BLOCK).map(|block| block * BLOCK) {
+        let blocks = next::<R, BLOCK>(bytes, at);
+        let next = radix.step(*hash, R::V::load_rows(radix.token(), |lane| blocks[lane]), r);
+        update::<R>(hash, next, lens, at + BLOCK - 1);
+    }
+}
+
+/// Takes what follows the whole blocks, padded with zeros.
+#[inline(always)]
+fn absorb_tails<R: Radix>(
+    radix: R,
+    hash: &mut R::Number,
+    r: &R::Factor,
+    bytes: &[Bytes<'_>; LANES],
+) {
+    if bytes[..R::V::LANES].iter().fold(0, |any, bytes| any | bytes.len()) % BLOCK == 0 {
+        return;
+    }
+    let mut tails = [0; LANES];
+    for lane in 0..R::V::LANES {
+        // Reading back from the end needs no branch on the length of the tail.
+        tails[lane] = match bytes[lane].len() {
+            ..BLOCK => bytes[lane].padded_le(),
+            len => {
+                u128::from_le_bytes(bytes[lane].array(len - BLOCK)) >> 8 >> (8 * (15 - len % BLOCK))
+            }
+        };
+    }
+    let halves = [
+        R::V::from_fn(radix.token(), |lane| tails[lane] as u64),
+        R::V::from_fn(radix.token(), |lane| (tails[lane] >> 64) as u64),
+    ];
+    let lens = lens(radix, bytes) & radix.splat(BLOCK as u64 - 1);
+    update::<R>(hash, radix.step(*hash, halves, r), lens, 0);
+}
+
+#[inline(always)]
+fn lens<R: Radix>(radix: R, bytes: &[Bytes<'_>; LANES]) -> R::V {
+    R::V::from_fn(radix.token(), |lane| bytes[lane].len() as u64)
+}
+
+#[inline(always)]
+fn longest<R: Radix>(bytes: &[Bytes<'_>; LANES]) -> usize {
+    bytes[..R::V::LANES].iter().fold(0, |longest, bytes| longest.max(bytes.len()))
+}
+
+/// The `N` bytes from `at` in each lane that has them, and zeros in the others.
+#[inline(always)]
+fn next<'a, R: Radix, const N: usize>(bytes: &[Bytes<'a>; LANES], at: usize) -> [Bytes<'a>; LANES] {
+    let mut next = [Bytes::from(&ZEROS[..N]); LANES];
+    for lane in 0..R::V::LANES {
+        next[lane] = bytes[lane].slice_or(at, next[lane]);
+    }
+    next
 }
 
 /// Moves on to the `next` hash in the lanes whose length is above `bound`.

@@ -8,24 +8,29 @@
 //! lane 1:  ((0 + m1) * r^4 + m5) * r^3
 //! lane 2:  ((0 + m2) * r^4 + m6) * r^2
 //! lane 3:  ((0 + m3) * r^4 + m7) * r
-//! ```
 //!
-//! What does not fill a vector is left to scalar code.
+//! for each message, for its associated data and then its ciphertext:
+//!     if it is long:
+//!         while more than four vectors of blocks are left: take four with one reduction
+//!         while a vector is left: take it
+//!         add up the lanes
+//!     take the rest in scalar code
+//! ```
 
 use std::cell::Cell;
 
 use super::radix::Radix;
 use super::reader::{self, Reader};
 use super::scalar::{Number, Poly1305};
-use super::{BLOCK, Part, RadixKernel, Tags};
+use super::{BLOCK, LANES, Part, RadixKernel, Tags};
 use crate::arch::words::{ProductWords, Words};
 use crate::arch::{Output, Span};
 
 /// From this many bytes, the lanes save more than the powers of r cost.
 pub(super) const LEAST: usize = 512;
 
-/// The most lanes that a vector of 64-bit words has.
-const LANES: usize = 8;
+/// From this many vectors, four steps at a time save more than three further powers cost.
+const FOUR_STEPS_PAY: usize = 13;
 
 pub(super) struct Along;
 
@@ -60,23 +65,28 @@ fn absorb_vectors<'a, R: Radix>(
         closing[block - 1] = closing[block].times(mac.r);
     }
     let stride = in_lanes(radix, |_| closing[0]);
-    let factor = radix.factor(stride);
-    let powers = [factor, radix.factor(radix.multiply(stride, &factor))];
     let zero = Number::from_words([0; 3]);
     let mut hash = in_lanes(radix, |lane| if lane == 0 { mac.hash } else { zero });
 
-    let (seam, vector) = ([const { Cell::new(0) }; 2 * LANES * BLOCK], lanes * BLOCK);
+    let (seam, vector) = ([const { Cell::new(0) }; 4 * LANES * BLOCK], lanes * BLOCK);
     let seam = Output::from(&seam[..]);
-    while reader.len() >= 3 * vector
-        && let Some(bytes) = reader.next(seam.take(2 * vector))
-    {
-        let blocks =
-            [R::V::load_halves(token, bytes), R::V::load_halves(token, bytes.skip(vector))];
-        hash = radix.two_steps(hash, blocks, &powers);
+    if reader.len() >= FOUR_STEPS_PAY * vector {
+        let powers = radix.powers(stride);
+        while reader.len() >= 5 * vector
+            && let Some(bytes) = reader.next(seam.take(4 * vector))
+        {
+            hash = radix.four_steps(
+                hash,
+                #[inline(always)]
+                |index| R::V::load_halves(token, bytes.skip(index * vector)),
+                &powers,
+            );
+        }
     }
+    let stride = radix.factor(stride);
     let closing = radix.factor(in_lanes(radix, |lane| closing[R::V::block_in(lane)]));
     while let Some(bytes) = reader.next(seam.take(vector)) {
-        let power = if reader.len() < vector { &closing } else { &powers[0] };
+        let power = if reader.len() < vector { &closing } else { &stride };
         hash = radix.step(hash, R::V::load_halves(token, bytes), power);
     }
 

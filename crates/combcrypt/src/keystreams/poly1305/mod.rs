@@ -30,6 +30,9 @@ use scalar::Poly1305;
 /// The bytes of a block.
 const BLOCK: usize = 16;
 
+/// The most lanes that a vector of 64-bit words has.
+const LANES: usize = 8;
+
 /// The bits of r that count, in its low and its high half.
 const CLAMP: [u64; 2] = [0x0fff_fffc_0fff_ffff, 0x0fff_fffc_0fff_fffc];
 
@@ -88,12 +91,12 @@ pub(super) fn deliver_all(mut tags: Tags<'_>, features: Features, cap: usize) {
 #[inline(always)]
 fn lanes_pay(group: &[&Job<'_>], lanes: usize) -> bool {
     let [longest, .., shortest] = group else { return false };
-    let in_lanes = |len: usize| if lanes == 8 { len * 9 / 4 } else { len * 7 / 4 };
+    let in_lanes = |len: usize| if lanes == 8 { len * 9 / 4 } else { len * 3 / 2 };
     let alone = |job: &&Job<'_>| {
         let len = covered(job);
         80 + len.min(along::LEAST * 3 / 4 + (in_lanes(len) >> lanes.trailing_zeros()))
     };
-    let across = 250 + in_lanes(covered(longest));
+    let across = 150 + in_lanes(covered(longest));
     across <= group.len() * alone(shortest) || across <= group.iter().map(alone).sum()
 }
 

@@ -1,6 +1,6 @@
 //! Numbers modulo 2^130 - 5 in vector lanes, cut into limbs that suit the multiplier.
 //!
-//! A limb has room to spare in its 64-bit word, so numbers are added limb by limb, and two
+//! A limb has room to spare in its 64-bit word, so numbers are added limb by limb, and four
 //! products can be summed before one reduction. A part of a product at 2^130 or above comes back
 //! at the bottom, times 5.
 
@@ -14,7 +14,7 @@ pub(super) trait Radix: Copy {
     type Number: Copy + AsRef<[Self::V]> + AsMut<[Self::V]>;
     /// A number that is ready to be multiplied by.
     type Factor: Copy;
-    /// A sum of at most two products.
+    /// A sum of at most four products.
     type Sum: Copy;
 
     fn token(self) -> Self::Token;
@@ -64,17 +64,32 @@ pub(super) trait Radix: Copy {
         self.multiply(self.add_block(hash, block), r)
     }
 
-    /// Two steps with one reduction: (hash + first) * r^2 + second * r.
+    /// The first four powers of a number.
     #[inline(always)]
-    fn two_steps(
+    fn powers(self, r: Self::Number) -> [Self::Factor; 4] {
+        let first = self.factor(r);
+        let square = self.multiply(r, &first);
+        let second = self.factor(square);
+        let third = self.factor(self.multiply(square, &first));
+        [first, second, third, self.factor(self.multiply(square, &second))]
+    }
+
+    /// Four steps with one reduction, given r's [`powers`](Self::powers) and each block by its
+    /// number: (hash + m0) * r^4 + m1 * r^3 + m2 * r^2 + m3 * r.
+    #[inline(always)]
+    fn four_steps(
         self,
         hash: Self::Number,
-        [first, [low, high]]: [[Self::V; 2]; 2],
-        [r, square]: &[Self::Factor; 2],
+        block: impl Fn(usize) -> [Self::V; 2],
+        powers: &[Self::Factor; 4],
     ) -> Self::Number {
-        // The product that need not wait for the hash goes first.
-        let sum = self.add_product(self.empty_sum(), self.split([low, high, self.splat(1)]), r);
-        self.reduce(self.add_product(sum, self.add_block(hash, first), square))
+        // The products that need not wait for the hash go first.
+        let mut sum = self.empty_sum();
+        unrolled!(index in [3 2 1] {
+            let [low, high] = block(index);
+            sum = self.add_product(sum, self.split([low, high, self.splat(1)]), &powers[3 - index]);
+        });
+        self.reduce(self.add_product(sum, self.add_block(hash, block(0)), &powers[3]))
     }
 }
 
@@ -85,8 +100,8 @@ fn times_five<V: Words>(words: V) -> V {
 
 /// Five limbs of 26 bits, for multipliers of 32 bits.
 ///
-/// Limbs stay below 2^28 and those of factors below 2^29, so the ten terms in a limb of a sum
-/// stay below 2^61.
+/// Limbs stay below 2^28 and those of factors below 2^29, so the twenty terms in a limb of a sum
+/// stay below 2^62.
 #[derive(Clone, Copy)]
 pub(super) struct Radix26<T>(pub T);
 
@@ -143,8 +158,13 @@ impl<T: WordToken> Radix for Radix26<T> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn add_product(self, mut sum: Self::Sum, number: Self::Number, by: &Self::Factor) -> Self::Sum {
-        unroll!(j < 5 => {
-            unroll!(i < 5 => { sum[i] = sum[i] + number[j].multiply_low(by[4 + i - j]) });
+        // Each limb of the factor is loaded once, for all its terms.
+        unrolled!(k in [4 3 5 2 6 1 7 0 8] {
+            unroll!(i < 5 => {
+                if let Some(&limb) = number.get((4 + i).wrapping_sub(k)) {
+                    sum[i] = sum[i].add_product(limb, by[k]);
+                }
+            });
         });
         sum
     }

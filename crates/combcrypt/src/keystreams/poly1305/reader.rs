@@ -2,7 +2,6 @@
 //!
 //! Unlike a [`Cursor`](crate::arch::Cursor) it writes nothing back, and can read a job's output.
 
-use crate::arch::words::{CipherWords, WordToken, Words};
 use crate::arch::{Bytes, Output, Segments, Span};
 use crate::batch::Job;
 
@@ -18,7 +17,7 @@ pub(crate) enum Part {
 pub(super) struct Reader<'a, I> {
     /// The rest of the current segment.
     bytes: Bytes<'a>,
-    later: Option<I>,
+    later: I,
     /// How many bytes the later segments hold.
     later_len: usize,
     part: Part,
@@ -29,12 +28,14 @@ pub(super) fn of<'a>(
     job: &Job<'a>,
     part: Part,
 ) -> Reader<'a, impl Iterator<Item = Span<'a>> + use<'a>> {
-    let (bytes, segments) = match part {
-        Part::Aad => (job.aad, None),
-        _ => (side(job.span(), part), job.segments()),
-    };
-    let later_len = segments.map_or(0, Segments::len);
-    Reader { bytes, later: segments.map(Segments::spans), later_len, part }
+    let segments = job.segments().filter(|_| part != Part::Aad).unwrap_or(Segments::NONE);
+    Reader { bytes: whole(job, part), later: segments.spans(), later_len: segments.len(), part }
+}
+
+/// All of a part, unless it is in segments.
+#[inline(always)]
+pub(super) fn whole<'a>(job: &Job<'a>, part: Part) -> Bytes<'a> {
+    if part == Part::Aad { job.aad } else { side(job.span(), part) }
 }
 
 #[inline(always)]
@@ -74,16 +75,29 @@ impl<'a, I: Iterator<Item = Span<'a>>> Reader<'a, I> {
         }
     }
 
-    /// Copies what is left, at most 64 bytes, into a row of that many, and pads it with zeros.
+    /// The next rows of the length of `seam` that lie together, or else one row that straddles a
+    /// cut and is copied there. The result is empty if no whole row is left.
     #[inline(always)]
-    pub fn pad<T: WordToken>(&mut self, token: T, row: Output<'_>) {
-        if T::U32::MASKED && self.later_len == 0 && !self.bytes.is_empty() {
-            return T::U32::load_masked(token, self.take(64)).store_bytes(row);
+    pub fn rows<'s>(&mut self, seam: Output<'s>) -> Bytes<'s>
+    where
+        'a: 's,
+    {
+        self.refill();
+        let len = self.bytes.len() / seam.len() * seam.len();
+        if self.later_len == 0 || len > 0 {
+            self.take(len)
+        } else {
+            self.next(seam).unwrap_or(Bytes::EMPTY)
         }
-        for part in 0..16 / T::U32::LANES {
-            T::U32::splat(token, 0).store_bytes(row.skip(part * size_of::<T::U32>()));
-        }
-        self.gather(row);
+    }
+
+    /// All that is left, which must fit in `seam`. It is copied there if it straddles a cut.
+    #[inline(always)]
+    pub fn rest<'s>(&mut self, seam: Output<'s>) -> Bytes<'s>
+    where
+        'a: 's,
+    {
+        self.next(seam.take(self.len())).unwrap_or(Bytes::EMPTY)
     }
 
     /// Copies the next bytes, until they end or `to` is full.
@@ -117,7 +131,7 @@ impl<'a, I: Iterator<Item = Span<'a>>> Reader<'a, I> {
     #[inline(always)]
     fn refill(&mut self) {
         while self.bytes.is_empty()
-            && let Some(span) = self.later.as_mut().and_then(I::next)
+            && let Some(span) = self.later.next()
         {
             self.bytes = side(span, self.part);
             self.later_len -= self.bytes.len();
