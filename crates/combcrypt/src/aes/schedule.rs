@@ -1,7 +1,7 @@
 //! Key set-up for many keys at once: the AES key schedule (FIPS 197, sections 5.2 and
 //! 5.3.5), with one key per lane.
 
-use crate::arch::{AesUnit, Block, Blocks, Bytes, Kernel, Output, Register, RoundKeys};
+use crate::arch::{AesUnit, Block, Blocks, Bytes, Kernel, Output, Register, RoundKeys, Width};
 use crate::batch::key::{Entry, Setup};
 
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ impl<'k> Setup<'_, 'k> {
     /// Runs a kernel on these keys, at a width that suits their number.
     pub fn across<K: for<'r> Kernel<(&'r mut [Entry<'k>], A)>, A>(&mut self, args: A) {
         let unit = AesUnit::best(self.config.features());
-        let lanes = self.keys.len().min(unit.widths(true).narrow);
+        let lanes = self.keys.len().min(unit.lanes(Width::Half).min(8));
         unit.across::<K, _>(lanes, (&mut *self.keys, args));
     }
 
@@ -52,7 +52,7 @@ impl<'k> Setup<'_, 'k> {
 }
 
 impl Kernel<(&mut [Entry<'_>], (Task, usize))> for Task {
-    const HEAVY: bool = true;
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, args: (&mut [Entry<'_>], (Task, usize))) {

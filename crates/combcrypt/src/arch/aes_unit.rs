@@ -5,12 +5,14 @@ use super::armv8::{self, Armv8};
 use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::x86::{aesni, aesni::Aesni, vaes256, vaes256::Vaes256, vaes512, vaes512::Vaes512};
-use super::{Features, Kernel, Register};
+use super::{Features, Kernel, Register, Width};
 use crate::arch::Backend;
-use crate::comb::Widths;
 
-/// The most lanes of any back end.
-pub(crate) const MAX_LANES: usize = 16;
+/// The most messages that share the lanes.
+pub(crate) const GROUP_LANES: usize = 32;
+
+/// The most blocks of one message that [`AesUnit::along`] gives a kernel. Tables in keys have this size.
+pub(crate) const ALONG_LANES: usize = 16;
 
 /// A back end that this CPU can run.
 #[derive(Clone, Copy)]
@@ -57,29 +59,28 @@ impl AesUnit {
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
             Self::Armv8(_) => "armv8",
         };
-        Backend { name, lanes: self.widths(false).wide }
+        Backend { name, lanes: self.lanes(Width::Narrowing) }
     }
 
-    /// The lane counts on offer. A [heavy](Kernel::HEAVY) kernel fills the pipeline with
-    /// half the lanes, and has no registers for more unless they are 512 bits wide.
+    /// The most lanes that a kernel of this width gets.
     #[inline]
-    pub fn widths(self, heavy: bool) -> Widths {
-        let (narrow, wide) = match self {
-            Self::Portable => (4, 4),
+    pub fn lanes(self, width: Width) -> usize {
+        let registers = if width == Width::Half { 4 } else { 8 };
+        match self {
+            Self::Portable => 4,
             #[cfg(target_arch = "x86_64")]
-            Self::Aesni(_) => (4, if heavy { 4 } else { 8 }),
+            Self::Aesni(_) => registers,
             #[cfg(target_arch = "x86_64")]
-            Self::Vaes256(_) => (8, if heavy { 8 } else { 16 }),
+            Self::Vaes256(_) => 2 * registers,
             #[cfg(target_arch = "x86_64")]
-            Self::Vaes512(_) => (8, 16),
+            Self::Vaes512(_) => 4 * if width == Width::Narrowing { 8 } else { 4 },
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Self::Armv8(_) => (4, if heavy { 4 } else { 8 }),
-        };
-        Widths { narrow, wide }
+            Self::Armv8(_) => registers,
+        }
     }
 
-    /// Runs a kernel at the least width that has `lanes` lanes, which must not exceed
-    /// what [`widths`](Self::widths) offers.
+    /// Runs a kernel on the fewest registers that have `lanes` lanes, which must not exceed
+    /// what [`lanes`](Self::lanes) offers.
     #[inline(always)]
     pub fn across<K: Kernel<A>, A>(self, lanes: usize, args: A) {
         match self {
@@ -91,7 +92,13 @@ impl AesUnit {
             #[cfg(target_arch = "x86_64")]
             Self::Vaes256(token) => vaes256_or_lone::<K, A>(token, lanes, args),
             #[cfg(target_arch = "x86_64")]
-            Self::Vaes512(token) if lanes > 8 => Vaes512::enter::<K, A, 4>(token, args),
+            Self::Vaes512(token) if lanes > 8 => {
+                if const { matches!(K::WIDTH, Width::Narrowing) } && lanes > 16 {
+                    Vaes512::enter::<K, A, 8>(token, args);
+                } else {
+                    Vaes512::enter::<K, A, 4>(token, args);
+                }
+            }
             #[cfg(target_arch = "x86_64")]
             Self::Vaes512(token) => vaes256_or_lone::<K, A>(token.into(), lanes, args),
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
@@ -122,9 +129,9 @@ impl AesUnit {
 #[inline(always)]
 #[expect(clippy::if_same_then_else, reason = "a constant branch leaves the other width uncompiled")]
 fn narrow_or_wide<R: Register, K: Kernel<A>, A>(token: R::Token, lanes: usize, args: A) {
-    if const { K::HEAVY } {
+    if const { matches!(K::WIDTH, Width::Half) } {
         R::enter::<K, A, 4>(token, args);
-    } else if const { K::WIDE_ONLY } {
+    } else if const { matches!(K::WIDTH, Width::Full) } {
         R::enter::<K, A, 8>(token, args);
     } else if lanes > 4 * R::BLOCKS {
         R::enter::<K, A, 8>(token, args);

@@ -3,10 +3,11 @@
 use std::mem::MaybeUninit;
 use std::ops::{BitAnd, BitOr, BitXor, BitXorAssign};
 
-use super::{Block, Bytes, MAX_LANES, Output, Register, hint};
+use super::{ALONG_LANES, Block, Bytes, Output, Register, hint};
 
 /// `N` registers of blocks. [`Register`] describes the lane-wise operations.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub(crate) struct Blocks<R, const N: usize>(pub(super) [R; N]);
 
 /// Lifts operations from one register to all of them.
@@ -53,49 +54,38 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         all
     }
 
-    /// `K` vectors with `blocks(item)` in each lane, and zeros in the lanes left over.
+    /// `K` vectors with `blocks(item)` in each lane. Lanes left over are meaningless.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn gather<T, const K: usize>(
         token: R::Token,
         items: &[T],
         mut blocks: impl FnMut(&T) -> [Block; K],
     ) -> [Self; K] {
-        assert!(items.len() <= Self::LANES);
-        let mut vectors = [Self::splat(token, Block::ZERO); K];
+        assert!(!items.is_empty() && items.len() <= Self::LANES);
         if const { Self::LANES == 1 } {
-            if let Some(item) = items.first() {
-                let blocks = blocks(item);
-                for k in 0..K {
-                    vectors[k] = Self::splat(token, blocks[k]);
-                }
+            let mut vectors = [Self::splat(token, Block::ZERO); K];
+            let blocks = blocks(&items[0]);
+            for k in 0..K {
+                vectors[k] = Self::splat(token, blocks[k]);
             }
             return vectors;
         }
-
-        let mut lanes = MaybeUninit::<[Self; K]>::uninit();
-        let start = lanes.as_mut_ptr().cast::<Block>();
-        let set = |lane: usize, blocks: [Block; K]| {
+        let mut vectors = MaybeUninit::<[Self; K]>::uninit();
+        // With its bound hidden, this loop stays small.
+        for n in 0..hint::hide(N) {
+            let mut lanes = [[Block::ZERO; K]; 4];
+            unroll!(i < R::BLOCKS => {
+                lanes[i] = blocks(&items[(n * R::BLOCKS + i).min(items.len() - 1)]);
+            });
             for k in 0..K {
-                // SAFETY: the vectors are `K` rows of `LANES` blocks, and `lane` is below that.
-                unsafe { start.add(k * Self::LANES + lane).write(blocks[k]) }
+                // A whole register is stored, since a load cannot take its value from two stores.
+                let register = R::from_fn(token, |i| lanes[i][k]).pin();
+                // SAFETY: the vectors are `K` rows of `N` registers.
+                unsafe { vectors.as_mut_ptr().cast::<R>().add(k * N + n).write(register) }
             }
-        };
-        // With their bounds hidden, these loops stay small.
-        let items = *hint::opaque(&items);
-        for (lane, item) in items.iter().enumerate() {
-            set(lane, blocks(item));
-            hint::forget_memory();
         }
-        for lane in items.len()..Self::LANES {
-            set(lane, [Block::ZERO; K]);
-            hint::forget_memory();
-        }
-        // SAFETY: the two loops wrote every lane.
-        let lanes = unsafe { lanes.assume_init_ref() };
-        for k in 0..K {
-            vectors[k] = lanes[k].reload();
-        }
-        vectors
+        // SAFETY: the loop wrote every register.
+        unsafe { vectors.assume_init() }
     }
 
     /// Calls `each(lane, block)` for every lane. The call is unrolled too.
@@ -117,7 +107,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     /// Moves each block up a lane, and puts `first` in lane 0.
     #[inline(always)]
     pub fn shift_lanes(self, first: Block) -> Self {
-        let mut blocks = [first; MAX_LANES + 1];
+        let mut blocks = [first; ALONG_LANES + 1];
         self.for_each(|lane, block| blocks[lane + 1] = block);
         Self::from_fn(self.token(), |lane| blocks[lane])
     }
@@ -202,6 +192,20 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     #[inline(always)]
     pub fn set_part(&mut self, n: usize, part: Blocks<R, 1>) {
         self.0[n] = part.0[0];
+    }
+
+    /// The first `W` registers.
+    #[inline(always)]
+    pub fn first_registers<const W: usize>(&self) -> Blocks<R, W> {
+        Blocks(*self.0.first_chunk().expect("no more registers than there are"))
+    }
+
+    /// Replaces the first `W` registers.
+    #[inline(always)]
+    pub fn set_first<const W: usize>(&mut self, first: Blocks<R, W>) {
+        unroll!(n < W => {
+            self.0[..W][n] = first.0[n];
+        });
     }
 
     /// The inverse of [`split`](Self::split).

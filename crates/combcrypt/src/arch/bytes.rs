@@ -272,3 +272,27 @@ impl<'a> Output<'a> {
         self.0.iter().for_each(|cell| cell.set(byte));
     }
 }
+
+/// A stretch of a message, and where its result goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub input: Bytes<'a>,
+    /// At least as long, unless nothing is written.
+    pub output: Output<'a>,
+}
+
+impl Span<'_> {
+    pub const EMPTY: Self = Self { input: Bytes::EMPTY, output: Output::EMPTY };
+
+    /// The first `count` bytes of both sides, or all if there are fewer.
+    #[inline(always)]
+    pub fn take(self, count: usize) -> Self {
+        Self { input: self.input.take(count), output: self.output.take(count) }
+    }
+
+    /// All but the first `count` bytes of both sides.
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> Self {
+        Self { input: self.input.skip(count), output: self.output.skip(count) }
+    }
+}

@@ -17,7 +17,7 @@ pub(crate) struct Cipher<'k, R, const N: usize> {
 
 /// What kind of call [`Cipher::interleave`] makes.
 pub(crate) trait Call {
-    /// The blocks have been through [`whiten`](RoundKeys::whiten).
+    /// The blocks have been through [`whiten`](Cipher::whiten).
     const WHITENED: bool;
     /// Every register finishes a round before any starts the next. Short of registers, the
     /// compiler may otherwise run them one after another.
@@ -33,7 +33,7 @@ impl<const DECRYPT: bool> Call for Full<DECRYPT> {
     const INVERSE: bool = DECRYPT;
 }
 
-/// The rest of an encryption, after [`whiten`](RoundKeys::whiten).
+/// The rest of an encryption, after [`whiten`](Cipher::whiten).
 pub(crate) struct Whitened;
 
 impl Call for Whitened {
@@ -88,7 +88,38 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
     #[inline(always)]
     unsafe fn key(self, slot: usize, n: usize) -> R {
         // SAFETY: loading the keys initialised those slots.
-        unsafe { self.keys.slots[slot].assume_init_ref()[if self.shared { 0 } else { n }] }
+        unsafe { self.keys.slots[if self.shared { 0 } else { n }][slot].assume_init() }
+    }
+
+    /// The part of an encryption that can be done ahead: XORing in round key 0, where that
+    /// is an instruction of its own. Other values may be XORed in before or after it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn whiten(self, mut blocks: Blocks<R, N>) -> Blocks<R, N> {
+        unroll!(n < N => {
+            blocks.set_part(n, self.whiten_part(n, blocks.part(n)));
+        });
+        blocks
+    }
+
+    /// [`whiten`](Self::whiten) for register `n` alone.
+    #[inline(always)]
+    pub fn whiten_part(self, n: usize, part: Blocks<R, 1>) -> Blocks<R, 1> {
+        if const { !R::WHITENS_FIRST } {
+            return part;
+        }
+        // SAFETY: every number of rounds uses slot 0.
+        (part ^ Blocks([unsafe { self.key(0, n) }])).pin()
+    }
+
+    #[inline(always)]
+    pub fn encrypt(self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        self.call(false, [blocks])[0]
+    }
+
+    /// Finishes what [`whiten`](Self::whiten) began.
+    #[inline(always)]
+    pub fn encrypt_whitened<const M: usize>(self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
+        self.interleave::<Whitened, M>(blocks, |_| {}, no_addend)
     }
 
     /// Prepares an addend of [`interleave`](Self::interleave) for register `n`, by XORing in the last

@@ -6,14 +6,22 @@ use super::{Block, Bytes, Output};
 ///
 /// `Self` only names the work, and `A` carries its arguments.
 pub(crate) trait Kernel<A> {
-    /// Whether a step has about two AES calls' worth of independent work per lane.
-    const HEAVY: bool = false;
-
-    /// Whether to leave out the narrow width, which saves build time and slows small groups.
-    const WIDE_ONLY: bool = false;
+    /// Matters only to [`AesUnit::across`](super::AesUnit::across).
+    const WIDTH: Width = Width::Full;
 
     /// Does the work on `N` registers at a time. Must be `#[inline(always)]`.
     fn run<R: Register, const N: usize>(token: R::Token, args: A);
+}
+
+/// How many registers a kernel takes when each lane holds a message.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Width {
+    /// Four. A step has two AES calls' worth of independent work in each lane.
+    Half,
+    /// Eight, or four of 512 bits.
+    Full,
+    /// Eight, or four for a small batch. The kernel drops registers whose lanes have finished.
+    Narrowing,
 }
 
 /// A vector register of [`BLOCKS`](Self::BLOCKS) blocks.
@@ -41,6 +49,17 @@ pub(crate) trait Register: Copy {
     /// Loads consecutive blocks from the start of `bytes`.
     fn load(token: Self::Token, bytes: Bytes<'_>) -> Self;
     fn store(self, output: Output<'_>);
+
+    /// Takes [`BLOCKS`](Self::BLOCKS) consecutive blocks from each of as many rows. Register `j`
+    /// of the result has block `j` of every row, and those past `BLOCKS` are meaningless.
+    #[inline(always)]
+    fn load_transposed<'r>(token: Self::Token, row: impl Fn(usize) -> Bytes<'r>) -> [Self; 4] {
+        let mut columns = [Self::splat(token, Block::ZERO); 4];
+        unroll!(j < Self::BLOCKS => {
+            columns[j] = Self::from_fn(token, |i| row(i).block(16 * j));
+        });
+        columns
+    }
 
     /// Whether the next two methods are single instructions, and so worth using.
     const MASKED: bool = false;

@@ -4,28 +4,35 @@ use std::mem::MaybeUninit;
 
 use super::cipher::{Full, Whitened, no_addend};
 use super::register::{LAST_SLOT, slot_of};
-use super::{Block, Blocks, Cipher, MAX_LANES, Register, hint};
+use super::{Block, Blocks, Cipher, Register, hint};
 
 /// The blocks that an expanded key sets aside for one AES key schedule.
 pub(crate) const SCHEDULE: usize = LAST_SLOT + 1;
 
 /// An AES key in each lane. It lives in an entry point's frame, and is wiped with it.
+// In this order, the keys of the first registers are a `RoundKeys` of their own.
+#[repr(C)]
 pub(crate) struct RoundKeys<R, const N: usize> {
-    /// Slot 0 is always initialised, and so are the others that `rounds` uses.
-    pub(super) slots: [MaybeUninit<[R; N]>; SCHEDULE],
     /// 10, 12 or 14 once loaded, and 0 before.
     pub(super) rounds: usize,
     /// Whether all lanes have the same key.
     pub(super) shared: bool,
+    /// Each register's slots. Those that `rounds` uses are initialised.
+    pub(super) slots: [[MaybeUninit<R>; SCHEDULE]; N],
 }
 
 impl<R: Register, const N: usize> RoundKeys<R, N> {
     #[inline(always)]
     pub fn new() -> Self {
-        let mut keys =
-            Self { slots: [const { MaybeUninit::uninit() }; SCHEDULE], rounds: 0, shared: false };
-        keys.slots[0] = MaybeUninit::zeroed();
-        keys
+        Self { rounds: 0, shared: false, slots: [[MaybeUninit::uninit(); SCHEDULE]; N] }
+    }
+
+    /// The keys of the first `W` registers.
+    #[inline(always)]
+    pub fn first_registers<const W: usize>(&self) -> &RoundKeys<R, W> {
+        assert!(W <= N);
+        // SAFETY: the two types are laid out alike, but for fewer registers at the end.
+        unsafe { &*std::ptr::from_ref(self).cast() }
     }
 
     /// Gives each lane the schedule at the start of `schedule(lane)`.
@@ -37,22 +44,29 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         schedule: impl Fn(usize) -> &'k [Block],
     ) {
         self.begin_load(rounds);
-        // Keys are seldom in the nearest cache. In a short loop of their own, the misses overlap.
-        let mut all = [&[Block::ZERO; SCHEDULE]; MAX_LANES];
-        for lane in 0..Blocks::<R, N>::LANES {
-            all[lane] = schedule(hint::hide(lane)).first_chunk().expect("a whole schedule");
-        }
-        for n in 0..N {
-            let lanes = &all[n * R::BLOCKS..][..R::BLOCKS];
-            each_round(
-                rounds,
-                #[inline(always)]
-                |round, slot| {
-                    let key = R::from_fn(token, |i| lanes[i][round]).prepare_key();
-                    // SAFETY: `n` is below `N`, so this is one register of the slot.
-                    unsafe { self.slots[slot].as_mut_ptr().cast::<R>().add(n).write(key) }
-                },
-            );
+        for (n, slots) in self.slots.iter_mut().enumerate() {
+            let mut lanes = [&[Block::ZERO; SCHEDULE]; 4];
+            unroll!(i < R::BLOCKS => {
+                lanes[i] = schedule(hint::hide(n * R::BLOCKS + i)).first_chunk().expect("a schedule");
+            });
+            // The last ten keys have the same slots at every key size, and take wide loads.
+            unrolled!(at in [0 1 2 3 4 5 6 7 8 9] {
+                if at % R::BLOCKS == 0 {
+                    let start = at.min(10 - R::BLOCKS);
+                    let row = |i: usize| Block::flatten(&lanes[i][rounds - 9 + start..]).into();
+                    let keys = R::load_transposed(token, row);
+                    unroll!(j < R::BLOCKS => {
+                        slots[LAST_SLOT - 9 + start + j].write(keys[j].prepare_key());
+                    });
+                }
+            });
+            slots[0].write(R::from_fn(token, |i| lanes[i][0]).pin().prepare_key());
+            if rounds > 10 {
+                for round in 1..hint::hide(rounds) - 9 {
+                    let key = R::from_fn(token, |i| lanes[i][round]).pin();
+                    slots[slot_of(round, rounds)].write(key.prepare_key());
+                }
+            }
         }
         self.end_load(rounds, false);
     }
@@ -67,7 +81,10 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
             rounds,
             #[inline(always)]
             |round, slot| {
-                self.slots[slot].write([R::splat(token, schedule[round]).prepare_key(); N]);
+                let key = R::splat(token, schedule[round]).prepare_key();
+                unroll!(n < N => {
+                    self.slots[n][slot].write(key);
+                });
             },
         );
         self.end_load(rounds, true);
@@ -106,32 +123,17 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         work: impl FnOnce(Cipher<'_, R, N>) -> T,
     ) -> T {
         // Only groups that are short of loads gain from fetching each round key once.
-        if const { N >= 4 && N * M >= 8 && R::BLOCKS < 4 } && self.shared && allowed {
+        if const { N >= 4 && N * M >= 6 && (R::BLOCKS < 4 || M == 1) } && self.shared && allowed {
             work(Cipher::new(self, true))
         } else {
             work(self.cipher())
         }
     }
 
-    /// The part of an encryption that can be done ahead: XORing in round key 0, where that
-    /// is an instruction of its own. Other values may be XORed in before or after it.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn whiten(&self, mut blocks: Blocks<R, N>) -> Blocks<R, N> {
-        unroll!(n < N => {
-            blocks.set_part(n, self.whiten_part(n, Blocks([blocks.0[n]])));
-        });
-        blocks
-    }
-
-    /// [`whiten`](Self::whiten) for register `n` alone.
+    /// See [`Cipher::whiten`].
     #[inline(always)]
-    pub fn whiten_part(&self, n: usize, part: Blocks<R, 1>) -> Blocks<R, 1> {
-        if const { !R::WHITENS_FIRST } {
-            return part;
-        }
-        // SAFETY: slot 0 is always initialised, and zeros make a valid register.
-        let key = unsafe { self.slots[0].assume_init_ref()[n] };
-        (part ^ Blocks([key])).pin()
+    pub fn whiten(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
+        self.cipher().whiten(blocks)
     }
 
     /// Finishes what [`whiten`](Self::whiten) began, with `between` as in
@@ -146,13 +148,6 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
             #[inline(always)]
             |aes| aes.interleave::<Whitened, M>(blocks, between, no_addend),
         )
-    }
-
-    /// `E(block ^ chain)`, where `block` is ready long before `chain`, which then waits for
-    /// one XOR and not two.
-    #[inline(always)]
-    pub fn encrypt_chained(&self, block: Blocks<R, N>, chain: Blocks<R, N>) -> Blocks<R, N> {
-        self.encrypt_whitened([self.whiten(block) ^ chain], |_| {})[0]
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use arrayvec::ArrayVec;
 
-use crate::arch::{Block, KeyMemory, wipe};
+use crate::arch::{Block, KeyMemory, hint, wipe};
 use crate::batch::Config;
 use crate::error::{BatchError, Error, error, require};
 
@@ -109,6 +109,14 @@ impl Secret {
     #[inline(always)]
     pub fn blocks(&self) -> &[Block] {
         &self.blocks
+    }
+
+    /// Starts to fetch `count` blocks from block `at`.
+    #[inline(always)]
+    pub fn prefetch(&self, at: usize, count: usize) {
+        for block in (at..at + count).step_by(4) {
+            hint::prefetch(self.blocks.as_ptr().wrapping_add(block));
+        }
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ pub(crate) mod job;
 pub(crate) mod key;
 pub(crate) mod pieces;
 pub(crate) mod saved_keystream;
+pub(crate) mod view;
 
 pub use config::Config;
 pub use job::Job;

@@ -2,15 +2,13 @@
 //! and nothing else.
 //!
 //! 1. [`sorted`] orders a batch by decreasing length, so that neighbours finish together.
-//! 2. [`runs`] cuts it into groups of as many messages as there are lanes.
+//! 2. The driver cuts it into groups of as many messages as there are lanes.
 //! 3. [`Windows`] cuts a group into stretches in which no lane starts or stops, so that
 //!    the inner loop has no branch per lane.
 
-mod groups;
 mod sort;
 mod windows;
 
-pub(crate) use groups::{Run, Widths, runs};
 pub(crate) use sort::{rank, sorted};
 pub(crate) use windows::Windows;
 

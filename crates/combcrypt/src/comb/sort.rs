@@ -3,9 +3,6 @@
 /// The most items that one sort takes.
 const MOST: usize = 256;
 
-/// Up to here, comparing all pairs beats clearing and summing the counts.
-const FEW: usize = 8;
-
 /// Maps a length to one byte, keeping the order: exactly below 128, and then in eight
 /// steps per doubling up to about eight million.
 #[inline(always)]
@@ -26,22 +23,32 @@ pub(crate) fn sorted<'s, T: Copy>(items: &'s [T], ranks: &[u8], spare: &'s mut [
         return items;
     }
 
-    if items.len() <= FEW {
-        by_comparing(items, ranks, spare);
-    } else {
-        by_counting(items, ranks, spare);
+    // For a burst, comparing all pairs beats clearing and summing the counts.
+    match items.len() {
+        ..=8 => by_comparing::<T, 8>(items, ranks, spare),
+        ..=32 => by_comparing::<T, 32>(items, ranks, spare),
+        _ => by_counting(items, ranks, spare),
     }
     &spare[..items.len()]
 }
 
-/// An item's place is the number of items that come before it.
+/// An item's place is the number of items that come before it. The inner loop compiles to a few
+/// vector instructions.
 #[inline]
-fn by_comparing<T: Copy>(items: &[T], ranks: &[u8], sorted: &mut [T]) {
-    let key =
-        |index: usize| ranks.get(index).map_or(0, |&rank| usize::from(rank) * FEW + FEW - index);
-    let keys: [usize; FEW] = std::array::from_fn(key);
-    for (&item, own) in items.iter().zip(keys) {
-        sorted[keys.iter().filter(|&&other| other > own).count()] = item;
+fn by_comparing<T: Copy, const FEW: usize>(items: &[T], ranks: &[u8], sorted: &mut [T]) {
+    let (mut keys, mut places) = ([0i16; FEW], [0i16; FEW]);
+    for (index, (key, &rank)) in keys.iter_mut().zip(ranks).enumerate() {
+        *key = (usize::from(rank) * FEW + FEW - index) as i16;
+    }
+    for &other in &keys[..items.len()] {
+        // Otherwise the compiler vectorises the outer loop, which is four times slower.
+        let other = std::hint::black_box(other);
+        for (place, key) in places.iter_mut().zip(keys) {
+            *place += i16::from(other > key);
+        }
+    }
+    for (&item, place) in items.iter().zip(places) {
+        sorted[place as usize] = item;
     }
 }
 

@@ -7,7 +7,7 @@ fn order(lens: &[usize]) -> Vec<usize> {
 
 /// The windows of one group, as busy lanes and steps.
 fn windows(lens: &[usize], limit: usize) -> Vec<(Vec<usize>, usize)> {
-    let mut windows = Windows::<16>::EMPTY;
+    let mut windows = Windows::<32>::EMPTY;
     windows.plan(lens.len(), |lane| lens[lane]);
     let mut all = Vec::new();
     while !windows.finished() {
@@ -31,23 +31,19 @@ fn the_published_example_gives_three_windows() {
 }
 
 #[test]
-fn every_block_runs_exactly_once_in_order_and_within_the_cap() {
+fn every_block_runs_exactly_once_and_in_order() {
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let lens = random_lens(&mut rng);
-        let (cap, limit) = (rng.usize(1..20), rng.usize(1..80));
-        let (order, widths) = (order(&lens), Widths { narrow: 8, wide: 16 }.capped(cap));
+        let (cap, limit) = (rng.usize(1..=32), rng.usize(1..80));
         let mut ran = vec![Vec::new(); lens.len()];
-        for run in runs(lens.len(), |at| lens[order[at]], widths) {
-            for group in order[run.messages].chunks(run.lanes) {
-                assert!(group.len() <= cap, "seed {seed}");
-                let group_lens: Vec<_> = group.iter().map(|&message| lens[message]).collect();
-                let mut block = 0;
-                for (lanes, steps) in windows(&group_lens, limit) {
-                    assert!((1..=limit).contains(&steps), "seed {seed}");
-                    lanes.iter().for_each(|&lane| ran[group[lane]].extend(block..block + steps));
-                    block += steps;
-                }
+        for group in order(&lens).chunks(cap) {
+            let group_lens: Vec<_> = group.iter().map(|&message| lens[message]).collect();
+            let mut block = 0;
+            for (lanes, steps) in windows(&group_lens, limit) {
+                assert!((1..=limit).contains(&steps), "seed {seed}");
+                lanes.iter().for_each(|&lane| ran[group[lane]].extend(block..block + steps));
+                block += steps;
             }
         }
         for (ran, len) in ran.into_iter().zip(lens) {
@@ -74,9 +70,14 @@ fn ranks_never_fall_as_lengths_grow() {
 }
 
 #[test]
-fn one_giant_among_small_messages_gets_a_narrow_group() {
-    let len_of = |at| if at == 0 { 10_000 } else { 4 };
-    let plan: Vec<_> = runs(41, len_of, Widths { narrow: 8, wide: 16 }).collect();
-    let expected = [(0..8, 8), (8..40, 16), (40..41, 1)];
-    assert_eq!(plan, expected.map(|(messages, lanes)| Run { messages, lanes }));
+fn the_width_falls_as_the_highest_lanes_finish() {
+    let mut windows = Windows::<16>::EMPTY;
+    windows.plan(4, |lane| [9, 2, 5, 3][lane]);
+    let mut seen = Vec::new();
+    while !windows.finished() {
+        while windows.retire().is_some() {}
+        seen.push((windows.width(), Vec::from_iter(windows.idle(5))));
+        windows.advance(usize::MAX);
+    }
+    assert_eq!(seen, [(4, vec![4]), (4, vec![1, 4]), (3, vec![1, 3, 4]), (1, vec![1, 2, 3, 4])]);
 }

@@ -1,7 +1,7 @@
 //! Cuts one group into windows: stretches of steps in which the same lanes are busy.
 
 /// Low bits of an entry that hold its lane. The rest hold its length.
-const LANE_BITS: u32 = 4;
+const LANE_BITS: u32 = 5;
 
 /// The schedule of one group of at most `LANES` messages.
 ///
@@ -11,18 +11,20 @@ pub(crate) struct Windows<const LANES: usize> {
     /// Longest first. Those before `busy` have not been retired.
     entries: [u64; LANES],
     busy: usize,
+    /// A bit for each of those lanes.
+    mask: u64,
     elapsed: u64,
 }
 
 impl<const LANES: usize> Windows<LANES> {
-    pub const EMPTY: Self = Self { entries: [0; LANES], busy: 0, elapsed: 0 };
+    pub const EMPTY: Self = Self { entries: [0; LANES], busy: 0, mask: 0, elapsed: 0 };
 
     /// Schedules `lanes` lanes, asking `steps_of` once for each, in order. Any lengths
     /// work; decreasing ones are cheapest.
     #[inline(always)]
     pub fn plan(&mut self, lanes: usize, mut steps_of: impl FnMut(usize) -> usize) {
         const { assert!(LANES <= 1 << LANE_BITS) };
-        (self.busy, self.elapsed) = (lanes, 0);
+        (self.busy, self.mask, self.elapsed) = (lanes, (1 << lanes) - 1, 0);
         let entries = &mut self.entries[..lanes];
         let (mut rises, mut previous) = (0, u64::MAX >> 1);
         for lane in 0..lanes {
@@ -38,8 +40,37 @@ impl<const LANES: usize> Windows<LANES> {
 
     /// The lanes that have not been retired.
     #[inline(always)]
-    pub fn busy(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.entries[..self.busy].iter().map(|&entry| lane(entry))
+    pub fn busy(&self) -> impl Iterator<Item = usize> + use<LANES> {
+        lanes_of(self.mask)
+    }
+
+    #[inline(always)]
+    pub fn busy_count(&self) -> usize {
+        self.busy
+    }
+
+    /// Those of the first `lanes` lanes that are not busy.
+    #[inline(always)]
+    pub fn idle(&self, lanes: usize) -> impl Iterator<Item = usize> + use<LANES> {
+        lanes_of(!self.mask & ((1 << lanes) - 1))
+    }
+
+    /// One more than the highest busy lane.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        (u64::BITS - self.mask.leading_zeros()) as usize
+    }
+
+    /// Whether all busy lanes have the same number of steps.
+    #[inline(always)]
+    pub fn is_level(&self) -> bool {
+        self.entries[0] >> LANE_BITS == self.entries[self.busy - 1] >> LANE_BITS
+    }
+
+    /// The steps of the longest lane.
+    #[inline(always)]
+    pub fn longest(&self) -> usize {
+        (self.entries[0] >> LANE_BITS) as usize
     }
 
     /// Whether every lane has run all its steps.
@@ -56,6 +87,7 @@ impl<const LANES: usize> Windows<LANES> {
             return None;
         }
         self.busy -= 1;
+        self.mask &= !(1 << lane(shortest));
         Some(lane(shortest))
     }
 
@@ -72,6 +104,15 @@ impl<const LANES: usize> Windows<LANES> {
 #[inline(always)]
 fn lane(entry: u64) -> usize {
     (entry % (1 << LANE_BITS)) as usize
+}
+
+#[inline(always)]
+fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then_some(lane(mask.trailing_zeros().into()))?;
+        mask &= mask - 1;
+        Some(lane)
+    })
 }
 
 /// An insertion sort, inlined because a call would spill the driver's vectors.

@@ -2,6 +2,7 @@
 
 use super::{AES_128_CTR, Algorithm, Directions};
 use crate::arch::Block;
+use crate::batch::view::AeadJob;
 use crate::batch::{Config, Job};
 use crate::declare::declare_constants;
 use crate::drive::across::Across;
@@ -34,7 +35,7 @@ fn apply(jobs: &mut [Job<'_>], config: &Config) {
 
 /// The block A1: the width of the count less one, the nonce, and the count 1.
 fn first_counter(job: &Job<'_>) -> Result<Block, Error> {
-    Ccm::<false>::check(job)?;
+    Ccm::<false>::check(AeadJob::of(job))?;
     let flags = 14 - job.nonce.len() as u128;
     Ok(Block::from_le(flags | job.nonce.padded_le() << 8) | Block::from_be(1))
 }

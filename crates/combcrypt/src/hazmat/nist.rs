@@ -4,6 +4,7 @@ use super::{Algorithm, Directions, NonceKind};
 use crate::arch::Bytes;
 use crate::batch::key::Secret;
 use crate::batch::pieces::{self, Progress};
+use crate::batch::view::CipherJob;
 use crate::declare::declare_constants;
 use crate::drive::across::{Across, across};
 use crate::drive::along::{Untagged, along};
@@ -66,7 +67,13 @@ const fn ecb(name: &'static str, len: usize) -> Algorithm {
 }
 
 const fn cbc(name: &'static str, len: usize) -> Algorithm {
-    block_mode!(name, len, cbc::Encrypt::check, across::<cbc::Encrypt>, along::<cbc::Decrypt>)
+    block_mode!(
+        name,
+        len,
+        |job| cbc::Encrypt::check(CipherJob::of(job)),
+        across::<cbc::Encrypt>,
+        along::<cbc::Decrypt>
+    )
 }
 
 const fn cfb(name: &'static str, len: usize) -> Algorithm {

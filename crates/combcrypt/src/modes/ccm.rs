@@ -1,13 +1,14 @@
 //! CCM (NIST SP 800-38C): a CBC-MAC of the plaintext, and counter mode, in one pass.
 //!
-//! Each step puts one block through the MAC and, beside it, makes the keystream for the
-//! next. Decryption needs that order, and encryption does not mind it.
+//! Step `j` makes two AES calls in each lane: the MAC's for block `j - 1`, and the keystream for
+//! block `j + 1`. Neither needs block `j`, so that is loaded, XORed and stored among their rounds.
+//! The MAC's state is therefore *pending*: the input of its next AES call.
 
 use super::forward_key;
-use crate::arch::{Block, Blocks, Register, RoundKeys, place};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Cipher, Position, Register, RoundKeys, Whitened, Width, place};
 use crate::batch::key::KeySpec;
-use crate::drive::across::{Across, Group};
+use crate::batch::view::{Aead, AeadJob};
+use crate::drive::across::{Across, Group, Step};
 use crate::error::{Error, require};
 
 pub(crate) const fn key(len: usize) -> KeySpec {
@@ -20,11 +21,13 @@ pub(crate) const fn key(len: usize) -> KeySpec {
 pub(crate) struct Ccm<const OPEN: bool, const CHAINED: bool = false>;
 
 impl<const OPEN: bool, const CHAINED: bool> Across for Ccm<OPEN, CHAINED> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let (nonce, len) = (job.nonce.len(), job.message_len::<CHAINED>());
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let (nonce, len) = (job.nonce().len(), job.message_len::<CHAINED>());
         require!(
             matches!(nonce, 7..=13),
             NonceLength,
@@ -41,7 +44,7 @@ impl<const OPEN: bool, const CHAINED: bool> Across for Ccm<OPEN, CHAINED> {
     }
 
     #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
+    fn steps(job: &AeadJob<'_>) -> usize {
         job.message_len::<CHAINED>() / 16
     }
 
@@ -51,32 +54,22 @@ impl<const OPEN: bool, const CHAINED: bool> Across for Ccm<OPEN, CHAINED> {
             #[inline(always)]
             |job| header::<R>(group.token, job, job.message_len::<CHAINED>()),
         );
-        let [mac, tag_mask] = aes.encrypt_all([b0, counter_block]);
-
         let first_counter = counter_block ^ group.splat(Block::from_be(1));
-        let [with_aad, keystream] = aes.encrypt_all([first_aad ^ mac, first_counter]);
-        let mut mac = has_aad.select(with_aad, mac);
-        if group.any(|job| job.aad.len() > 14) {
-            mac = absorb_further_aad(group, aes, mac);
+        let [mac, keystream] = aes.encrypt_all([b0, first_counter]);
+        let mut pending = has_aad.select(first_aad ^ mac, b0);
+        if group.any(|job| job.aad().len() > 14) {
+            pending = absorb_further_aad(group, aes, pending);
         }
 
-        // All lanes are at the same block, so one register counts for them all.
-        let mut count = Blocks::<R, 1>::splat(group.token, Block::from_le(1));
-        let counter_block = aes.whiten(counter_block);
-        let [mut mac, keystream] = group.each_message_step::<CHAINED, 2>(
-            [mac, keystream],
-            #[inline(always)]
-            |[mac, keystream], step| {
-                let [input] = step.load();
-                let output = input ^ *keystream;
-                step.store([output]);
-                let plaintext = aes.whiten(if OPEN { output } else { input });
-                count = count.add64(count.constant(1));
-                let counter = counter_block ^ Blocks::join([count.reverse_bytes(); N]);
-                [*mac, *keystream] = aes.encrypt_whitened([plaintext ^ *mac, counter], |_| {});
-            },
-        );
+        let state = [aes.whiten(pending), keystream, first_counter.reverse_bytes()];
+        let [pending, keystream, _] = if const { CHAINED } {
+            group.chain_segments::<Self, 3>(aes, state)
+        } else {
+            group.chain::<Self, 3, true>(aes, AeadJob::span, state)
+        };
 
+        let [mut mac, tag_mask] =
+            aes.cipher().encrypt_whitened([pending, aes.whiten(counter_block)]);
         if let Some(tail) = group.message_tail::<CHAINED>() {
             let output = tail.bytes ^ keystream;
             let plaintext = if OPEN { tail.trim(output) } else { tail.bytes };
@@ -87,19 +80,62 @@ impl<const OPEN: bool, const CHAINED: bool> Across for Ccm<OPEN, CHAINED> {
     }
 }
 
+impl<const OPEN: bool, const CHAINED: bool> Step<3> for Ccm<OPEN, CHAINED> {
+    const CALLS: usize = 2;
+
+    /// `counter` is the counter block behind `keystream`, as a little-endian number. The limit on
+    /// a message's length keeps it from carrying out of its field.
+    #[inline(always)]
+    fn steps<R: Register, const N: usize, const WRITE: bool>(
+        aes: Cipher<'_, R, N>,
+        [pending, keystream, counter]: &mut [Blocks<R, N>; 3],
+        window: Position<'_, R, N, 1, WRITE>,
+    ) {
+        assert!(N <= 4);
+        // All lanes take the same number of steps in a window, so one register counts for them all.
+        let mut count = Blocks::<R, 1>::splat(counter.token(), Block::ZERO);
+        window.each_step(
+            #[inline(always)]
+            |block| {
+                count = count.add64(count.constant(1));
+                let next = aes.whiten(counter.add64(Blocks::join([count; N])).reverse_bytes());
+                let mut plaintext = *keystream;
+                let [mac, next_keystream] = aes.interleave::<Whitened, 2>(
+                    [*pending, next],
+                    #[inline(always)]
+                    |round| {
+                        if round % 2 == 1 && round / 2 < N {
+                            let n = round / 2;
+                            let input = block.load_part(0, n).pin();
+                            let output = input ^ keystream.part(n);
+                            block.store_part(0, n, output);
+                            plaintext
+                                .set_part(n, aes.whiten_part(n, if OPEN { output } else { input }));
+                        }
+                    },
+                    |_, _| None,
+                );
+                (*pending, *keystream) = (mac ^ plaintext, next_keystream);
+            },
+        );
+        *counter = counter.add64(Blocks::join([count; N]));
+    }
+}
+
 /// Counter block 0, the block B0, the first block of associated data, and a mask that
 /// says whether there is one.
 #[inline(always)]
-fn header<R: Register>(token: R::Token, job: &Job<'_>, len: usize) -> [Block; 4] {
-    let has_aad = !job.aad.is_empty();
-    let counter = place::<R>(token, job.nonce, 1) | Block::from_le((14 - job.nonce.len()) as u128);
-    let flags = u64::from(has_aad) << 6 | (job.key.tag_len() as u64 - 2) << 2;
+fn header<R: Register>(token: R::Token, job: &AeadJob<'_>, len: usize) -> [Block; 4] {
+    let has_aad = !job.aad().is_empty();
+    let counter =
+        place::<R>(token, job.nonce(), 1) | Block::from_le((14 - job.nonce().len()) as u128);
+    let flags = u64::from(has_aad) << 6 | (job.key().tag_len() as u64 - 2) << 2;
     let flags_and_len = u128::from((len as u64).swap_bytes()) << 64 | u128::from(flags);
-    let first_aad = match job.aad.len() {
+    let first_aad = match job.aad().len() {
         len @ ..0xff00 => {
-            place::<R>(token, job.aad, 2) | Block::from_le((len as u16).swap_bytes().into())
+            place::<R>(token, job.aad(), 2) | Block::from_le((len as u16).swap_bytes().into())
         }
-        len => Block::from_le(long_first_aad(len as u64, job.aad.padded_le())),
+        len => Block::from_le(long_first_aad(len as u64, job.aad().padded_le())),
     };
     [counter, counter | Block::from_le(flags_and_len), first_aad, Block::mask(has_aad)]
 }
@@ -128,17 +164,17 @@ fn long_first_aad(len: u64, start: u128) -> u128 {
 fn absorb_further_aad<'a, R: Register, const N: usize>(
     group: Group<'_, 'a, R, N>,
     aes: &RoundKeys<R, N>,
-    mac: Blocks<R, N>,
+    pending: Blocks<R, N>,
 ) -> Blocks<R, N> {
-    let further = |job: &Job<'a>| job.aad.skip(16 - length_field(job.aad.len() as u64));
-    let [mac] = group.absorb(
+    let further = |job: &AeadJob<'a>| job.aad().skip(16 - length_field(job.aad().len() as u64));
+    let [pending] = group.absorb(
         further,
-        [mac],
+        [pending],
         #[inline(always)]
-        |[mac], block| *mac = aes.encrypt(block ^ *mac),
+        |[pending], block| *pending = aes.encrypt(*pending) ^ block,
     );
     let tail = group.tail(further);
-    tail.present().select(aes.encrypt(tail.bytes ^ mac), mac)
+    tail.present().select(aes.encrypt(pending) ^ tail.bytes, pending)
 }
 
 #[cfg(test)]

@@ -4,26 +4,50 @@
 //! Encryption is one chain per message. Decryption knows every AES input up front.
 
 use super::check_iv;
-use crate::arch::{Blocks, OneKey, Register, RoundKeys};
+use crate::arch::{Blocks, Cipher, OneKey, Position, Register, RoundKeys, Width};
 use crate::batch::Job;
-use crate::drive::across::{Across, Group};
+use crate::batch::view::{self, CipherJob};
+use crate::drive::across::{Across, Group, Step};
 use crate::drive::along::{Input, Untagged};
 use crate::error::Error;
 
 pub(crate) struct Encrypt;
 
 impl Across for Encrypt {
+    type Kind = view::Cipher;
+
+    const WIDTH: Width = Width::Narrowing;
+
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
         check_iv(job)
     }
 
     #[inline(always)]
-    fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        group.apply_feedback(
-            aes,
+    fn run<R: Register, const N: usize>(
+        group: Group<'_, '_, R, N, view::Cipher>,
+        aes: &RoundKeys<R, N>,
+    ) {
+        let [last] = group.chain::<Self, 1, true>(aes, CipherJob::span, [group.iv()]);
+        group.suspend(last);
+        group.encrypt_tail(aes, last);
+    }
+}
+
+impl Step<1> for Encrypt {
+    /// `C[j] = P[j] ^ E(C[j-1])`.
+    #[inline(always)]
+    fn steps<R: Register, const N: usize, const WRITE: bool>(
+        aes: Cipher<'_, R, N>,
+        [previous]: &mut [Blocks<R, N>; 1],
+        window: Position<'_, R, N, 1, WRITE>,
+    ) {
+        window.each_step(
             #[inline(always)]
-            |_keystream, ciphertext| ciphertext,
+            |block| {
+                *previous = block.xor(aes.encrypt(*previous));
+                block.store([*previous]);
+            },
         );
     }
 }
@@ -35,7 +59,7 @@ impl Untagged for Decrypt {
 
     #[inline(always)]
     fn check(job: &Job<'_>) -> Result<(), Error> {
-        Encrypt::check(job)
+        Encrypt::check(CipherJob::of(job))
     }
 
     #[inline(always)]

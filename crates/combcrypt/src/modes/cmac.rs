@@ -1,10 +1,14 @@
 //! CMAC (NIST SP 800-38B): a CBC-MAC whose last block is masked by one of two subkeys.
 
+use super::cbc;
 use crate::aes::gf;
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, shift_down};
+use crate::arch::{
+    Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, Width, shift_down,
+};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Mac, MacJob};
 use crate::batch::{Config, Job, pieces};
-use crate::drive::across::{self, Across, Group, Joined, Tail};
+use crate::drive::across::{self, Across, Group, Joined};
 use crate::error::{Error, require};
 
 /// The subkeys for a last block that is whole, and for one that is padded.
@@ -40,47 +44,53 @@ fn leading_len(len: usize) -> usize {
 }
 
 impl Across for Cmac {
+    type Kind = Mac;
+
+    const WIDTH: Width = Width::Narrowing;
+
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &MacJob<'_>) -> Result<(), Error> {
         job.check_tag_len()
     }
 
     #[inline(always)]
-    fn steps(job: &Job<'_>) -> usize {
-        job.input.len().saturating_sub(1) / 16
+    fn steps(job: &MacJob<'_>) -> usize {
+        job.input().len().saturating_sub(1) / 16
     }
 
     #[inline(always)]
-    fn is_unusual(job: &Job<'_>) -> bool {
-        job.has_extra() | !job.aad.is_empty()
+    fn is_unusual(job: &MacJob<'_>) -> bool {
+        job.has_extra() | !job.prefix().is_empty()
     }
 
     #[inline(always)]
-    fn run<'a, R: Register, const N: usize>(group: Group<'_, 'a, R, N>, aes: &RoundKeys<R, N>) {
+    fn run<'a, R: Register, const N: usize>(
+        group: Group<'_, 'a, R, N, Mac>,
+        aes: &RoundKeys<R, N>,
+    ) {
         let (mut mac, last);
         if group.extras {
             mac = group.gather(|job| job.progress().map_or(Block::ZERO, |p| p.chain[0].get()));
-            let leading = |job: &Job<'_>| leading_len(Joined::message(job).len());
+            let leading = |job: &MacJob<'_>| leading_len(Joined::message(job).len());
             [mac] = group.absorb_joined(
                 Joined::message,
                 leading,
                 [mac],
                 #[inline(always)]
                 |[mac], block| {
-                    *mac = aes.encrypt_chained(block, *mac);
+                    *mac = aes.encrypt_whitened([aes.whiten(block) ^ *mac], |_| {})[0];
                 },
             );
             group.suspend(mac);
             last = last_block(group, Joined::message);
         } else {
             // The same for bare messages, where most of the above folds away.
-
-            let leading = |job: &Job<'a>| Span {
-                input: job.input.take(leading_len(job.input.len())),
-                ..job.span()
+            let leading = |job: &MacJob<'a>| Span {
+                input: job.input().take(leading_len(job.input().len())),
+                output: Output::EMPTY,
             };
-            mac = group.cbc_chain::<false>(aes, leading, group.splat(Block::ZERO));
-            last = last_block(group, |job| Joined([Bytes::EMPTY, job.input, Bytes::EMPTY]));
+            mac = cbc::chain::<R, N, false, _>(group, aes, leading, group.splat(Block::ZERO));
+            last = last_block(group, |job| Joined([Bytes::EMPTY, job.input(), Bytes::EMPTY]));
         }
         group.deliver_tags(aes.encrypt(last ^ mac));
     }
@@ -89,16 +99,26 @@ impl Across for Cmac {
 /// The last block of each message, padded and masked with its subkey.
 #[inline(always)]
 fn last_block<'a, R: Register, const N: usize>(
-    group: Group<'_, 'a, R, N>,
-    message: impl Fn(&Job<'a>) -> Joined<'a>,
+    group: Group<'_, 'a, R, N, Mac>,
+    message: impl Fn(&MacJob<'a>) -> Joined<'a>,
 ) -> Blocks<R, N> {
-    let [end, control, subkey] = group.gather_all(
+    group.gather(
         #[inline(always)]
         |job| {
             let message = message(job);
             let len = message.len() - leading_len(message.len());
-            [message.last_block(), shift_down(len), job.key.blocks()[K2 - len / 16]]
+            let block = |block| Blocks::<R, 1>::splat(group.token, block);
+            let bytes = block(message.last_block()).shuffle(block(shift_down(len)));
+            bytes.first()
+                ^ Bytes::from(&PADDING[..]).block(16 - len)
+                ^ job.key().blocks()[K2 - len / 16]
         },
-    );
-    Tail::new(end, control).padded() ^ subkey
+    )
 }
+
+/// The 16 bytes at `16 - len` pad a last block of `len` bytes.
+static PADDING: [u8; 32] = {
+    let mut table = [0; 32];
+    table[16] = 0x80;
+    table
+};

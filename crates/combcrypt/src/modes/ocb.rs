@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::offsets::{self, Offsets, TABLE_END};
 use super::xex;
 use crate::aes::gf;
-use crate::arch::{Block, Blocks, Bytes, OneKey, Paced, Register, SCHEDULE};
+use crate::arch::{Block, Blocks, Bytes, Paced, Register, SCHEDULE};
 use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
 use crate::drive::along::{Along, SHORT, encrypt_pair, first_bytes, last_bytes, marker, schedule};

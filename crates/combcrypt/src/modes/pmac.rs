@@ -7,6 +7,7 @@ use super::offsets::{self, Offsets, TABLE_END};
 use crate::aes::gf;
 use crate::arch::{Block, Blocks, OneKey, Register};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::MacJob;
 use crate::batch::{Config, Job, pieces};
 use crate::drive::across::Joined;
 use crate::drive::along::{Along, along, last_bytes, marker, schedule};
@@ -58,7 +59,7 @@ impl Along for Pmac {
         (): (),
         _: &[&Job<'_>],
     ) {
-        let (aes, message) = (&schedule::<R>(token, job, 0), Joined::message(job));
+        let (aes, message) = (&schedule::<R>(token, job, 0), Joined::message(MacJob::of(job)));
         let mut offsets = Offsets::new(token, job.key, Block::ZERO);
         // The last block has 1 to 16 bytes, unless the message is empty.
         let leading = message.len().saturating_sub(1) / 16 * 16;
@@ -85,7 +86,7 @@ fn absorb_parts<R: Register, const N: usize>(
     job: &Job<'_>,
     end: usize,
 ) -> Block {
-    let (message, lanes) = (Joined::message(job), Blocks::<R, N>::LANES);
+    let (message, lanes) = (Joined::message(MacJob::of(job)), Blocks::<R, N>::LANES);
     // `idle` lanes of the first step belong to earlier pieces.
     let (mut earlier, mut idle) = (Block::ZERO, 0);
     if let Some(progress) = job.progress() {

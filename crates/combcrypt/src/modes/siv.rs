@@ -3,13 +3,14 @@
 //!
 //! S2V runs across a group. Counter mode is a second pass, since it needs V.
 
-use super::half_key_len;
-use super::synthetic_iv::{Counting, apply_counter_mode, given_tag};
+use super::synthetic_iv::{Counting, apply_counter_mode};
+use super::{cbc, half_key_len};
 use crate::aes::gf::{self, Order, Plain};
-use crate::arch::{Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, shift_down};
-use crate::batch::Job;
-use crate::batch::job::Extra;
+use crate::arch::{
+    Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, Width, shift_down,
+};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Bulk, Group};
 use crate::error::{Error, require};
 
@@ -46,11 +47,14 @@ fn expand(setup: &mut Setup<'_, '_>) {
 pub(crate) struct Siv<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for Siv<OPEN> {
+    type Kind = Aead;
+
     const SCHEDULE: usize = MAC_KEY;
+    const WIDTH: Width = Width::Narrowing;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        if let Extra::Strings(strings) = job.extra {
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        if let Some(strings) = job.strings() {
             let count = strings.len();
             require!(
                 count <= 126,
@@ -67,11 +71,11 @@ impl<const OPEN: bool> Across for Siv<OPEN> {
         let s2v = S2v { group, aes, k1: group.key_block(K1), k2: group.key_block(K2) };
         let header = s2v.strings();
         let v = if OPEN {
-            let given = group.gather(given_tag);
+            let given = group.gather(AeadJob::given_tag);
             count(group, given);
-            s2v.finish(header, |job| job.output.as_bytes().take(job.input.len()))
+            s2v.finish(header, |job| job.output().as_bytes().take(job.input().len()))
         } else {
-            let v = s2v.finish(header, |job| job.input);
+            let v = s2v.finish(header, |job| job.input());
             count(group, v);
             v
         };
@@ -89,14 +93,14 @@ struct Counter;
 
 impl Bulk<1> for Counter {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
-        !job.input.is_empty()
+    fn applies(job: &AeadJob<'_>) -> bool {
+        !job.input().is_empty()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         aes: &RoundKeys<R, 1>,
         [first]: [&mut Block; 1],
     ) {
@@ -121,12 +125,15 @@ impl Counting for Counter {
 
 /// String `index` of a job, if it has one. Of `aad` and `nonce`, an empty one is left out.
 #[inline(always)]
-fn string<'a>(job: &Job<'a>, index: usize) -> Option<Bytes<'a>> {
-    match job.extra {
-        Extra::Strings(strings) => strings.get(index).map(|&string| string.into()),
+fn string<'a>(job: &AeadJob<'a>, index: usize) -> Option<Bytes<'a>> {
+    match job.strings() {
+        Some(strings) => strings.get(index).map(|&string| string.into()),
         _ => {
-            let (first, second) =
-                if job.aad.is_empty() { (job.nonce, job.aad) } else { (job.aad, job.nonce) };
+            let (first, second) = if job.aad().is_empty() {
+                (job.nonce(), job.aad())
+            } else {
+                (job.aad(), job.nonce())
+            };
             [first, second].get(index).copied().filter(|string| !string.is_empty())
         }
     }
@@ -147,9 +154,17 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
         // The CMAC of a block of zeros.
         let mut d = self.aes.encrypt(self.k1);
         while group.any(|job| string(job, index).is_some()) {
-            let bytes = |job: &Job<'a>| string(job, index).unwrap_or(Bytes::EMPTY);
-            let leading_len = |job: &Job<'a>| bytes(job).len().saturating_sub(1) / 16 * 16;
-            let mac = self.chain(|job| bytes(job).take(leading_len(job)));
+            let bytes = |job: &AeadJob<'a>| string(job, index).unwrap_or(Bytes::EMPTY);
+            let leading_len = |job: &AeadJob<'a>| bytes(job).len().saturating_sub(1) / 16 * 16;
+            let mut mac = d.constant(0);
+            if group.any(|job| bytes(job).len() > 16) {
+                [mac] = group.absorb(
+                    |job| bytes(job).take(leading_len(job)),
+                    [mac],
+                    #[inline(always)]
+                    |[mac], block| *mac = self.aes.encrypt(block ^ *mac),
+                );
+            }
             let last = group.tail_of(
                 #[inline(always)]
                 |job| (bytes(job).last_block(), bytes(job).len() - leading_len(job)),
@@ -165,13 +180,21 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
     /// V: the CMAC of the plaintext with D added to its last 16 bytes or, if it has fewer,
     /// of the padded plaintext plus twice D.
     #[inline(always)]
-    fn finish(&self, d: Blocks<R, N>, plaintext: impl Fn(&Job<'a>) -> Bytes<'a>) -> Blocks<R, N> {
-        let mac = self.chain(|job| plaintext(job).take(job.input.len().saturating_sub(16)));
+    fn finish(
+        &self,
+        d: Blocks<R, N>,
+        plaintext: impl Fn(&AeadJob<'a>) -> Bytes<'a>,
+    ) -> Blocks<R, N> {
+        let leading = |job: &AeadJob<'a>| Span {
+            input: plaintext(job).take(job.input().len().saturating_sub(16)),
+            output: Output::EMPTY,
+        };
+        let mac = cbc::chain::<R, N, false, _>(self.group, self.aes, leading, d.constant(0));
         // D straddles the last whole block and the tail.
         let [block, into_block, into_tail, long] = self.group.gather_all(
             #[inline(always)]
             |job| {
-                let len = job.input.len();
+                let len = job.input().len();
                 let block =
                     if len >= 16 { plaintext(job).block(len / 16 * 16 - 16) } else { Block::ZERO };
                 [block, shift_down(16 - len % 16), shift_down(len % 16), Block::mask(len >= 16)]
@@ -182,17 +205,6 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
         let straddled = self.aes.encrypt(block) ^ tail.padded() ^ d.shuffle(into_tail) ^ self.k2;
         let last = tail.present().select(straddled, block ^ self.k1);
         self.aes.encrypt(long.select(last, tail.padded() ^ double(d) ^ self.k1))
-    }
-
-    /// The CBC-MAC of the whole blocks of `bytes(job)`.
-    #[inline(always)]
-    fn chain(&self, bytes: impl Fn(&Job<'a>) -> Bytes<'a>) -> Blocks<R, N> {
-        let zero = self.k1.constant(0);
-        if !self.group.any(|job| bytes(job).len() >= 16) {
-            return zero;
-        }
-        let span = |job: &Job<'a>| Span { input: bytes(job), output: Output::EMPTY };
-        self.group.cbc_chain::<false>(self.aes, span, zero)
     }
 }
 

@@ -13,6 +13,7 @@ mod edges;
 mod examples;
 mod keys;
 mod oracles;
+mod pages;
 mod pieces;
 mod seek;
 mod siv_strings;

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use crate::arch::register::entry_point;
-use crate::arch::{Block, Features, Kernel, Register};
+use crate::arch::{Block, Bytes, Features, Kernel, Register};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Token(pub(super) ());
@@ -64,6 +64,17 @@ impl Register for Vaes256 {
                 _ => _mm256_extracti128_si256::<1>(self.0),
             }
         })
+    }
+
+    #[inline(always)]
+    fn load_transposed<'r>(token: Token, row: impl Fn(usize) -> Bytes<'r>) -> [Self; 4] {
+        // Pinned, or the compiler would go back to twice as many narrow loads.
+        let (a, b) = (Self::load(token, row(0)).pin().0, Self::load(token, row(1)).pin().0);
+        // SAFETY: the token proves the instruction.
+        let (first, second) = unsafe {
+            (_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b))
+        };
+        [Self(first).pin(), Self(second).pin(), Self(a), Self(b)]
     }
 
     super::same_at_every_width! {

@@ -75,6 +75,24 @@ impl Register for Vaes512 {
         })
     }
 
+    #[inline(always)]
+    fn load_transposed<'r>(token: Token, row: impl Fn(usize) -> Bytes<'r>) -> [Self; 4] {
+        let (a, b) = (Self::load(token, row(0)).0, Self::load(token, row(1)).0);
+        let (c, d) = (Self::load(token, row(2)).0, Self::load(token, row(3)).0);
+        // SAFETY: the token proves the instruction.
+        unsafe {
+            // First the low and the high halves of two rows, then their even and odd blocks.
+            let low = (_mm512_shuffle_i64x2::<0x44>(a, b), _mm512_shuffle_i64x2::<0x44>(c, d));
+            let high = (_mm512_shuffle_i64x2::<0xee>(a, b), _mm512_shuffle_i64x2::<0xee>(c, d));
+            [
+                Self(_mm512_shuffle_i64x2::<0x88>(low.0, low.1)),
+                Self(_mm512_shuffle_i64x2::<0xdd>(low.0, low.1)),
+                Self(_mm512_shuffle_i64x2::<0x88>(high.0, high.1)),
+                Self(_mm512_shuffle_i64x2::<0xdd>(high.0, high.1)),
+            ]
+        }
+    }
+
     const MASKED: bool = true;
 
     #[inline(always)]

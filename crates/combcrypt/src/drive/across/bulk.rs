@@ -6,7 +6,7 @@
 
 use super::Group;
 use crate::arch::{Block, Blocks, Kernel, Register, RoundKeys};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::drive::along::Schedule;
 
 /// A multiple of every back end's width, in bytes.
@@ -19,21 +19,21 @@ pub(crate) trait Bulk<const S: usize> {
 
     /// Whether [`run`](Self::run) has anything to do for this job.
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
-        job.input.len() >= CHUNK
+    fn applies(job: &AeadJob<'_>) -> bool {
+        job.input().len() >= CHUNK
     }
 
     /// Must be `#[inline(always)]`. `aes` has the job's key in every lane.
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         aes: &RoundKeys<R, 1>,
         state: [&mut Block; S],
     );
 }
 
 struct Messages<'g, 'a, const S: usize> {
-    jobs: &'g [&'g Job<'a>],
+    jobs: &'g [&'g AeadJob<'a>],
     /// For each block of state, its value in each lane.
     states: [&'g mut [Block]; S],
 }
@@ -45,7 +45,7 @@ impl<K: Bulk<S>, const S: usize> Kernel<Messages<'_, '_, S>> for K {
         for (lane, job) in bulk.jobs.iter().enumerate() {
             if K::applies(job) {
                 let state = bulk.states.each_mut().map(|lanes| &mut lanes[lane]);
-                K::run::<R, N>(token, job, schedule.of(token, job.key), state);
+                K::run::<R, N>(token, job, schedule.of(token, job.key()), state);
             }
         }
     }

@@ -1,9 +1,7 @@
 //! The jobs that share the lanes, and the ways in which a mode reaches their bytes.
 
-use crate::arch::{
-    AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, Step, hint, walk,
-};
-use crate::batch::Job;
+use crate::arch::{AesUnit, Block, Blocks, Bytes, Output, Register, RoundKeys, Span, hint, walk};
+use crate::batch::view::{Aead, Authenticates, Cipher, Encrypts, Streams, View};
 
 #[cfg(test)]
 thread_local! {
@@ -14,8 +12,7 @@ thread_local! {
 /// One job per lane. Lanes beyond the last job are idle, and hold meaningless values.
 ///
 /// Closures that take vectors must be `#[inline(always)]`.
-#[derive(Clone, Copy)]
-pub(crate) struct Group<'g, 'a, R: Register, const N: usize> {
+pub(crate) struct Group<'g, 'a, R: Register, const N: usize, K = Aead> {
     pub token: R::Token,
     pub(super) unit: AesUnit,
     /// False only if no job has an [`Extra`](crate::batch::job::Extra) or is otherwise
@@ -24,17 +21,26 @@ pub(crate) struct Group<'g, 'a, R: Register, const N: usize> {
     /// Whether all jobs have the same key.
     pub one_key: bool,
     /// At least one, and no more than there are lanes.
-    pub jobs: &'g [&'g Job<'a>],
+    pub jobs: &'g [&'g View<'a, K>],
 }
 
-impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
+impl<R: Register, const N: usize, K> Copy for Group<'_, '_, R, N, K> {}
+
+impl<R: Register, const N: usize, K> Clone for Group<'_, '_, R, N, K> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<'g, 'a, R: Register, const N: usize, K> Group<'g, 'a, R, N, K> {
     #[inline(always)]
     pub(super) fn new(
         token: R::Token,
         unit: AesUnit,
         extras: bool,
         one_key: bool,
-        jobs: &'g [&'g Job<'a>],
+        jobs: &'g [&'g View<'a, K>],
     ) -> Self {
         assert!(!jobs.is_empty() && jobs.len() <= Blocks::<R, N>::LANES);
         #[cfg(test)]
@@ -46,11 +52,11 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
     #[inline(always)]
     pub fn load_keys(self, aes: &mut RoundKeys<R, N>, at: usize) {
         if self.one_key {
-            let key = self.jobs[0].key;
+            let key = self.jobs[0].key();
             return aes.load_shared(self.token, key.rounds(), &key.blocks()[at..]);
         }
         let job = |lane: usize| self.jobs.get(lane).unwrap_or(&self.jobs[0]);
-        aes.load(self.token, self.jobs[0].key.rounds(), |lane| &job(lane).key.blocks()[at..]);
+        aes.load(self.token, self.jobs[0].key().rounds(), |lane| &job(lane).key().blocks()[at..]);
     }
 
     #[inline(always)]
@@ -61,21 +67,21 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
     /// The jobs, for a loop that must stay scalar. On AVX-512 the compiler would fetch
     /// their fields with gather instructions, which are slower.
     #[inline(always)]
-    pub fn each_job(self) -> impl Iterator<Item = &'g Job<'a>> {
+    pub fn each_job(self) -> impl Iterator<Item = &'g View<'a, K>> {
         self.jobs.iter().map(|job| hint::opaque(*job))
     }
 
     #[inline(always)]
-    pub fn any(self, holds: impl Fn(&Job<'a>) -> bool) -> bool {
+    pub fn any(self, holds: impl Fn(&View<'a, K>) -> bool) -> bool {
         self.each_job().any(holds)
     }
 
-    /// `K` blocks from each job, in one loop over the jobs.
+    /// `M` blocks from each job, in one loop over the jobs.
     #[inline(always)]
-    pub fn gather_all<const K: usize>(
+    pub fn gather_all<const M: usize>(
         self,
-        mut blocks: impl FnMut(&Job<'a>) -> [Block; K],
-    ) -> [Blocks<R, N>; K] {
+        mut blocks: impl FnMut(&View<'a, K>) -> [Block; M],
+    ) -> [Blocks<R, N>; M] {
         Blocks::gather(
             self.token,
             self.jobs,
@@ -86,7 +92,7 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
 
     /// One block from each job.
     #[inline(always)]
-    pub fn gather(self, mut block: impl FnMut(&Job<'a>) -> Block) -> Blocks<R, N> {
+    pub fn gather(self, mut block: impl FnMut(&View<'a, K>) -> Block) -> Blocks<R, N> {
         self.gather_all(
             #[inline(always)]
             |job| [block(job)],
@@ -97,120 +103,30 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
     #[inline(always)]
     pub fn key_block(self, at: usize) -> Blocks<R, N> {
         if self.one_key {
-            return self.splat(self.jobs[0].key.blocks()[at]);
+            return self.splat(self.jobs[0].key().blocks()[at]);
         }
-        self.gather(|job| job.key.blocks()[at])
+        self.gather(|job| job.key().blocks()[at])
     }
 
     /// All ones in the lanes whose job meets a public condition.
     #[inline(always)]
-    pub fn mask(self, holds: impl Fn(&Job<'a>) -> bool) -> Blocks<R, N> {
+    pub fn mask(self, holds: impl Fn(&View<'a, K>) -> bool) -> Blocks<R, N> {
         self.gather(|job| Block::mask(holds(job)))
     }
 
     /// Hands each job its lane's block.
     #[inline(always)]
-    pub fn scatter(self, vector: Blocks<R, N>, mut each: impl FnMut(&Job<'a>, &Block)) {
+    pub fn scatter(self, vector: Blocks<R, N>, mut each: impl FnMut(&View<'a, K>, &Block)) {
         for (job, block) in self.each_job().zip(vector.as_blocks()) {
             each(job, block);
         }
-    }
-
-    /// Writes or checks each job's tag.
-    #[inline(always)]
-    pub fn deliver_tags(self, tags: Blocks<R, N>) {
-        self.scatter(
-            tags,
-            #[inline(always)]
-            |job, tag| job.deliver_tag(std::slice::from_ref(tag)),
-        );
-    }
-
-    /// Each job's IV or, for a piece of a stream, the chaining value so far.
-    #[inline(always)]
-    pub fn iv(self) -> Blocks<R, N> {
-        self.gather(Job::iv)
-    }
-
-    /// Saves the chaining value of each job that is a piece of a stream.
-    #[inline(always)]
-    pub fn suspend(self, chain: Blocks<R, N>) {
-        if self.extras {
-            self.scatter(chain, |job, &block| {
-                if let Some(progress) = job.progress() {
-                    progress.chain[0].set(block);
-                }
-            });
-        }
-    }
-
-    /// Turns each job's input into its output, `B` blocks at a step, from byte `from(job)`
-    /// for as many whole steps as there are. Returns each lane's final state.
-    #[inline(always)]
-    pub fn transform<const S: usize, const B: usize>(
-        self,
-        from: impl Fn(&Job<'a>) -> usize,
-        state: [Blocks<R, N>; S],
-        step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
-    ) -> [Blocks<R, N>; S] {
-        let span = |job: &Job<'a>| Span {
-            input: job.input.skip(from(job)),
-            output: job.output.skip(from(job)),
-        };
-        self.transform_spans(span, state, step)
-    }
-
-    /// Like [`transform`](Self::transform), on any part of each job's memory.
-    #[inline(always)]
-    pub fn transform_spans<'s, const S: usize, const B: usize>(
-        self,
-        span: impl Fn(&Job<'a>) -> Span<'s>,
-        state: [Blocks<R, N>; S],
-        mut step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
-    ) -> [Blocks<R, N>; S] {
-        walk::<R, N, S, B, true>(
-            self.token,
-            self.jobs.len(),
-            |lane| span(self.jobs[lane]),
-            state,
-            #[inline(always)]
-            |state, mut at| loop {
-                at.store(step(state, at.load()));
-                if !at.advance() {
-                    break;
-                }
-            },
-        )
-    }
-
-    /// Like [`transform`](Self::transform) from byte 0, for a step that loads and stores
-    /// when it sees fit.
-    #[inline(always)]
-    pub fn each_step<const S: usize>(
-        self,
-        state: [Blocks<R, N>; S],
-        mut step: impl FnMut(&mut [Blocks<R, N>; S], &Step<'_, R, N, 1, true>),
-    ) -> [Blocks<R, N>; S] {
-        walk::<R, N, S, 1, true>(
-            self.token,
-            self.jobs.len(),
-            |lane| self.jobs[lane].span(),
-            state,
-            #[inline(always)]
-            |state, mut at| loop {
-                step(state, &at);
-                if !at.advance() {
-                    break;
-                }
-            },
-        )
     }
 
     /// Feeds the whole blocks of `bytes(job)` to `step`. Returns each lane's final state.
     #[inline(always)]
     pub fn absorb<'s, const S: usize>(
         self,
-        bytes: impl Fn(&Job<'a>) -> Bytes<'s>,
+        bytes: impl Fn(&View<'a, K>) -> Bytes<'s>,
         state: [Blocks<R, N>; S],
         step: impl FnMut(&mut [Blocks<R, N>; S], Blocks<R, N>),
     ) -> [Blocks<R, N>; S] {
@@ -238,5 +154,80 @@ impl<'g, 'a, R: Register, const N: usize> Group<'g, 'a, R, N> {
                 }
             },
         )
+    }
+}
+
+impl<'a, R: Register, const N: usize, K: Encrypts> Group<'_, 'a, R, N, K> {
+    /// Turns each job's input into its output, `B` blocks at a step, from byte `from(job)`
+    /// for as many whole steps as there are. Returns each lane's final state.
+    #[inline(always)]
+    pub fn transform<const S: usize, const B: usize>(
+        self,
+        from: impl Fn(&View<'a, K>) -> usize,
+        state: [Blocks<R, N>; S],
+        step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
+    ) -> [Blocks<R, N>; S] {
+        let span = |job: &View<'a, K>| Span {
+            input: job.input().skip(from(job)),
+            output: job.output().skip(from(job)),
+        };
+        self.transform_spans(span, state, step)
+    }
+
+    /// Like [`transform`](Self::transform), on any part of each job's memory.
+    #[inline(always)]
+    pub fn transform_spans<'s, const S: usize, const B: usize>(
+        self,
+        span: impl Fn(&View<'a, K>) -> Span<'s>,
+        state: [Blocks<R, N>; S],
+        mut step: impl FnMut(&mut [Blocks<R, N>; S], [Blocks<R, N>; B]) -> [Blocks<R, N>; B],
+    ) -> [Blocks<R, N>; S] {
+        walk::<R, N, S, B, true>(
+            self.token,
+            self.jobs.len(),
+            |lane| span(self.jobs[lane]),
+            state,
+            #[inline(always)]
+            |state, mut at| loop {
+                at.store(step(state, at.load()));
+                if !at.advance() {
+                    break;
+                }
+            },
+        )
+    }
+}
+
+impl<R: Register, const N: usize, K: Authenticates> Group<'_, '_, R, N, K> {
+    /// Writes or checks each job's tag.
+    #[inline(always)]
+    pub fn deliver_tags(self, tags: Blocks<R, N>) {
+        self.scatter(
+            tags,
+            #[inline(always)]
+            |job, tag| job.deliver_tag(std::slice::from_ref(tag)),
+        );
+    }
+}
+
+impl<R: Register, const N: usize, K: Streams> Group<'_, '_, R, N, K> {
+    /// Saves the chaining value of each job that is a piece of a stream.
+    #[inline(always)]
+    pub fn suspend(self, chain: Blocks<R, N>) {
+        if self.extras {
+            self.scatter(chain, |job, &block| {
+                if let Some(progress) = job.progress() {
+                    progress.chain[0].set(block);
+                }
+            });
+        }
+    }
+}
+
+impl<R: Register, const N: usize> Group<'_, '_, R, N, Cipher> {
+    /// Each job's IV or, for a piece of a stream, the chaining value so far.
+    #[inline(always)]
+    pub fn iv(self) -> Blocks<R, N> {
+        self.gather(View::iv)
     }
 }

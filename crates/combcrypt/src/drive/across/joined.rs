@@ -1,8 +1,8 @@
 //! Three strings read as one, without copying them together.
 
 use super::Group;
-use crate::arch::{Block, Blocks, Bytes, MAX_LANES, Register};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Bytes, GROUP_LANES, Register};
+use crate::batch::view::{Mac, MacJob};
 
 /// A prefix, a body and a suffix.
 #[derive(Clone, Copy)]
@@ -11,8 +11,8 @@ pub(crate) struct Joined<'a>(pub [Bytes<'a>; 3]);
 impl<'a> Joined<'a> {
     /// What a MAC job authenticates.
     #[inline(always)]
-    pub fn message(job: &Job<'a>) -> Self {
-        Self([job.aad, job.input, job.suffix()])
+    pub fn message(job: &MacJob<'a>) -> Self {
+        Self([job.prefix(), job.input(), job.suffix()])
     }
 
     #[inline(always)]
@@ -60,23 +60,23 @@ impl<'a> Joined<'a> {
     }
 }
 
-impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
+impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N, Mac> {
     /// Like [`absorb`](Self::absorb), for the whole blocks within the first `len(job)`
     /// bytes of `joined(job)`.
     #[inline(always)]
     pub fn absorb_joined<'s, const S: usize>(
         self,
-        joined: impl Fn(&Job<'a>) -> Joined<'s>,
-        len: impl Fn(&Job<'a>) -> usize,
+        joined: impl Fn(&MacJob<'a>) -> Joined<'s>,
+        len: impl Fn(&MacJob<'a>) -> usize,
         mut state: [Blocks<R, N>; S],
         mut step: impl FnMut(&mut [Blocks<R, N>; S], Blocks<R, N>),
     ) -> [Blocks<R, N>; S] {
         // Even phases take the blocks that lie within a part. Odd ones take the block that
         // starts in that part and reaches into the next, from a copy.
         let plain = !self.any(|job| !joined(job).is_plain());
-        let mut seams = [Block::ZERO; MAX_LANES];
+        let mut seams = [Block::ZERO; GROUP_LANES];
         for phase in if plain { 2..3 } else { 0..5 } {
-            let mut spans = [Bytes::EMPTY; MAX_LANES];
+            let mut spans = [Bytes::EMPTY; GROUP_LANES];
             for ((job, span), seam) in self.each_job().zip(&mut spans).zip(&mut seams) {
                 let (joined, limit) = (joined(job), len(job));
                 if plain {

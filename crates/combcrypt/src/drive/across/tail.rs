@@ -6,7 +6,7 @@
 
 use super::Group;
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, place, shift_down};
-use crate::batch::Job;
+use crate::batch::view::{Encrypts, View};
 
 /// Up to 16 bytes in each lane.
 #[derive(Clone, Copy)]
@@ -63,10 +63,10 @@ impl<R: Register, const N: usize> Tail<R, N> {
     }
 }
 
-impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
+impl<'a, R: Register, const N: usize, K> Group<'_, 'a, R, N, K> {
     /// The tail whose length, at most 16, `end(job)` gives along with a block that ends with it.
     #[inline(always)]
-    pub fn tail_of(self, end: impl Fn(&Job<'a>) -> (Block, usize)) -> Tail<R, N> {
+    pub fn tail_of(self, end: impl Fn(&View<'a, K>) -> (Block, usize)) -> Tail<R, N> {
         let [last, control] = self.gather_all(
             #[inline(always)]
             |job| {
@@ -88,7 +88,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
 
     /// What follows the whole blocks of `bytes(job)`: 0 to 15 bytes.
     #[inline(always)]
-    pub fn tail<'s>(self, bytes: impl Fn(&Job<'a>) -> Bytes<'s>) -> Tail<R, N> {
+    pub fn tail<'s>(self, bytes: impl Fn(&View<'a, K>) -> Bytes<'s>) -> Tail<R, N> {
         self.tail_of(
             #[inline(always)]
             |job| (self.last_block(bytes(job)), bytes(job).len() % 16),
@@ -98,18 +98,20 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     /// Whether any job's input ends within a block.
     #[inline(always)]
     pub fn any_tail(self) -> bool {
-        self.any(|job| !job.input.len().is_multiple_of(16))
+        self.any(|job| !job.input().len().is_multiple_of(16))
     }
+}
 
+impl<'a, R: Register, const N: usize, K: Encrypts> Group<'_, 'a, R, N, K> {
     /// Writes the first `len(job)` bytes of each lane, at most 16, so that they end where
     /// the job's input ends.
     #[inline(always)]
-    pub fn store_end(self, blocks: Blocks<R, N>, len: impl Fn(&Job<'a>) -> usize) {
+    pub fn store_end(self, blocks: Blocks<R, N>, len: impl Fn(&View<'a, K>) -> usize) {
         self.scatter(
             blocks,
             #[inline(always)]
             |job, block| {
-                R::store_end(self.token, job.output.slice(0, job.input.len()), len(job), block)
+                R::store_end(self.token, job.output().slice(0, job.input().len()), len(job), block)
             },
         );
     }
@@ -117,7 +119,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     /// Writes what follows the whole blocks of each job's output.
     #[inline(always)]
     pub fn store_tail(self, blocks: Blocks<R, N>) {
-        self.store_end(blocks, |job| job.input.len() % 16);
+        self.store_end(blocks, |job| job.input().len() % 16);
     }
 
     /// Finishes a keystream mode: XORs any bytes after the whole blocks with `E(input)`.
@@ -125,7 +127,7 @@ impl<'a, R: Register, const N: usize> Group<'_, 'a, R, N> {
     pub fn encrypt_tail(self, aes: &RoundKeys<R, N>, input: Blocks<R, N>) {
         if self.any_tail() {
             let keystream = aes.encrypt(input);
-            self.store_tail(keystream ^ self.tail(|job| job.input).bytes);
+            self.store_tail(keystream ^ self.tail(|job| job.input()).bytes);
         }
     }
 }

@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use crate::aes::gf::{self, Order, Product, Reflected};
-use crate::arch::{Block, Blocks, Bytes, Kernel, Register, SCHEDULE};
+use crate::arch::{Block, Blocks, Bytes, Kernel, Register, SCHEDULE, Width};
 use crate::batch::key::{Secret, Setup};
 use crate::drive::along::{SHORT, WIDEST, first_bytes};
 
@@ -55,7 +55,7 @@ pub(super) fn expand(setup: &mut Setup<'_, '_>) {
 struct RaiseH;
 
 impl Kernel<(&mut [(&[u8], &mut [Block])], ())> for RaiseH {
-    const HEAVY: bool = true;
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(token: R::Token, args: (&mut [(&[u8], &mut [Block])], ())) {

@@ -11,8 +11,8 @@ use crate::drive::across::{CHUNK, Group};
 pub(super) fn is_sparse<R: Register, const N: usize>(group: Group<'_, '_, R, N>) -> bool {
     let (mut mean, mut longest) = (0, 0);
     for job in group.each_job() {
-        mean += job.input.len() / Blocks::<R, N>::LANES;
-        longest = longest.max(job.input.len());
+        mean += job.input().len() / Blocks::<R, N>::LANES;
+        longest = longest.max(job.input().len());
     }
     group.jobs.len() == 1 || mean < longest / 4 * 3
 }

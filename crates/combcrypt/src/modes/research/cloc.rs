@@ -9,9 +9,9 @@
 //! are sequential, so messages are combed, with the two calls of a step side by side.
 
 use super::last_block::{absorb_if_any, last, last_len, leading};
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, Span};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, Span, Width};
 use crate::batch::key::KeySpec;
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group};
 use crate::error::{Error, require};
 use crate::modes::forward_key;
@@ -26,10 +26,12 @@ const TOP_BIT: u128 = 0x80;
 pub(crate) struct Cloc<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for Cloc<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
         check(job)
     }
 
@@ -39,9 +41,9 @@ impl<const OPEN: bool> Across for Cloc<OPEN> {
         let state = aes.encrypt_all([v, f2(v)]);
         let [keystream, mac] = feed_back::<R, N, OPEN>(group, aes, leading, state);
 
-        let last = last(group, |job| job.input);
+        let last = last(group, |job| job.input());
         let output = last.trim(last.bytes ^ keystream);
-        group.store_end(output, |job| last_len(job.input));
+        group.store_end(output, |job| last_len(job.input()));
         let z = mac ^ last.marker() ^ if OPEN { last.bytes } else { output };
         let closing = last.present().select(last.whole().select(f1(z), f2(z)), f2(f2(v)));
         group.deliver_tags(aes.encrypt(closing));
@@ -57,18 +59,18 @@ fn start_value<R: Register, const N: usize>(
     let [first, nonce, ends_whole] = group.gather_all(
         #[inline(always)]
         |job| {
-            let nonce = job.nonce.padded_le() << 8 | u128::from(parameter(job));
+            let nonce = job.nonce().padded_le() << 8 | u128::from(parameter(job));
             [
-                Block::from_le(pad(job.aad.padded_le(), job.aad.len())),
-                Block::from_le(pad(nonce, 1 + job.nonce.len())),
-                Block::mask(last_len(job.aad) == 16),
+                Block::from_le(pad(job.aad().padded_le(), job.aad().len())),
+                Block::from_le(pad(nonce, 1 + job.nonce().len())),
+                Block::mask(last_len(job.aad()) == 16),
             ]
         },
     );
     let hash = aes.encrypt(first & first.constant(!TOP_BIT));
     let had_top_bit = first.permute([0; 16]).sign32();
     let mut hash = hash ^ (f2(hash) & had_top_bit);
-    if group.any(|job| job.aad.len() > 16) {
+    if group.any(|job| job.aad().len() > 16) {
         hash = cbc_mac::<R, N, true>(group, aes, 16, hash);
     }
     let y = hash ^ nonce;
@@ -97,8 +99,8 @@ fn f1<R: Register, const N: usize>(x: Blocks<R, N>) -> Blocks<R, N> {
 // SILC shares the rest.
 
 #[inline(always)]
-pub(super) fn check(job: &Job<'_>) -> Result<(), Error> {
-    let len = job.nonce.len();
+pub(super) fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+    let len = job.nonce().len();
     require!(
         matches!(len, 8 | 12),
         NonceLength,
@@ -110,8 +112,8 @@ pub(super) fn check(job: &Job<'_>) -> Result<(), Error> {
 
 /// The byte that names the parameter set.
 #[inline(always)]
-pub(super) fn parameter(job: &Job<'_>) -> u8 {
-    if job.nonce.len() == 12 { 0xc0 } else { 0xd0 }
+pub(super) fn parameter(job: &AeadJob<'_>) -> u8 {
+    if job.nonce().len() == 12 { 0xc0 } else { 0xd0 }
 }
 
 /// Chains the associated data from byte `from` on. A partial block is filled with zeros,
@@ -123,7 +125,7 @@ pub(super) fn cbc_mac<'a, R: Register, const N: usize, const MARKED: bool>(
     from: usize,
     mac: Blocks<R, N>,
 ) -> Blocks<R, N> {
-    let aad = |job: &Job<'a>| job.aad.skip(from);
+    let aad = |job: &AeadJob<'a>| job.aad().skip(from);
     let [mac] = absorb_if_any(
         group,
         aad,
@@ -146,7 +148,7 @@ pub(super) fn feed_back<'a, R: Register, const N: usize, const OPEN: bool>(
     state: [Blocks<R, N>; 2],
 ) -> [Blocks<R, N>; 2] {
     group.transform_spans(
-        |job| Span { input: part(job.input), output: job.output },
+        |job| Span { input: part(job.input()), output: job.output() },
         state,
         #[inline(always)]
         |[keystream, mac], [input]| {

@@ -19,12 +19,12 @@
 use super::bulk::{bulk, is_sparse, masked_sum, previous};
 use super::field::{Doublings, double_block, times};
 use super::last_block::{absorb_if_any, last, leading, rotate_up};
-use super::staggered::{Masks, Staggered};
+use super::two_calls::{Masks, TwoCalls};
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
 use crate::aes::gf::{self, Order, Plain, double};
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, Width};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Bulk, Group};
 use crate::error::{Error, require};
 use crate::modes::{INVERSE, expand_both_ways};
@@ -53,17 +53,19 @@ pub(crate) struct Copa<const OPEN: bool>;
 impl<const OPEN: bool> Copa<OPEN> {
     /// The blocks of the input before the last one of plaintext or ciphertext.
     #[inline(always)]
-    fn body<'a>(job: &Job<'a>) -> Bytes<'a> {
-        leading(job.input.take(job.input.len() - if OPEN { TRAILER } else { 0 }))
+    fn body<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
+        leading(job.input().take(job.input().len() - if OPEN { TRAILER } else { 0 }))
     }
 }
 
 impl<const OPEN: bool> Across for Copa<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let (nonce, len, room) = (job.nonce.len(), job.input.len(), job.output.len());
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let (nonce, len, room) = (job.nonce().len(), job.input().len(), job.output().len());
         require!(nonce == 16, NonceLength, "COPA takes a nonce of 16 bytes", nonce)?;
         if OPEN {
             let valid = len > TRAILER && len % 16 == 1;
@@ -88,17 +90,17 @@ impl<const OPEN: bool> Across for Copa<OPEN> {
         if sparse {
             state = group.bulk::<Self, 3>(state);
         }
-        let rest = |job: &Job<'a>| {
+        let rest = |job: &AeadJob<'a>| {
             let done = if sparse { bulk::<1>(Self::body(job)).len() } else { 0 };
-            Span { input: Self::body(job).skip(done), output: job.output.skip(done) }
+            Span { input: Self::body(job).skip(done), output: job.output().skip(done) }
         };
         state = Self::comb(group, cipher, rest, !sparse, state);
 
         let (input, padded) = if OPEN {
-            let input = group.gather(|job| job.input.block(Self::body(job).len()));
+            let input = group.gather(|job| job.input().block(Self::body(job).len()));
             (input, is_zero(group.gather(flag) ^ l.constant(1)))
         } else {
-            let last = last(group, |job| job.input);
+            let last = last(group, |job| job.input());
             (last.padded(), last.whole() ^ l.constant(u128::MAX))
         };
         // A padded block has 7 times the usual α, so it takes 6 α along on its way through.
@@ -114,7 +116,7 @@ impl<const OPEN: bool> Across for Copa<OPEN> {
         if OPEN {
             output ^= offset;
         }
-        group.scatter(output, |job, &block| job.output.set_block(Self::body(job).len(), block));
+        group.scatter(output, |job, &block| job.output().set_block(Self::body(job).len(), block));
 
         let [beta, s, sum] = state;
         let sum = aes.encrypt(sum ^ offset ^ times::<3, R, N>(alpha ^ extra).reverse_bytes());
@@ -123,10 +125,10 @@ impl<const OPEN: bool> Across for Copa<OPEN> {
             verify(group, tag, output, padded);
         } else {
             group.scatter(tag, |job, &tag| {
-                let (len, end) = (job.input.len(), job.output.len());
-                job.output.set_block(end - TRAILER, tag);
-                job.output.set_array(end - 1, [u8::from(len + TRAILER != end)]);
-                job.settle(Ok(end));
+                let (len, end) = (job.input().len(), job.output().len());
+                job.output().set_block(end - TRAILER, tag);
+                job.output().set_array(end - 1, [u8::from(len + TRAILER != end)]);
+                job.succeed_with(end);
             });
         }
     }
@@ -134,7 +136,7 @@ impl<const OPEN: bool> Across for Copa<OPEN> {
 
 /// The two layers. The state is the mask 2^(i-1) L, S, and the sum of the plaintext. Three
 /// times the mask, α, goes on the plaintext, and twice the mask, β, on the ciphertext.
-impl<const OPEN: bool> Staggered<3, 1> for Copa<OPEN> {
+impl<const OPEN: bool> TwoCalls<3, 1> for Copa<OPEN> {
     const INVERSE: bool = OPEN;
     const AES128: bool = true;
     const KEYED_MASKS: bool = true;
@@ -172,7 +174,7 @@ impl<const OPEN: bool> Staggered<3, 1> for Copa<OPEN> {
 }
 
 #[inline(always)]
-fn flag(sealed: &Job<'_>) -> Block {
+fn flag(sealed: &AeadJob<'_>) -> Block {
     Block::from_le(sealed.input.array::<1>(sealed.input.len() - 1)[0].into())
 }
 
@@ -189,7 +191,7 @@ fn verify<R: Register, const N: usize>(
         |job| {
             let start = Copa::<true>::body(job).len();
             [
-                job.input.block(start + 16),
+                job.input().block(start + 16),
                 Block::from_le(start as u128),
                 Block::mask(start == 0),
                 flag(job),
@@ -211,18 +213,18 @@ impl<const OPEN: bool> Bulk<3> for Copa<OPEN> {
     const SCHEDULE: usize = if OPEN { INVERSE } else { 0 };
 
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
+    fn applies(job: &AeadJob<'_>) -> bool {
         !bulk::<1>(Self::body(job)).is_empty()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         cipher: &RoundKeys<R, 1>,
         [mask, s, sum]: [&mut Block; 3],
     ) {
-        let (input, output, mut chain) = (bulk::<1>(Self::body(job)), job.output, *s);
+        let (input, output, mut chain) = (bulk::<1>(Self::body(job)), job.output(), *s);
         let mut masks = Doublings::<R, N>::new(token, *mask);
         let mut sums = Blocks::splat(token, Block::ZERO);
         for at in (0..input.len()).step_by(Blocks::<R, N>::BYTES) {
@@ -267,7 +269,7 @@ fn digest<R: Register, const N: usize>(
     let mask = group.key_block(AAD_MASK);
     let [sum, mask] = absorb_if_any(
         group,
-        |job| job.aad.skip(bulk::<1>(job.aad).len()),
+        |job| job.aad().skip(bulk::<1>(job.aad()).len()),
         group.bulk::<Aad, 2>([mask.constant(0), mask]),
         #[inline(always)]
         |[sum, mask], block| {
@@ -277,8 +279,9 @@ fn digest<R: Register, const N: usize>(
     );
 
     // After a tail of associated data, the nonce straddles two blocks and needs padding.
-    let tail = group.tail(|job| job.aad);
-    let nonce = rotate_up(group, group.gather(|job| job.nonce.block(0)), |job| job.aad.len() % 16);
+    let tail = group.tail(|job| job.aad());
+    let nonce =
+        rotate_up(group, group.gather(|job| job.nonce().block(0)), |job| job.aad().len() % 16);
     let straddled = aes.encrypt(tail.mask().select(tail.bytes, nonce) ^ mask);
     let mask = mask.reverse_bytes();
     let padded = tail.trim(nonce) ^ tail.marker() ^ times::<10, R, N>(mask).reverse_bytes();
@@ -290,17 +293,17 @@ struct Aad;
 
 impl Bulk<2> for Aad {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
-        !bulk::<1>(job.aad).is_empty()
+    fn applies(job: &AeadJob<'_>) -> bool {
+        !bulk::<1>(job.aad()).is_empty()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         aes: &RoundKeys<R, 1>,
         state: [&mut Block; 2],
     ) {
-        masked_sum::<R, N>(token, aes, bulk::<1>(job.aad), state);
+        masked_sum::<R, N>(token, aes, bulk::<1>(job.aad()), state);
     }
 }

@@ -13,8 +13,8 @@
 
 use super::last_block::absorb_if_any;
 use crate::arch::{Blocks, Register, RoundKeys};
-use crate::batch::Job;
 use crate::batch::key::KeySpec;
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group, Tail};
 use crate::error::{Error, require};
 use crate::modes::forward_key;
@@ -35,30 +35,30 @@ type State<R, const N: usize> = [Blocks<R, N>; 2];
 pub(crate) struct Jambu<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for Jambu<OPEN> {
-    const WIDE_ONLY: bool = true;
+    type Kind = Aead;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let len = job.nonce.len();
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let len = job.nonce().len();
         require!(len == 8, NonceLength, "JAMBU takes a nonce of 8 bytes", len)?;
         job.check_tag_len()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
-        let nonce = group.gather(|job| job.nonce.padded_block());
+        let nonce = group.gather(|job| job.nonce().padded_block());
         let (zero, ones) = (nonce.constant(0), nonce.constant(u128::MAX));
         let mut state = [nonce, zero];
         round(aes, &mut state, START, zero, zero);
 
         state = absorb_if_any(
             group,
-            |job| job.aad,
+            |job| job.aad(),
             state,
             #[inline(always)]
             |state, block| _ = two_rounds(aes, state, AAD, block, zero),
         );
-        last_rounds(aes, &mut state, AAD, group.tail(|job| job.aad), zero);
+        last_rounds(aes, &mut state, AAD, group.tail(|job| job.aad()), zero);
 
         let hidden = if OPEN { ones } else { zero };
         state = group.transform(
@@ -67,7 +67,7 @@ impl<const OPEN: bool> Across for Jambu<OPEN> {
             #[inline(always)]
             |state, [block]| [two_rounds(aes, state, MESSAGE, block, hidden)],
         );
-        let tail = group.tail(|job| job.input);
+        let tail = group.tail(|job| job.input());
         group.store_tail(last_rounds(aes, &mut state, MESSAGE, tail, hidden & tail.mask()));
 
         round(aes, &mut state, FINISH, zero, zero);

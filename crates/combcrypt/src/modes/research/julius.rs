@@ -22,10 +22,11 @@ use super::last_block::{absorb_if_any, last_len};
 use super::verdict::{NO_LENGTH, accept, is_zero, settle};
 use crate::aes::gf::{self, Order, Plain, Product, swap_halves};
 use crate::arch::{
-    Block, Blocks, Bytes, Kernel, MAX_LANES, Register, RoundKeys, SCHEDULE, Span, shift_down,
+    ALONG_LANES, Block, Blocks, Bytes, Kernel, Register, RoundKeys, SCHEDULE, Span, Width,
+    shift_down,
 };
-use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Bulk, Group};
 use crate::error::{Error, require};
 use crate::modes::{INVERSE, expand_both_ways};
@@ -33,9 +34,9 @@ use crate::modes::{INVERSE, expand_both_ways};
 /// δ^0 to δ^16, as field elements, and then the sum of the halves of each.
 const POWERS: usize = 2 * SCHEDULE;
 const DELTA: usize = POWERS + 1;
-const HALVES: usize = POWERS + MAX_LANES + 1;
+const HALVES: usize = POWERS + ALONG_LANES + 1;
 
-pub(crate) const KEY: KeySpec = KeySpec::aes(16, HALVES + MAX_LANES + 1, expand);
+pub(crate) const KEY: KeySpec = KeySpec::aes(16, HALVES + ALONG_LANES + 1, expand);
 
 fn expand(setup: &mut Setup<'_, '_>) {
     expand_both_ways(setup);
@@ -46,7 +47,7 @@ fn expand(setup: &mut Setup<'_, '_>) {
 struct Powers;
 
 impl Kernel<(&mut [(&[u8], &mut [Block])], ())> for Powers {
-    const HEAVY: bool = true;
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
@@ -56,7 +57,7 @@ impl Kernel<(&mut [(&[u8], &mut [Block])], ())> for Powers {
         for (_, blocks) in keys {
             let mut power = Blocks::<R, 1>::splat(token, Block::from_le(1));
             let delta = Multiplier::new(Blocks::splat(token, blocks[DELTA]).reverse_bytes());
-            for n in 0..=MAX_LANES {
+            for n in 0..=ALONG_LANES {
                 blocks[POWERS + n] = power.first();
                 blocks[HALVES + n] = (power ^ swap_halves(power)).first();
                 power = delta.times(power);
@@ -73,19 +74,21 @@ pub(crate) fn sealed_len(message_len: usize) -> usize {
 const HEAD: usize = 32;
 
 #[inline(always)]
-fn body<'a>(job: &Job<'a>) -> Bytes<'a> {
-    job.output.as_bytes().skip(HEAD)
+fn body<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
+    job.output().as_bytes().skip(HEAD)
 }
 
 pub(crate) struct Julius<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for Julius<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
     const SCHEDULE: usize = if OPEN { INVERSE } else { 0 };
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let (nonce, len, room) = (job.nonce.len(), job.input.len(), job.output.len());
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let (nonce, len, room) = (job.nonce().len(), job.input().len(), job.output().len());
         require!(nonce == 16, NonceLength, "Julius takes a nonce of 16 bytes", nonce)?;
         if OPEN {
             let valid = len > 0 && len.is_multiple_of(16);
@@ -107,18 +110,18 @@ fn seal<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys
     // The message's first 1 to 16 bytes end the second block.
     let [start, shift] = group.gather_all(
         #[inline(always)]
-        |job| [job.input.padded_block(), shift_down(last_len(job.input))],
+        |job| [job.input().padded_block(), shift_down(last_len(job.input()))],
     );
     let second = start.reverse_bytes().shuffle(shift).reverse_bytes();
     for job in group.each_job() {
-        job.output.skip(HEAD).copy_from(job.input.skip(last_len(job.input)));
-        job.settle(Ok(job.output.len()));
+        job.output().skip(HEAD).copy_from(job.input().skip(last_len(job.input())));
+        job.succeed_with(job.output().len());
     }
     let delta = Multiplier::new(group.key_block(DELTA));
-    let mu = aes.encrypt(hash(group, &delta, |job| job.input.len(), second).reverse_bytes());
+    let mu = aes.encrypt(hash(group, &delta, |job| job.input().len(), second).reverse_bytes());
     let second_mask = mask_body::<R, N, false>(group, aes, &delta, mu);
     let [first, second] = aes.encrypt_all([mu, second ^ second_mask]);
-    group.scatter(first, |job, &block| job.output.set_block(0, block));
+    group.scatter(first, |job, &block| job.output().set_block(0, block));
     store_second(group, second);
 }
 
@@ -127,7 +130,7 @@ fn open<R: Register, const N: usize>(group: Group<'_, '_, R, N>, inverse: &Round
     let [first, second, has_second, shortest] = group.gather_all(
         #[inline(always)]
         |job| {
-            let (sealed, len) = (job.input, job.input.len());
+            let (sealed, len) = (job.input(), job.input().len());
             let shortest = Block::from_le(len.saturating_sub(HEAD - 1) as u128);
             [sealed.block(0), sealed.take(HEAD).last_block(), Block::mask(len > 16), shortest]
         },
@@ -141,7 +144,7 @@ fn open<R: Register, const N: usize>(group: Group<'_, '_, R, N>, inverse: &Round
 
     // With a length of zero in the hash, it falls short by the true length times a power of δ.
     let shortfall = hash(group, &delta, |_| 0, second) ^ inverse.decrypt(mu).reverse_bytes();
-    let weight = power(group, &delta, |job| job.aad.len().div_ceil(16) + job.input.len() / 16);
+    let weight = power(group, &delta, |job| job.aad().len().div_ceil(16) + job.input().len() / 16);
     let (weight, mut found) = (Multiplier::new(weight), mu.constant(NO_LENGTH));
     for extra in 0..16 {
         let len = shortest.add64(mu.constant(extra) & has_second);
@@ -149,8 +152,8 @@ fn open<R: Register, const N: usize>(group: Group<'_, '_, R, N>, inverse: &Round
         found = accept(found, is_zero((weight.times(len) ^ shortfall) | zeros), len);
     }
     settle(group, found, |job, len| {
-        job.output.copy_from(job.output.as_bytes().skip(job.output.len() - len));
-        job.output.skip(len).fill(0);
+        job.output().copy_from(job.output().as_bytes().skip(job.output().len() - len));
+        job.output().skip(len).fill(0);
     });
 }
 
@@ -158,8 +161,8 @@ fn open<R: Register, const N: usize>(group: Group<'_, '_, R, N>, inverse: &Round
 #[inline(always)]
 fn store_second<R: Register, const N: usize>(group: Group<'_, '_, R, N>, second: Blocks<R, N>) {
     group.scatter(second, |job, &block| {
-        if job.output.len() >= HEAD {
-            job.output.set_block(16, block);
+        if job.output().len() >= HEAD {
+            job.output().set_block(16, block);
         }
     });
 }
@@ -169,7 +172,7 @@ fn store_second<R: Register, const N: usize>(group: Group<'_, '_, R, N>, second:
 fn power<'a, R: Register, const N: usize>(
     group: Group<'_, 'a, R, N>,
     delta: &Multiplier<R, N>,
-    exponent: impl Fn(&Job<'a>) -> usize,
+    exponent: impl Fn(&AeadJob<'a>) -> usize,
 ) -> Blocks<R, N> {
     let bits = group.each_job().fold(1, |bits, job| bits | exponent(job));
     let mut power = group.splat(Block::from_le(1));
@@ -186,25 +189,25 @@ fn power<'a, R: Register, const N: usize>(
 fn hash<'a, R: Register, const N: usize>(
     group: Group<'_, 'a, R, N>,
     delta: &Multiplier<R, N>,
-    len: impl Fn(&Job<'a>) -> usize,
+    len: impl Fn(&AeadJob<'a>) -> usize,
     second: Blocks<R, N>,
 ) -> Blocks<R, N> {
     let [nonce, lengths, has_second] = group.gather_all(
         #[inline(always)]
         |job| {
-            let lengths = Block::from_le((job.aad.len() as u128) << 64 | len(job) as u128);
-            let has_second = Block::mask(job.output.len() >= HEAD);
-            [job.nonce.block(0), lengths, has_second]
+            let lengths = Block::from_le((job.aad().len() as u128) << 64 | len(job) as u128);
+            let has_second = Block::mask(job.output().len() >= HEAD);
+            [job.nonce().block(0), lengths, has_second]
         },
     );
     let [hash] = absorb_if_any(
         group,
-        |job| job.aad,
+        |job| job.aad(),
         [delta.times(delta.element() ^ nonce.reverse_bytes()) ^ lengths],
         #[inline(always)]
         |[hash], block| *hash = delta.times(*hash) ^ block.reverse_bytes(),
     );
-    let tail = group.tail(|job| job.aad);
+    let tail = group.tail(|job| job.aad());
     let hash = tail.present().select(delta.times(hash) ^ tail.bytes.reverse_bytes(), hash);
     let hash = delta.times(hash);
     let hash = has_second.select(delta.times(hash) ^ second.reverse_bytes(), hash);
@@ -229,7 +232,7 @@ struct Hash;
 
 impl Bulk<1> for Hash {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
+    fn applies(job: &AeadJob<'_>) -> bool {
         !bulk::<1>(body(job)).is_empty()
     }
 
@@ -238,11 +241,11 @@ impl Bulk<1> for Hash {
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         _: &RoundKeys<R, 1>,
         [hash]: [&mut Block; 1],
     ) {
-        let (body, key) = (bulk::<1>(body(job)), &job.key.blocks()[..=HALVES + MAX_LANES]);
+        let (body, key) = (bulk::<1>(body(job)), &job.key().blocks()[..=HALVES + ALONG_LANES]);
         let (powers, last) = (&key[POWERS..], R::BLOCKS - 1);
         let mut sums =
             Blocks::from_fn(token, |lane| if lane == last { *hash } else { Block::ZERO });
@@ -261,8 +264,8 @@ impl Bulk<1> for Hash {
 impl<const OPEN: bool> Julius<OPEN> {
     /// The body, before the pass with the masks.
     #[inline(always)]
-    fn source<'a>(job: &Job<'a>) -> Bytes<'a> {
-        if OPEN { job.input.skip(HEAD) } else { body(job) }
+    fn source<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
+        if OPEN { job.input().skip(HEAD) } else { body(job) }
     }
 }
 
@@ -276,7 +279,7 @@ fn mask_body<R: Register, const N: usize, const OPEN: bool>(
 ) -> Blocks<R, N> {
     // The masks must cancel in the hash. With an odd number of blocks, the second block
     // takes the sum of its neighbours' masks.
-    let odd = group.mask(|job| job.output.len() / 16 % 2 == 1);
+    let odd = group.mask(|job| job.output().len() / 16 % 2 == 1);
     let mu_delta = delta.times(mu.reverse_bytes());
     let mut state = [odd.select(mu_delta, delta.times(mu_delta))];
     let sparse = is_sparse(group);
@@ -287,7 +290,7 @@ fn mask_body<R: Register, const N: usize, const OPEN: bool>(
         |job| {
             let source = Julius::<OPEN>::source(job);
             let done = if sparse { bulk::<1>(source).len() } else { 0 };
-            Span { input: source.skip(done), output: job.output.skip(HEAD + done) }
+            Span { input: source.skip(done), output: job.output().skip(HEAD + done) }
         },
         state,
         #[inline(always)]
@@ -308,19 +311,19 @@ impl<const OPEN: bool> Bulk<1> for Julius<OPEN> {
     const SCHEDULE: usize = if OPEN { INVERSE } else { 0 };
 
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
+    fn applies(job: &AeadJob<'_>) -> bool {
         Hash::applies(job)
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         cipher: &RoundKeys<R, 1>,
         [element]: [&mut Block; 1],
     ) {
-        let (input, output) = (bulk::<1>(Self::source(job)), job.output.skip(HEAD));
-        let powers = &job.key.blocks()[POWERS..=POWERS + MAX_LANES];
+        let (input, output) = (bulk::<1>(Self::source(job)), job.output().skip(HEAD));
+        let powers = &job.key().blocks()[POWERS..=POWERS + ALONG_LANES];
         let stride = Blocks::<R, 1>::splat(token, powers[Blocks::<R, N>::LANES]);
         let powers = Blocks::<R, N>::load(token, Block::flatten(powers).into(), 0);
         let mut first = Blocks::<R, 1>::splat(token, *element);

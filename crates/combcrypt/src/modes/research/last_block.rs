@@ -1,7 +1,7 @@
 //! The ways in which these modes treat the end of a string.
 
 use crate::arch::{Blocks, Bytes, Register};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::drive::across::{Group, Tail};
 
 /// All but the last block, which has 1 to 16 bytes unless the string is empty.
@@ -20,7 +20,7 @@ pub(super) fn last_len(bytes: Bytes<'_>) -> usize {
 #[inline(always)]
 pub(super) fn last<'a, R: Register, const N: usize>(
     group: Group<'_, 'a, R, N>,
-    bytes: impl Fn(&Job<'a>) -> Bytes<'a>,
+    bytes: impl Fn(&AeadJob<'a>) -> Bytes<'a>,
 ) -> Tail<R, N> {
     group.tail_of(
         #[inline(always)]
@@ -33,7 +33,7 @@ pub(super) fn last<'a, R: Register, const N: usize>(
 #[inline(always)]
 pub(super) fn absorb_if_any<'a, R: Register, const N: usize, const S: usize>(
     group: Group<'_, 'a, R, N>,
-    bytes: impl Fn(&Job<'a>) -> Bytes<'a>,
+    bytes: impl Fn(&AeadJob<'a>) -> Bytes<'a>,
     state: [Blocks<R, N>; S],
     step: impl FnMut(&mut [Blocks<R, N>; S], Blocks<R, N>),
 ) -> [Blocks<R, N>; S] {
@@ -55,7 +55,7 @@ static ROTATIONS: [u8; 32] = {
 pub(super) fn rotate_up<'a, R: Register, const N: usize>(
     group: Group<'_, 'a, R, N>,
     blocks: Blocks<R, N>,
-    count: impl Fn(&Job<'a>) -> usize,
+    count: impl Fn(&AeadJob<'a>) -> usize,
 ) -> Blocks<R, N> {
     blocks.shuffle(group.gather(|job| Bytes::from(&ROTATIONS[..]).block(16 - count(job))))
 }

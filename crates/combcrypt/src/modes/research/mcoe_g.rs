@@ -16,8 +16,8 @@ use super::last_block::absorb_if_any;
 use super::split_tag::SplitTag;
 use crate::aes::gf::{Order, Reflected, swap_halves};
 use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE};
-use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group};
 use crate::error::{Error, require};
 use crate::modes::{INVERSE, expand_both_ways};
@@ -41,11 +41,11 @@ fn expand(setup: &mut Setup<'_, '_>) {
 pub(crate) struct McoeG<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for McoeG<OPEN> {
-    const WIDE_ONLY: bool = true;
+    type Kind = Aead;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let (nonce, aad) = (job.nonce.len(), job.aad.len());
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let (nonce, aad) = (job.nonce().len(), job.aad().len());
         require!(nonce == 12, NonceLength, "McOE-G takes a nonce of 12 bytes", nonce)?;
         let fits = u32::try_from(aad).is_ok();
         require!(fits, AadLength, "McOE-G takes associated data of under 2^32 bytes", aad)?;
@@ -57,10 +57,10 @@ impl<const OPEN: bool> Across for McoeG<OPEN> {
         let [h, first, r] = group.gather_all(
             #[inline(always)]
             |job| {
-                let first = Block::from_le(job.nonce.padded_le());
-                let [aad_len, r] = [job.aad.len(), job.input.len() % 16];
+                let first = Block::from_le(job.nonce().padded_le());
+                let [aad_len, r] = [job.aad().len(), job.input().len() % 16];
                 [
-                    job.key.blocks()[H],
+                    job.key().blocks()[H],
                     first | Block::from_be(aad_len as u128),
                     Block::from_be(r as u128),
                 ]
@@ -78,12 +78,12 @@ impl<const OPEN: bool> Across for McoeG<OPEN> {
         let tau = aes.encrypt(first);
         let [u, tau] = absorb_if_any(
             group,
-            |job| job.aad,
+            |job| job.aad(),
             [first ^ tau, tau],
             #[inline(always)]
             |[u, tau], block| *tau = forwards.feed(u, block),
         );
-        let (tail, mut further) = (group.tail(|job| job.aad), u);
+        let (tail, mut further) = (group.tail(|job| job.aad()), u);
         let tau = tail.present().select(forwards.feed(&mut further, tail.bytes), tau);
 
         let [mut u] = group.transform(
@@ -94,13 +94,13 @@ impl<const OPEN: bool> Across for McoeG<OPEN> {
         );
 
         // With no bytes left over and no mask, the split tag is just the encryption of τ.
-        let split = SplitTag::<R, N, OPEN>::new(group, |job| job.input.len() % 16, tau);
+        let split = SplitTag::<R, N, OPEN>::new(group, |job| job.input().len() % 16, tau);
         let s = forwards.apply(r.constant(u128::MAX), r) & split.present();
         let output = match OPEN {
             false => cipher.feed(&mut u, split.input() ^ s),
             true => cipher.feed(&mut u, split.input()) ^ s,
         };
-        split.finish(group, |job| job.input.len() % 16, output, forwards.apply(u, tau));
+        split.finish(group, |job| job.input().len() % 16, output, forwards.apply(u, tau));
     }
 }
 

@@ -14,5 +14,5 @@ mod bulk;
 mod field;
 mod last_block;
 mod split_tag;
-mod staggered;
+mod two_calls;
 mod verdict;

@@ -17,11 +17,13 @@ use std::hint::select_unpredictable;
 use super::bulk::{bulk, is_sparse, load_pairs, masked_sum, store_pairs};
 use super::field::{Doublings, double_block, times};
 use super::last_block::{last, last_len, leading};
-use super::staggered::{Masks, Staggered};
+use super::two_calls::{Masks, TwoCalls};
 use crate::aes::gf::{self, Order, Plain};
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, place, shift_down};
-use crate::batch::Job;
+use crate::arch::{
+    Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, Width, place, shift_down,
+};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Bulk, Group, Tail};
 use crate::error::{Error, require};
 
@@ -46,8 +48,8 @@ pub(crate) struct Otr<const OPEN: bool>;
 
 /// The pairs before the last 1 to 32 bytes.
 #[inline(always)]
-fn pairs<'a>(job: &Job<'a>) -> Bytes<'a> {
-    job.input.take(job.input.len().saturating_sub(1) / 32 * 32)
+fn pairs<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
+    job.input().take(job.input().len().saturating_sub(1) / 32 * 32)
 }
 
 /// The byte 1 just before a nonce that starts at byte `at`.
@@ -59,16 +61,18 @@ fn marker(at: usize) -> Block {
 
 /// Whether more than a block follows the [`pairs`].
 #[inline(always)]
-fn ends_long(job: &Job<'_>) -> bool {
-    job.input.len() - pairs(job).len() > 16
+fn ends_long(job: &AeadJob<'_>) -> bool {
+    job.input().len() - pairs(job).len() > 16
 }
 
 impl<const OPEN: bool> Across for Otr<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let len = job.nonce.len();
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let len = job.nonce().len();
         require!(matches!(len, 1..=15), NonceLength, "OTR takes a nonce of 1 to 15 bytes", len)?;
         job.check_tag_len()
     }
@@ -78,8 +82,8 @@ impl<const OPEN: bool> Across for Otr<OPEN> {
         let nonce = group.gather(
             #[inline(always)]
             |job| {
-                let (at, tag_len) = (16 - job.nonce.len(), 16 * job.key.tag_len() % 256);
-                place::<R>(group.token, job.nonce, at)
+                let (at, tag_len) = (16 - job.nonce().len(), 16 * job.key().tag_len() % 256);
+                place::<R>(group.token, job.nonce(), at)
                     ^ marker(at)
                     ^ Block::from_le(tag_len as u128)
             },
@@ -94,9 +98,9 @@ impl<const OPEN: bool> Across for Otr<OPEN> {
         if sparse {
             state = group.bulk::<Self, 2>(state);
         }
-        let rest = |job: &Job<'a>| {
+        let rest = |job: &AeadJob<'a>| {
             let done = if sparse { bulk::<2>(pairs(job)).len() } else { 0 };
-            Span { input: pairs(job).skip(done), output: job.output.skip(done) }
+            Span { input: pairs(job).skip(done), output: job.output().skip(done) }
         };
         let [mask, sum] = Self::comb(group, aes, rest, !sparse, state);
         let tag = finish::<R, N, OPEN>(group, aes, mask.reverse_bytes(), sum);
@@ -106,7 +110,7 @@ impl<const OPEN: bool> Across for Otr<OPEN> {
 
 /// The Feistel network. The state is the mask L, and the sum of each pair's second block
 /// of plaintext. Sealing uses L and then 3 L, and opening the reverse.
-impl<const OPEN: bool> Staggered<2, 2> for Otr<OPEN> {
+impl<const OPEN: bool> TwoCalls<2, 2> for Otr<OPEN> {
     #[inline(always)]
     fn first<R: Register, const N: usize>(
         [l, two_l]: Masks<R, N>,
@@ -148,7 +152,7 @@ fn finish<R: Register, const N: usize, const OPEN: bool>(
     let [end, control, first, long] = group.gather_all(
         #[inline(always)]
         |job| {
-            let (input, long) = (job.input, Block::mask(ends_long(job)));
+            let (input, long) = (job.input(), Block::mask(ends_long(job)));
             let first = match input.len().checked_sub(16) {
                 Some(last) => input.block(pairs(job).len().min(last)),
                 None => Block::ZERO,
@@ -185,27 +189,27 @@ fn finish<R: Register, const N: usize, const OPEN: bool>(
     group.scatter(first_output, |job, &block| {
         // Which ending a message has is hard to predict, so the other one writes to nowhere.
         let mut nowhere = [0; 16];
-        let to = job.output.skip(pairs(job).len());
+        let to = job.output().skip(pairs(job).len());
         select_unpredictable(ends_long(job), to, (&mut nowhere[..]).into()).set_block(0, block);
     });
-    group.store_end(last_output, |job| last_len(job.input));
+    group.store_end(last_output, |job| last_len(job.input()));
     tag
 }
 
 impl<const OPEN: bool> Bulk<2> for Otr<OPEN> {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
+    fn applies(job: &AeadJob<'_>) -> bool {
         !bulk::<2>(pairs(job)).is_empty()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         aes: &RoundKeys<R, 1>,
         [mask, sum]: [&mut Block; 2],
     ) {
-        let (input, output) = (bulk::<2>(pairs(job)), job.output);
+        let (input, output) = (bulk::<2>(pairs(job)), job.output());
         let mut masks = Doublings::<R, N>::new(token, *mask);
         let mut sums = Blocks::splat(token, Block::ZERO);
         for at in (0..input.len()).step_by(2 * Blocks::<R, N>::BYTES) {
@@ -235,9 +239,9 @@ fn digest_input<R: Register, const N: usize>(
     serial: Blocks<R, N>,
 ) -> (Blocks<R, N>, Blocks<R, N>) {
     let mut state = [q.constant(0), q];
-    if group.any(|job| job.aad.len() > 16) {
+    if group.any(|job| job.aad().len() > 16) {
         state = group.absorb(
-            |job| leading(job.aad).skip(parallel_bulk(job).len()),
+            |job| leading(job.aad()).skip(parallel_bulk(job).len()),
             group.bulk::<ParallelAad, 2>(state),
             #[inline(always)]
             |[x, mask], block| {
@@ -248,7 +252,7 @@ fn digest_input<R: Register, const N: usize>(
         );
     }
     let [x, mask] = state;
-    let last = last(group, |job| job.aad);
+    let last = last(group, |job| job.aad());
     let mask = mask.reverse_bytes();
     let doubled = Plain::double(mask);
     let even = last.whole().select(Plain::double(doubled), doubled);
@@ -258,23 +262,23 @@ fn digest_input<R: Register, const N: usize>(
 
 /// The associated data that [`ParallelAad`] takes.
 #[inline(always)]
-fn parallel_bulk<'a>(job: &Job<'a>) -> Bytes<'a> {
-    let bulk = bulk::<1>(leading(job.aad));
-    if bulk.is_empty() || job.key.blocks()[IS_SERIAL].to_le() == 0 { bulk } else { Bytes::EMPTY }
+fn parallel_bulk<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
+    let bulk = bulk::<1>(leading(job.aad()));
+    if bulk.is_empty() || job.key().blocks()[IS_SERIAL].to_le() == 0 { bulk } else { Bytes::EMPTY }
 }
 
 struct ParallelAad;
 
 impl Bulk<2> for ParallelAad {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
+    fn applies(job: &AeadJob<'_>) -> bool {
         !parallel_bulk(job).is_empty()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         aes: &RoundKeys<R, 1>,
         state: [&mut Block; 2],
     ) {

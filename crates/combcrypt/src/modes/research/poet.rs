@@ -18,9 +18,9 @@
 use super::last_block::{absorb_if_any, last_len, leading, rotate_up};
 use super::split_tag::SplitTag;
 use crate::aes::gf::{Order, Reflected};
-use crate::arch::{Block, Blocks, Cipher, Register, RoundKeys, SCHEDULE, Span};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Cipher, Register, RoundKeys, SCHEDULE, Span, Width};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group};
 use crate::error::{Error, require};
 use crate::modes::INVERSE;
@@ -46,11 +46,13 @@ fn expand(setup: &mut Setup<'_, '_>) {
 pub(crate) struct Poet<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for Poet<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let (nonce, len) = (job.nonce.len(), job.input.len());
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let (nonce, len) = (job.nonce().len(), job.input().len());
         require!(nonce == 16, NonceLength, "POET takes a nonce of 16 bytes", nonce)?;
         require!((len as u64) < 1 << 61, MessageLength, "POET takes under 2^61 bytes", len)?;
         job.check_tag_len()
@@ -65,7 +67,7 @@ impl<const OPEN: bool> Across for Poet<OPEN> {
         }
         let middle = if OPEN { &inverse } else { e };
 
-        let bits = group.gather(|job| Block::from_le(8 * job.input.len() as u128));
+        let bits = group.gather(|job| Block::from_le(8 * job.input().len() as u128));
         let [tau, s] = e.encrypt_all([header_sum(group, e), bits]);
         let (x, y) = (tau, tau ^ group.splat(Block::from_be(1)));
         let (lead, trail) = if OPEN { (y, x) } else { (x, y) };
@@ -76,7 +78,7 @@ impl<const OPEN: bool> Across for Poet<OPEN> {
                 let e = e.aes128();
                 let (f, middle) = (e.with(&f), e.with(middle));
                 group.transform_spans(
-                    |job| Span { input: leading(job.input), output: job.output },
+                    |job| Span { input: leading(job.input()), output: job.output() },
                     state,
                     #[inline(always)]
                     |state, [block]| [step::<R, N, OPEN>(f, middle, state, block)],
@@ -84,7 +86,7 @@ impl<const OPEN: bool> Across for Poet<OPEN> {
             },
         );
 
-        let split = SplitTag::<R, N, OPEN>::new(group, |job| last_len(job.input), tau);
+        let split = SplitTag::<R, N, OPEN>::new(group, |job| last_len(job.input()), tau);
         let output = step::<R, N, OPEN>(
             f.cipher().aes128(),
             middle.cipher().aes128(),
@@ -95,7 +97,7 @@ impl<const OPEN: bool> Across for Poet<OPEN> {
         // One more step, always forwards, takes τ as its block.
         let (lead, trail) = (state[0], f.encrypt(state[1]));
         let (x, y) = if OPEN { (trail, lead) } else { (lead, trail) };
-        split.finish(group, |job| last_len(job.input), output, e.encrypt(x ^ tau) ^ y ^ tau);
+        split.finish(group, |job| last_len(job.input()), output, e.encrypt(x ^ tau) ^ y ^ tau);
     }
 }
 
@@ -124,7 +126,7 @@ fn header_sum<R: Register, const N: usize>(
     let l = group.key_block(L);
     let [sum, mask] = absorb_if_any(
         group,
-        |job| job.aad,
+        |job| job.aad(),
         [e.encrypt(l), Reflected::double(l.reverse_bytes())],
         #[inline(always)]
         |[sum, mask], block| {
@@ -132,8 +134,9 @@ fn header_sum<R: Register, const N: usize>(
             *mask = Reflected::double(*mask);
         },
     );
-    let tail = group.tail(|job| job.aad);
-    let nonce = rotate_up(group, group.gather(|job| job.nonce.block(0)), |job| job.aad.len() % 16);
+    let tail = group.tail(|job| job.aad());
+    let nonce =
+        rotate_up(group, group.gather(|job| job.nonce().block(0)), |job| job.aad().len() % 16);
     let [first, second] = e.encrypt_all([
         tail.mask().select(tail.bytes, nonce) ^ mask.reverse_bytes(),
         tail.trim(nonce) ^ tail.marker() ^ Reflected::double(mask).reverse_bytes(),

@@ -9,18 +9,20 @@
 //! tweaks, SILC fills it with zeros and adds its length.
 
 use super::cloc::{cbc_mac, check, feed_back, parameter};
-use crate::arch::{Block, Blocks, Register, RoundKeys};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Register, RoundKeys, Width};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group};
 use crate::error::Error;
 
 pub(crate) struct Silc<const OPEN: bool>;
 
 impl<const OPEN: bool> Across for Silc<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
         check(job)
     }
 
@@ -29,11 +31,11 @@ impl<const OPEN: bool> Across for Silc<OPEN> {
         let [nonce, aad_len, message_len] = group.gather_all(
             #[inline(always)]
             |job| {
-                let parameter = u128::from(parameter(job)) << (8 * (15 - job.nonce.len()));
+                let parameter = u128::from(parameter(job)) << (8 * (15 - job.nonce().len()));
                 [
-                    job.nonce.last_block() | Block::from_le(parameter),
-                    Block::from_be(job.aad.len() as u128),
-                    Block::from_be(job.input.len() as u128),
+                    job.nonce().last_block() | Block::from_le(parameter),
+                    Block::from_be(job.aad().len() as u128),
+                    Block::from_be(job.input().len() as u128),
                 ]
             },
         );
@@ -42,7 +44,7 @@ impl<const OPEN: bool> Across for Silc<OPEN> {
         let [keystream, mut mac] = feed_back::<R, N, OPEN>(group, aes, |all| all, state);
 
         if group.any_tail() {
-            let tail = group.tail(|job| job.input);
+            let tail = group.tail(|job| job.input());
             let output = tail.trim(tail.bytes ^ keystream);
             let ciphertext = if OPEN { tail.bytes } else { output };
             mac = tail.present().select(aes.encrypt(ciphertext ^ mac), mac);

@@ -5,9 +5,8 @@
 //! tag, and `r` bytes of one more block complete it.
 
 use super::last_block::rotate_up;
-use crate::arch::{Block, Blocks, Register};
-use crate::batch::Job;
-use crate::batch::job::Tag;
+use crate::arch::{Blocks, Register};
+use crate::batch::view::AeadJob;
 use crate::drive::across::{Group, Tail};
 
 /// The last block of each lane, on its way through the cipher.
@@ -24,15 +23,16 @@ impl<R: Register, const N: usize, const OPEN: bool> SplitTag<R, N, OPEN> {
     #[inline(always)]
     pub fn new<'a>(
         group: Group<'_, 'a, R, N>,
-        r: impl Fn(&Job<'a>) -> usize,
+        r: impl Fn(&AeadJob<'a>) -> usize,
         tau: Blocks<R, N>,
     ) -> Self {
         let tail = group.tail_of(
             #[inline(always)]
-            |job| (job.input.last_block(), r(job)),
+            |job| (job.input().last_block(), r(job)),
         );
         let filler = rotate_up(group, tau, &r);
-        let given = if OPEN { rotate_up(group, group.gather(given_tag), &r) } else { filler };
+        let given =
+            if OPEN { rotate_up(group, group.gather(AeadJob::given_tag), &r) } else { filler };
         Self { tail, filler, given }
     }
 
@@ -54,7 +54,7 @@ impl<R: Register, const N: usize, const OPEN: bool> SplitTag<R, N, OPEN> {
     pub fn finish<'a>(
         self,
         group: Group<'_, 'a, R, N>,
-        r: impl Fn(&Job<'a>) -> usize,
+        r: impl Fn(&AeadJob<'a>) -> usize,
         output: Blocks<R, N>,
         extra: Blocks<R, N>,
     ) {
@@ -63,13 +63,5 @@ impl<R: Register, const N: usize, const OPEN: bool> SplitTag<R, N, OPEN> {
         let start = if OPEN { output ^ self.filler ^ self.given } else { output };
         let rotated = self.tail.mask().select(extra, start);
         group.deliver_tags(rotate_up(group, rotated, |job| 16 - r(job)));
-    }
-}
-
-#[inline(always)]
-fn given_tag(job: &Job<'_>) -> Block {
-    match job.tag {
-        Tag::Check(tag) => tag.block(0),
-        _ => Block::ZERO,
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::aes::gf::swap_halves;
 use crate::arch::{Blocks, Register, declassify};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::drive::across::Group;
 use crate::error::Error;
 
@@ -33,13 +33,13 @@ pub(super) fn accept<R: Register, const N: usize>(
 pub(super) fn settle<'a, R: Register, const N: usize>(
     group: Group<'_, 'a, R, N>,
     found: Blocks<R, N>,
-    accepted: impl Fn(&Job<'a>, usize),
+    accepted: impl Fn(&AeadJob<'a>, usize),
 ) {
     group.scatter(found, |job, found| match declassify(found.to_le() as usize).checked_sub(1) {
         None => job.reject(Error::AUTHENTICATION),
         Some(len) => {
             accepted(job, len);
-            job.settle(Ok(len));
+            job.succeed_with(len);
         }
     });
 }

@@ -3,26 +3,26 @@
 use super::{Cobra, L, feistel};
 use crate::aes::gf::{self, Order, Plain};
 use crate::arch::{Block, Blocks, Register, RoundKeys};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::drive::across::Bulk;
 use crate::modes::research::bulk::{bulk, load_pairs, previous, store_pairs};
 use crate::modes::research::field::{Doublings, Multiplier};
 
 impl<const OPEN: bool> Bulk<3> for Cobra<OPEN> {
     #[inline(always)]
-    fn applies(job: &Job<'_>) -> bool {
+    fn applies(job: &AeadJob<'_>) -> bool {
         !bulk::<2>(Self::intact(job)).is_empty()
     }
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         aes: &RoundKeys<R, 1>,
         [v, sum, mask]: [&mut Block; 3],
     ) {
-        let (input, output) = (bulk::<2>(Self::intact(job)), job.output);
-        let l = Blocks::<R, 1>::splat(token, job.key.blocks()[L]).reverse_bytes();
+        let (input, output) = (bulk::<2>(Self::intact(job)), job.output());
+        let l = Blocks::<R, 1>::splat(token, job.key().blocks()[L]).reverse_bytes();
         let by_l_squared = Multiplier::new(Plain::multiply(l, l));
         let l = Blocks::join([l; N]);
         let by_l = Multiplier::new(l);

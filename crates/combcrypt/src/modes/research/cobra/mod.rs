@@ -19,9 +19,9 @@ use super::bulk::{bulk, is_sparse};
 use super::field::{Multiplier, times};
 use super::last_block::absorb_if_any;
 use crate::aes::gf::{Order, Plain};
-use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, walk};
-use crate::batch::Job;
+use crate::arch::{Block, Blocks, Bytes, Register, RoundKeys, SCHEDULE, Span, Width, walk};
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group};
 use crate::error::{Error, require};
 
@@ -48,18 +48,20 @@ pub(crate) struct Cobra<const OPEN: bool>;
 impl<const OPEN: bool> Cobra<OPEN> {
     /// The pairs that can be processed as they lie in the input.
     #[inline(always)]
-    fn intact<'a>(job: &Job<'a>) -> Bytes<'a> {
+    fn intact<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
         let cut = Cut::of(job);
-        job.input.take(cut.whole - if OPEN { cut.robbed } else { 0 })
+        job.input().take(cut.whole - if OPEN { cut.robbed } else { 0 })
     }
 }
 
 impl<const OPEN: bool> Across for Cobra<OPEN> {
-    const HEAVY: bool = true;
+    type Kind = Aead;
+
+    const WIDTH: Width = Width::Half;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let len = job.nonce.len();
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        let len = job.nonce().len();
         require!(len == 16, NonceLength, "COBRA takes a nonce of 16 bytes", len)?;
         job.check_tag_len()
     }
@@ -69,8 +71,9 @@ impl<const OPEN: bool> Across for Cobra<OPEN> {
         let [l, j, nonce, rest_len] = group.gather_all(
             #[inline(always)]
             |job| {
-                let (key, rest_len) = (job.key.blocks(), Block::from_be(Cut::of(job).rest as u128));
-                [key[L], key[J], job.nonce.block(0), rest_len]
+                let (key, rest_len) =
+                    (job.key().blocks(), Block::from_be(Cut::of(job).rest as u128));
+                [key[L], key[J], job.nonce().block(0), rest_len]
             },
         );
         let (l, j) = (l.reverse_bytes(), j.reverse_bytes());
@@ -85,7 +88,7 @@ impl<const OPEN: bool> Across for Cobra<OPEN> {
         }
         state = lanes.pairs::<OPEN>(state, |job| {
             let done = if sparse { bulk::<2>(Self::intact(job)).len() } else { 0 };
-            Span { input: Self::intact(job).skip(done), output: job.output.skip(done) }
+            Span { input: Self::intact(job).skip(done), output: job.output().skip(done) }
         });
         let [_, sum, mask] = lanes.finish::<OPEN>(state);
 
@@ -170,7 +173,7 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
     fn pairs<const OPEN: bool>(
         &self,
         state: State<R, N>,
-        span: impl Fn(&Job<'a>) -> Span<'a>,
+        span: impl Fn(&AeadJob<'a>) -> Span<'a>,
     ) -> State<R, N> {
         if !OPEN {
             return self.seal_pairs(state, span);
@@ -189,7 +192,11 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
     /// Like [`pair`](Self::pair) on each pair, but with the chain running one pair ahead,
     /// so that its multiplications hide in the AES calls.
     #[inline(always)]
-    fn seal_pairs(&self, state: State<R, N>, span: impl Fn(&Job<'a>) -> Span<'a>) -> State<R, N> {
+    fn seal_pairs(
+        &self,
+        state: State<R, N>,
+        span: impl Fn(&AeadJob<'a>) -> Span<'a>,
+    ) -> State<R, N> {
         let Self { group, aes, l, by_l, .. } = self;
         walk::<R, N, 3, 2, true>(
             group.token,
@@ -226,12 +233,12 @@ impl<'a, R: Register, const N: usize> Lanes<'_, '_, 'a, R, N> {
     fn digest(&self) -> Blocks<R, N> {
         let [hash] = absorb_if_any(
             self.group,
-            |job| job.aad,
+            |job| job.aad(),
             [self.j],
             #[inline(always)]
             |[hash], block| *hash = Plain::multiply(*hash ^ block.reverse_bytes(), self.j),
         );
-        let last = self.group.tail(|job| job.aad).padded();
+        let last = self.group.tail(|job| job.aad()).padded();
         self.aes.encrypt((hash ^ Plain::double(self.j)).reverse_bytes() ^ last)
     }
 }

@@ -3,7 +3,7 @@
 use super::{Lanes, Pair, State};
 use crate::aes::gf::{Order, Plain};
 use crate::arch::{Block, Blocks, Register, Span};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::modes::research::field::times;
 
 /// How a message divides into whole pairs and a *rest*.
@@ -21,8 +21,8 @@ pub(super) struct Cut {
 
 impl Cut {
     #[inline(always)]
-    pub fn of(job: &Job<'_>) -> Self {
-        let (whole, rest) = (job.input.len() / 32 * 32, job.input.len() % 32);
+    pub fn of(job: &AeadJob<'_>) -> Self {
+        let (whole, rest) = (job.input().len() / 32 * 32, job.input().len() % 32);
         let needed = 32 * (usize::from(rest > 0) + usize::from(matches!(rest, 1..=16)));
         Self { whole, rest, robbed: if needed <= whole { needed } else { 0 } }
     }
@@ -58,13 +58,13 @@ impl<R: Register, const N: usize> Lanes<'_, '_, '_, R, N> {
         let group = self.group;
         let tail = group.tail_of(
             #[inline(always)]
-            |job| (job.input.last_block(), Cut::of(job).tail_len()),
+            |job| (job.input().last_block(), Cut::of(job).tail_len()),
         );
         let [first, long, streamed, has_final] = group.gather_all(
             #[inline(always)]
             |job| {
                 let cut = Cut::of(job);
-                let first = if cut.rest > 16 { job.input.block(cut.whole) } else { Block::ZERO };
+                let first = if cut.rest > 16 { job.input().block(cut.whole) } else { Block::ZERO };
                 let has_final = Block::mask(cut.is_streamed() || cut.robbed > 0);
                 [first, Block::mask(cut.rest > 16), Block::mask(cut.is_streamed()), has_final]
             },
@@ -78,7 +78,7 @@ impl<R: Register, const N: usize> Lanes<'_, '_, '_, R, N> {
         } else {
             let [victim, last] = group.gather_all(
                 #[inline(always)]
-                |job| match (Cut::of(job), job.output.as_bytes()) {
+                |job| match (Cut::of(job), job.output().as_bytes()) {
                     (Cut { robbed: 0, .. }, _) => [Block::ZERO; 2],
                     (cut, output) => [output.block(cut.victim()), output.block(cut.whole - 16)],
                 },
@@ -119,7 +119,7 @@ impl<R: Register, const N: usize> Lanes<'_, '_, '_, R, N> {
         self.group.store_end(long.select(second, first), |job| Cut::of(job).tail_len());
         self.group.scatter(first, |job, &block| {
             if Cut::of(job).rest > 16 {
-                job.output.set_block(Cut::of(job).whole, block);
+                job.output().set_block(Cut::of(job).whole, block);
             }
         });
     }
@@ -128,7 +128,7 @@ impl<R: Register, const N: usize> Lanes<'_, '_, '_, R, N> {
     #[inline(always)]
     fn store_final(&self, [first, second]: Pair<R, N>) {
         for (lane, job) in self.group.each_job().enumerate() {
-            let (cut, output, len) = (Cut::of(job), job.output, job.input.len());
+            let (cut, output, len) = (Cut::of(job), job.output(), job.input().len());
             if cut.robbed == 64 {
                 output.set_block(len - 48, output.as_bytes().block(cut.whole - 32));
             }
@@ -152,7 +152,7 @@ impl<R: Register, const N: usize> Lanes<'_, '_, '_, R, N> {
         let [victim, before_final, y1, y2] = group.gather_all(
             #[inline(always)]
             |job| {
-                let (cut, input) = (Cut::of(job), job.input);
+                let (cut, input) = (Cut::of(job), job.input());
                 if cut.robbed == 0 {
                     return [Block::ZERO; 4];
                 }
@@ -172,17 +172,17 @@ impl<R: Register, const N: usize> Lanes<'_, '_, '_, R, N> {
         for (lane, job) in group.each_job().enumerate() {
             let cut = Cut::of(job);
             if cut.robbed > 0 {
-                job.output.set_block(cut.victim() - 16, job.input.block(cut.victim() - 16));
-                job.output.set_block(cut.victim(), victim.as_blocks()[lane]);
+                job.output().set_block(cut.victim() - 16, job.input().block(cut.victim() - 16));
+                job.output().set_block(cut.victim(), victim.as_blocks()[lane]);
             }
             if cut.robbed == 64 {
-                job.output.set_block(cut.whole - 32, before_final.as_blocks()[lane]);
-                job.output.set_block(cut.whole - 16, x2.as_blocks()[lane]);
+                job.output().set_block(cut.whole - 32, before_final.as_blocks()[lane]);
+                job.output().set_block(cut.whole - 16, x2.as_blocks()[lane]);
             }
         }
         *state = self.pairs::<true>(*state, |job| {
             let cut = Cut::of(job);
-            let output = job.output.slice(cut.whole - cut.robbed, cut.robbed);
+            let output = job.output().slice(cut.whole - cut.robbed, cut.robbed);
             Span { input: output.as_bytes(), output }
         });
         [(p1 ^ self.by_l.times(state[0])).reverse_bytes(), x2]

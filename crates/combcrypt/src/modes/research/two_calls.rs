@@ -4,8 +4,8 @@
 //! beside this step's second.
 
 use super::field::double_block;
-use crate::arch::{Blocks, Cipher, Register, RoundKeys, Span, Step, hint, walk};
-use crate::batch::Job;
+use crate::arch::{Blocks, Cipher, Position, Register, RoundKeys, Span, hint, walk};
+use crate::batch::view::AeadJob;
 use crate::drive::across::Group;
 
 /// A step's mask and twice that, as blocks.
@@ -13,7 +13,7 @@ pub(super) type Masks<R, const N: usize> = [Blocks<R, N>; 2];
 
 /// A step on `B` blocks. Of its `S` blocks of state, the first is the mask, which the
 /// provided methods keep up to date.
-pub(super) trait Staggered<const S: usize, const B: usize>: Sized {
+pub(super) trait TwoCalls<const S: usize, const B: usize>: Sized {
     /// Whether the calls decrypt.
     const INVERSE: bool = false;
 
@@ -63,7 +63,7 @@ pub(super) trait Staggered<const S: usize, const B: usize>: Sized {
     fn comb<'a, R: Register, const N: usize>(
         group: Group<'_, 'a, R, N>,
         aes: &RoundKeys<R, N>,
-        span: impl Fn(&Job<'a>) -> Span<'a>,
+        span: impl Fn(&AeadJob<'a>) -> Span<'a>,
         level: bool,
         state: [Blocks<R, N>; S],
     ) -> [Blocks<R, N>; S] {
@@ -90,10 +90,10 @@ pub(super) trait Staggered<const S: usize, const B: usize>: Sized {
 /// The two calls fill half the registers. So the work between them takes one register at a
 /// time, and a state with masks for each lane rests in memory.
 #[inline(always)]
-fn window<M: Staggered<S, B>, R: Register, const N: usize, const S: usize, const B: usize>(
+fn window<M: TwoCalls<S, B>, R: Register, const N: usize, const S: usize, const B: usize>(
     aes: Cipher<'_, R, N>,
     state: &mut [Blocks<R, N>; S],
-    mut step: Step<'_, R, N, B, true>,
+    mut step: Position<'_, R, N, B, true>,
 ) {
     // With one key, one register of masks may serve all lanes.
     let same_masks = M::KEYED_MASKS && aes.is_shared();

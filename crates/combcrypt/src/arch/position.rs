@@ -1,18 +1,25 @@
 //! The memory that one step of a walk may touch.
 
-use super::{Block, Blocks, MAX_LANES, Register, hint};
+use std::mem::MaybeUninit;
+
+use super::{Block, Blocks, GROUP_LANES, Register, hint};
+
+/// A pointer for each lane. Only those of the registers in use need be initialised.
+pub(super) type Pointers = [MaybeUninit<*mut u8>; GROUP_LANES];
 
 /// A place in a window: `B` blocks in each lane.
-pub(crate) struct Step<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> {
+pub(crate) struct Position<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> {
     token: R::Token,
-    from: &'w [*mut u8; MAX_LANES],
-    to: &'w [*mut u8; MAX_LANES],
+    from: &'w Pointers,
+    to: &'w Pointers,
     /// A whole number of steps before `last`, or equal to it.
     at: usize,
     last: usize,
 }
 
-impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w, R, N, B, WRITE> {
+impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool>
+    Position<'w, R, N, B, WRITE>
+{
     /// # Safety
     ///
     /// `at` must be zero or more whole steps before `last`. From there to the end of the
@@ -20,8 +27,8 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
     #[inline(always)]
     pub(super) unsafe fn new(
         token: R::Token,
-        from: &'w [*mut u8; MAX_LANES],
-        to: &'w [*mut u8; MAX_LANES],
+        from: &'w Pointers,
+        to: &'w Pointers,
         at: usize,
         last: usize,
     ) -> Self {
@@ -39,6 +46,17 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         more
     }
 
+    /// Calls `step` for this step and each later one in the window.
+    #[inline(always)]
+    pub fn each_step(mut self, mut step: impl FnMut(&Self)) {
+        loop {
+            step(&self);
+            if !self.advance() {
+                break;
+            }
+        }
+    }
+
     /// The next step, or this one again at the end of the window.
     #[inline(always)]
     pub fn ahead(&self) -> Self {
@@ -51,7 +69,8 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         assert!(b < B && n < N);
         // SAFETY: the block lies within a step, in one of the lanes.
         Blocks::from_fn(self.token, |i| unsafe {
-            self.from[n * R::BLOCKS + i].add(self.at + 16 * b).cast::<Block>().read_unaligned()
+            let lane = self.from[n * R::BLOCKS + i].assume_init();
+            lane.wrapping_add(self.at + 16 * b).cast::<Block>().read_unaligned()
         })
     }
 
@@ -88,6 +107,15 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         }
     }
 
+    /// The first block XORed with `blocks`, one register at a time, since two vectors might not fit.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn xor(&self, mut blocks: Blocks<R, N>) -> Blocks<R, N> {
+        unroll!(n < N => {
+            blocks.set_part(n, (self.load_part(0, n).pin() ^ blocks.part(n)).pin());
+        });
+        blocks
+    }
+
     /// The inverse of [`load_part`](Self::load_part).
     #[inline(always)]
     pub fn store_part(&self, b: usize, n: usize, part: Blocks<R, 1>) {
@@ -95,8 +123,8 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool> Step<'w
         if WRITE {
             // SAFETY: the block lies within a step, in one of the lanes.
             part.for_each(|i, block| unsafe {
-                let lane = self.to[n * R::BLOCKS + i];
-                lane.add(self.at + 16 * b).cast::<Block>().write_unaligned(block);
+                let lane = self.to[n * R::BLOCKS + i].assume_init();
+                lane.wrapping_add(self.at + 16 * b).cast::<Block>().write_unaligned(block);
             });
         }
     }

@@ -9,9 +9,11 @@
 //!     run as many steps as the shortest span has left
 //! ```
 
+use std::mem::MaybeUninit;
+
 use arrayvec::ArrayVec;
 
-use super::{Block, Blocks, Cursor, MAX_LANES, Register, Segments, Span, Step, hint};
+use super::{Block, Blocks, Cursor, GROUP_LANES, Position, Register, Segments, Span, hint};
 
 /// The most blocks in a window, and so the scratch space that idle lanes need.
 const WINDOW: usize = 64;
@@ -24,15 +26,16 @@ pub(crate) fn walk_segments<'a, R: Register, const N: usize, const S: usize>(
     lanes: usize,
     segments_of: impl Fn(usize) -> Segments<'a>,
     mut state: [Blocks<R, N>; S],
-    mut window: impl FnMut(&mut [Blocks<R, N>; S], Step<'_, R, N, 1, true>),
+    mut window: impl FnMut(&mut [Blocks<R, N>; S], Position<'_, R, N, 1, true>),
 ) -> [Blocks<R, N>; S] {
     /// What a retired lane has left.
     const IDLE: usize = usize::MAX;
     assert!(lanes <= Blocks::<R, N>::LANES);
-    let mut cursors = ArrayVec::<Cursor<'a, 16>, MAX_LANES>::new();
+    let mut cursors = ArrayVec::<Cursor<'a, 16>, GROUP_LANES>::new();
     let mut scratch = [Block::ZERO; WINDOW];
     let idle = scratch.as_mut_ptr().cast::<u8>();
-    let (mut from, mut to, mut left) = ([idle; MAX_LANES], [idle; MAX_LANES], [IDLE; MAX_LANES]);
+    let (mut from, mut to, mut left) =
+        ([idle; GROUP_LANES], [idle; GROUP_LANES], [IDLE; GROUP_LANES]);
     for lane in 0..lanes {
         cursors.push(Cursor::new(Span::EMPTY, Some(segments_of(hint::hide(lane)))));
         left[lane] = 0;
@@ -68,9 +71,10 @@ pub(crate) fn walk_segments<'a, R: Register, const N: usize, const S: usize>(
         }
         steps = shortest;
         hint::forget_memory();
+        let (from, to) = (from.map(MaybeUninit::new), to.map(MaybeUninit::new));
         // SAFETY: a busy lane has at least `steps` blocks of its span left, and `steps` is not 0.
         // The span is a segment's or its cursor's, which outlive this loop. An idle lane has `scratch`.
-        let step = unsafe { Step::new(token, &from, &to, 0, 16 * (steps - 1)) };
+        let step = unsafe { Position::new(token, &from, &to, 0, 16 * (steps - 1)) };
         // As in `walk`, the state rests in memory between windows.
         let mut registers = state;
         window(&mut registers, step);
