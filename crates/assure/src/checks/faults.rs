@@ -106,5 +106,5 @@ pub fn strike_within(key: &[u8]) {
 
 #[inline(never)]
 fn use_deep_stack() {
-    black_box(&mut [0_u8; 140 << 10]);
+    black_box(&mut [0_u8; 70 << 10]);
 }

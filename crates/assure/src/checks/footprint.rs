@@ -1,4 +1,4 @@
-//! A batch call allocates nothing, and fits on a thread with a stack of 128 KiB.
+//! A batch call allocates nothing, and fits on a thread with a stack of 64 KiB.
 
 use combcrypt::Job;
 use combcrypt_catalog::{Algorithm, Direction};
@@ -8,12 +8,16 @@ use super::tools::heap;
 use super::workload::{WAYS, batches, cuttable};
 use super::{Outcome, faults, on_each};
 
-const STACK: usize = 128 << 10;
+const STACK: usize = 64 << 10;
+
+/// HC-128 keeps tables of 4 KiB for each lane.
+const HC_128_STACK: usize = 128 << 10;
 
 pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
     let mut batches = batches(algorithm);
     // More jobs than the library sorts at once.
     batches.push(batches.iter().flatten().cycle().take(300).cloned().collect());
+    let stack = if algorithm.name() == "hc-128" { HC_128_STACK } else { STACK };
     on_each(backends, |backend| {
         let run_all = || {
             let ways = batches.iter().flat_map(|batch| WAYS.map(|way| (batch, way)));
@@ -23,7 +27,7 @@ pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
         // An overflow ends the process with a message that names the thread.
         let thread = std::thread::Builder::new().name(format!("{algorithm} on {backend}"));
         std::thread::scope(|scope| {
-            let thread = thread.stack_size(STACK).spawn_scoped(scope, run_all);
+            let thread = thread.stack_size(stack).spawn_scoped(scope, run_all);
             thread.expect("a thread").join().expect("no panic")
         })
     })

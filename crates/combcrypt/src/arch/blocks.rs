@@ -74,12 +74,22 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         // With its bound hidden, this loop stays small.
         for n in 0..hint::hide(N) {
             let mut lanes = [[Block::ZERO; K]; 4];
-            unroll!(i < R::BLOCKS => {
-                lanes[i] = blocks(&items[(n * R::BLOCKS + i).min(items.len() - 1)]);
-            });
+            let item = |i: usize| &items[(n * R::BLOCKS + i).min(items.len() - 1)];
+            let views = if const { R::BLOCKS < 4 } {
+                unroll!(i < R::BLOCKS => {
+                    lanes[i] = blocks(item(i));
+                });
+                [&lanes; 2]
+            } else {
+                // Four copies of `blocks` would be slow to compile. See `reload` for the two views.
+                for i in 0..hint::hide(4) {
+                    lanes[i % 4] = blocks(item(i));
+                }
+                [&lanes, hint::opaque(&lanes)]
+            };
             for k in 0..K {
                 // A whole register is stored, since a load cannot take its value from two stores.
-                let register = R::from_fn(token, |i| lanes[i][k]).pin();
+                let register = R::from_fn(token, |i| views[i % 2][i][k]).pin();
                 // SAFETY: the vectors are `K` rows of `N` registers.
                 unsafe { vectors.as_mut_ptr().cast::<R>().add(k * N + n).write(register) }
             }

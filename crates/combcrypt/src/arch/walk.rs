@@ -51,7 +51,14 @@ pub(crate) fn walk<
             span_of,
             state,
             #[inline(always)]
-            |walk| walk.run::<N>(0, false, &mut window),
+            |walk| {
+                walk.run::<N>(
+                    0,
+                    false,
+                    #[inline(always)]
+                    |state, position| window(state, position),
+                )
+            },
         );
     }
     // A lone message needs no schedule.
