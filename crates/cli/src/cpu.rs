@@ -7,7 +7,7 @@ use combcrypt::{Backend, Config, Family};
 use crate::screen;
 
 const VARIABLE: &str = "COMBCRYPT_DISABLE";
-const SWITCHES: [&str; 6] = ["aes", "vaes", "avx2", "avx512", "sha", "all"];
+const SWITCHES: [&str; 7] = ["aes", "vaes", "avx2", "avx512", "ifma", "sha", "all"];
 
 const FAMILIES: [(&str, Family); 5] = [
     ("aes", Family::Aes),
@@ -70,7 +70,7 @@ macro_rules! probes {
 
 #[cfg(target_arch = "x86_64")]
 const FEATURES: &[Probe] = probes!(is_x86_feature_detected:
-    "sse4.1" "aes" "pclmulqdq" "sha" "avx2" "bmi2" "vaes" "vpclmulqdq" "avx512f" "avx512bw" "avx512vl"
+    "sse4.1" "aes" "pclmulqdq" "sha" "avx2" "bmi2" "vaes" "vpclmulqdq" "avx512f" "avx512bw" "avx512vl" "avx512ifma"
 );
 #[cfg(target_arch = "aarch64")]
 const FEATURES: &[Probe] = probes!(is_aarch64_feature_detected: "neon" "aes" "pmull" "sha2");

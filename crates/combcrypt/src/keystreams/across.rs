@@ -27,6 +27,8 @@ impl<C: Cipher> WordKernel<(C, &[&[&Job<'_>]])> for Across {
     fn run<T: WordToken>(token: T, (cipher, groups): (C, &[&[&Job<'_>]])) {
         if const { T::U32::LANES == 1 } {
             unreachable!("a single lane forms no groups");
+        } else if const { T::U32::LANES > 8 && !C::SMALL_STATE } {
+            unreachable!("a large state keeps to narrower vectors");
         }
         let mut state = State::filled(T::U32::splat(token, 0));
         let mut keystream = <Keystream>::EMPTY;
@@ -90,7 +92,7 @@ fn encrypt<C: Cipher, V: CipherWords>(
                 span.xor_block::<V>(token, at, block);
                 busy = true;
             } else if left > 0 {
-                span.xor_part(at, left, block);
+                span.skip(at).xor::<V>(token, block);
                 if pieces && let Some(saved) = SavedKeystream::of(group[lane]) {
                     saved.store(state.as_mut(), lane, block);
                 }

@@ -1,5 +1,6 @@
 //! A job's message as a sequence of spans, whether it is whole or in segments.
 
+use super::BLOCK;
 use crate::arch::words::CipherWords;
 use crate::arch::{Bytes, Segments, Span};
 use crate::batch::Job;
@@ -20,11 +21,21 @@ pub(super) struct Text<'a, I> {
 /// The message of a job, or an empty one.
 #[inline(always)]
 pub(super) fn of<'a>(job: Option<&Job<'a>>) -> Text<'a, impl Iterator<Item = Span<'a>> + use<'a>> {
-    let later = job.and_then(Job::segments).unwrap_or(Segments::NONE).spans();
-    Text { span: job.map_or(Span::EMPTY, Job::span), later }
+    let mut later = job.and_then(Job::segments).unwrap_or(Segments::NONE).spans();
+    Text { span: later.next().or(job.map(Job::span)).unwrap_or(Span::EMPTY), later }
 }
 
 impl<'a, I: Iterator<Item = Span<'a>>> Text<'a, I> {
+    /// Starts to fetch so many blocks, as if the current segment had them all.
+    #[inline(always)]
+    pub fn prefetch(&self, blocks: usize) {
+        if !self.span.input.is_empty() {
+            for block in 0..blocks {
+                self.span.input.prefetch(block * BLOCK);
+            }
+        }
+    }
+
     /// Encrypts the next bytes, until they or the keystream end.
     #[inline(always)]
     pub fn xor<V: CipherWords>(&mut self, token: V::Token, mut keystream: Bytes<'_>) {

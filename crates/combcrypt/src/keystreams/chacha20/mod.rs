@@ -65,16 +65,6 @@ impl<'a> Message<'a> {
         Start { key: self.key, nonce: self.nonce, counter, lane: lane as u32 }
     }
 
-    /// Starts to fetch the text of so many blocks after the first `done`, while they are computed.
-    #[inline(always)]
-    fn prefetch(&self, done: usize, blocks: usize) {
-        if let Some(job) = self.job {
-            for block in done..done + blocks {
-                job.span().input.prefetch((block * BLOCK).saturating_sub(self.skipped as usize));
-            }
-        }
-    }
-
     /// Takes the one-time key from the start of the keystream, and returns the part that encrypts.
     #[inline(always)]
     fn begin<'k>(&self, keystream: Bytes<'k>) -> Bytes<'k> {
@@ -197,7 +187,7 @@ impl WordKernel<(&[&Job<'_>], &mut [Key], usize)> for Subkeys {
                 let counter = u32::from_le_bytes(job.nonce.array(0));
                 starts.push(Start { key: key_of(job), nonce, counter, lane: lane as u32 });
             }
-            block::generate::<T::U32>(token, &starts, group.len(), &mut keystream);
+            block::generate::<T::U32>(token, &starts, group.len().min(lanes), &mut keystream);
             for (lane, job) in group.iter().enumerate() {
                 let row = keystream.row(lane);
                 subkeys[first + lane] = [

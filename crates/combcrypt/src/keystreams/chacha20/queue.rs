@@ -6,7 +6,7 @@
 //!
 //! until no message is left:
 //!     give the lanes to the next blocks, of as many messages as it takes
-//!     compute all lanes at once
+//!     start to fetch the text that they will encrypt, and compute all lanes at once
 //!     for each of those messages: copy out its one-time key (k), and XOR its blocks into it
 //! ```
 //!
@@ -34,7 +34,11 @@ impl WordKernel<(&[Message<'_>], usize)> for Queue {
             for message in group.iter().take(cap.min(MOST)) {
                 starts.push(message.start(done, lane));
                 let (left, free) = (message.blocks - done, lanes - lane);
-                message.prefetch(done, left.min(free));
+                if done > 0 {
+                    text.prefetch(left.min(free));
+                } else {
+                    text::of(message.job).prefetch(left.min(free));
+                }
                 if left > free {
                     (done, lane) = (done + free, lanes);
                     break;

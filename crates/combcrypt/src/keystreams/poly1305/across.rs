@@ -11,13 +11,14 @@
 //! take the lengths
 //! ```
 //!
-//! A lane that has nothing to take computes on zeros and keeps its hash as it was.
+//! A lane that has nothing to take computes on stand-in bytes, and keeps its hash as it was.
 
 use std::cell::Cell;
 
 use arrayvec::ArrayVec;
 
 use super::radix::Radix;
+use super::reader::Rows;
 use super::scalar::Number;
 use super::{BLOCK, CLAMP, LANES, Part, RadixKernel, Tags, reader};
 use crate::arch::words::{ProductWords, Words};
@@ -30,8 +31,6 @@ const ROW: usize = 4 * BLOCK;
 
 /// From this many bytes, rows save more than the powers of r cost.
 const ROWS_PAY: usize = 4 * ROW;
-
-static ZEROS: [u8; ROW] = [0; ROW];
 
 /// For each lane, room for a row that does not lie together in its message.
 #[repr(align(64))]
@@ -115,29 +114,34 @@ fn absorb_rows<'a, R: Radix>(
     part: Part,
     seams: &'a Seams,
 ) -> [Bytes<'a>; LANES] {
-    let (mut readers, powers) = (ArrayVec::<_, LANES>::new(), radix.powers(r));
+    let (token, powers) = (radix.token(), radix.powers(r));
+    let mut readers = ArrayVec::<_, LANES>::new();
     for job in &jobs[..R::V::LANES] {
         readers.push(reader::of(job, part));
     }
-    let (readers, mut rows) = (&mut readers[..R::V::LANES], [Bytes::EMPTY; LANES]);
+    let readers = &mut readers[..R::V::LANES];
+    let mut rows = [Rows { in_place: Bytes::EMPTY, len: 0 }; LANES];
     // Each pass goes as far as the next cut in any lane, so whole messages need only one.
     loop {
-        let mut cut = usize::MAX;
+        let (mut longest, mut cut) = (0, usize::MAX);
         for lane in 0..R::V::LANES {
-            if rows[lane].is_empty() {
+            if rows[lane].len == 0 {
                 rows[lane] = readers[lane].rows(seams.row(lane));
             }
-            if readers[lane].len() >= ROW {
-                cut = cut.min(rows[lane].len());
-            }
+            let more = readers[lane].len() >= ROW;
+            longest = longest.max(rows[lane].len);
+            cut = cut.min(if more { rows[lane].len } else { usize::MAX });
         }
-        let (end, lens) = (longest::<R>(&rows).min(cut), lens(radix, &rows));
+        let (end, lens) = (longest.min(cut), R::V::from_fn(token, |lane| rows[lane].len as u64));
         for at in (0..end / ROW).map(|row| row * ROW) {
-            let row = next::<R, ROW>(&rows, at);
+            let mut row = [Bytes::EMPTY; LANES];
+            for lane in 0..R::V::LANES {
+                row[lane] = rows[lane].in_place.slice_or(at, seams.row(lane).as_bytes());
+            }
             let next = radix.four_steps(
                 *hash,
                 #[inline(always)]
-                |index| R::V::load_rows(radix.token(), |lane| row[lane].skip(index * BLOCK)),
+                |index| R::V::load_rows(token, |lane| row[lane].skip(index * BLOCK)),
                 &powers,
             );
             update::<R>(hash, next, lens, at);
@@ -145,14 +149,15 @@ fn absorb_rows<'a, R: Radix>(
         if cut == usize::MAX {
             break;
         }
-        for lane in 0..R::V::LANES {
-            rows[lane] = rows[lane].skip(end);
+        for Rows { in_place, len } in &mut rows[..R::V::LANES] {
+            (*in_place, *len) = (in_place.skip(end), len.saturating_sub(end));
         }
     }
+    let mut rests = [Bytes::EMPTY; LANES];
     for lane in 0..R::V::LANES {
-        rows[lane] = readers[lane].rest(seams.row(lane));
+        rests[lane] = readers[lane].rest(seams.row(lane));
     }
-    rows
+    rests
 }
 
 /// Takes all the whole blocks.
@@ -165,7 +170,10 @@ fn absorb_blocks<R: Radix>(
 ) {
     let lens = lens(radix, bytes);
     for at in (0..longest::<R>(bytes) / BLOCK).map(|block| block * BLOCK) {
-        let blocks = next::<R, BLOCK>(bytes, at);
+        let mut blocks = [Bytes::from(&[0; BLOCK][..]); LANES];
+        for lane in 0..R::V::LANES {
+            blocks[lane] = bytes[lane].slice_or(at, blocks[lane]);
+        }
         let next = radix.step(*hash, R::V::load_rows(radix.token(), |lane| blocks[lane]), r);
         update::<R>(hash, next, lens, at + BLOCK - 1);
     }
@@ -208,16 +216,6 @@ fn lens<R: Radix>(radix: R, bytes: &[Bytes<'_>; LANES]) -> R::V {
 #[inline(always)]
 fn longest<R: Radix>(bytes: &[Bytes<'_>; LANES]) -> usize {
     bytes[..R::V::LANES].iter().fold(0, |longest, bytes| longest.max(bytes.len()))
-}
-
-/// The `N` bytes from `at` in each lane that has them, and zeros in the others.
-#[inline(always)]
-fn next<'a, R: Radix, const N: usize>(bytes: &[Bytes<'a>; LANES], at: usize) -> [Bytes<'a>; LANES] {
-    let mut next = [Bytes::from(&ZEROS[..N]); LANES];
-    for lane in 0..R::V::LANES {
-        next[lane] = bytes[lane].slice_or(at, next[lane]);
-    }
-    next
 }
 
 /// Moves on to the `next` hash in the lanes whose length is above `bound`.

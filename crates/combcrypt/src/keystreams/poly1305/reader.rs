@@ -13,6 +13,14 @@ pub(crate) enum Part {
     Output,
 }
 
+/// Consecutive rows of a [`Part`]: some that lie together, and then perhaps one in a seam.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub in_place: Bytes<'a>,
+    /// How many bytes they have, with the seam.
+    pub len: usize,
+}
+
 /// What is left of a [`Part`].
 pub(super) struct Reader<'a, I> {
     /// The rest of the current segment.
@@ -75,20 +83,18 @@ impl<'a, I: Iterator<Item = Span<'a>>> Reader<'a, I> {
         }
     }
 
-    /// The next rows of the length of `seam` that lie together, or else one row that straddles a
-    /// cut and is copied there. The result is empty if no whole row is left.
+    /// Moves past the whole rows of the current segment, and the row that straddles its end, if a
+    /// whole one does. That row is copied to `seam`, which gives the length of a row.
     #[inline(always)]
-    pub fn rows<'s>(&mut self, seam: Output<'s>) -> Bytes<'s>
-    where
-        'a: 's,
-    {
+    pub fn rows(&mut self, seam: Output<'_>) -> Rows<'a> {
         self.refill();
-        let len = self.bytes.len() / seam.len() * seam.len();
-        if self.later_len == 0 || len > 0 {
-            self.take(len)
-        } else {
-            self.next(seam).unwrap_or(Bytes::EMPTY)
+        let in_place = self.take(self.bytes.len() / seam.len() * seam.len());
+        let mut len = in_place.len();
+        if self.len() >= seam.len() {
+            self.gather(seam);
+            len += seam.len();
         }
+        Rows { in_place, len }
     }
 
     /// All that is left, which must fit in `seam`. It is copied there if it straddles a cut.
