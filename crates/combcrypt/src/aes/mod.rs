@@ -1,4 +1,4 @@
 //! What the AES modes build on: key schedules, and arithmetic in GF(2^128).
 
 pub(crate) mod gf;
-mod schedule;
+pub(crate) mod schedule;

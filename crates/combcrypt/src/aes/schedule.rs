@@ -104,8 +104,6 @@ impl<'k, R: Register, const N: usize> Lanes<'_, 'k, R, N> {
         }
     }
 
-    /// Each turn of the loop yields as many words as the key has: four in `low`, and for
-    /// longer keys two or four more at the start of `high`.
     #[inline(always)]
     fn expand(&mut self, source: Source, to: usize, rounds: usize) {
         let len = 4 * (rounds - 6);
@@ -116,33 +114,49 @@ impl<'k, R: Register, const N: usize> Lanes<'_, 'k, R, N> {
             };
             Bytes::from(&key[..len]).skip(at).padded_block()
         };
-        let (mut low, mut high) =
-            (self.gather(|key| part(key, 0)), self.gather(|key| part(key, 16)));
-        let (mut at, end) = (16 * to, 16 * (to + rounds));
-        let mut round_constant = 1u32;
-        loop {
-            self.scatter(low, at);
-            if at == end {
-                return;
-            }
-            if len > 16 {
-                self.scatter(high, at + 16);
-            }
-            at += len;
+        let key = [self.gather(|key| part(key, 0)), self.gather(|key| part(key, 16))];
+        expand_lanes(
+            key,
+            rounds,
+            #[inline(always)]
+            |at, words| self.scatter(words, 16 * to + at),
+        );
+    }
+}
 
-            // With the same word in all four columns, ShiftRows changes nothing.
-            let rotated = match len {
-                16 => low.permute(word_everywhere([13, 14, 15, 12])),
-                24 => high.permute(word_everywhere([5, 6, 7, 4])),
-                _ => high.permute(word_everywhere([13, 14, 15, 12])),
-            };
-            let constant = low.constant(u128::MAX / 0xffff_ffff * u128::from(round_constant));
-            round_constant = (round_constant << 1) ^ ((round_constant >> 7) * 0x11b);
-            low = running_xor(low) ^ constant ^ rotated.sub_shift();
-            if len > 16 {
-                let last = low.permute(word_everywhere([12, 13, 14, 15]));
-                high = running_xor(high) ^ if len == 32 { last.sub_shift() } else { last };
-            }
+/// Expands the key in each lane, whose first 16 bytes are in `low` and the others in `high`. Calls
+/// `store(at, words)` with 16 bytes of the schedule from byte `at`, in rising order.
+///
+/// Each turn of the loop yields as many words as the key has.
+#[inline(always)]
+pub(crate) fn expand_lanes<R: Register, const N: usize>(
+    [mut low, mut high]: [Blocks<R, N>; 2],
+    rounds: usize,
+    mut store: impl FnMut(usize, Blocks<R, N>),
+) {
+    let (len, mut at, mut round_constant) = (4 * (rounds - 6), 0, 1u32);
+    loop {
+        store(at, low);
+        if at == 16 * rounds {
+            return;
+        }
+        if len > 16 {
+            store(at + 16, high);
+        }
+        at += len;
+
+        // With the same word in all four columns, ShiftRows changes nothing.
+        let rotated = match len {
+            16 => low.permute(word_everywhere([13, 14, 15, 12])),
+            24 => high.permute(word_everywhere([5, 6, 7, 4])),
+            _ => high.permute(word_everywhere([13, 14, 15, 12])),
+        };
+        let constant = low.constant(u128::MAX / 0xffff_ffff * u128::from(round_constant));
+        round_constant = (round_constant << 1) ^ ((round_constant >> 7) * 0x11b);
+        low = running_xor(low) ^ constant ^ rotated.sub_shift();
+        if len > 16 {
+            let last = low.permute(word_everywhere([12, 13, 14, 15]));
+            high = running_xor(high) ^ if len == 32 { last.sub_shift() } else { last };
         }
     }
 }

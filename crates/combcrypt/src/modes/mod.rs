@@ -8,6 +8,7 @@ pub(crate) mod ctr;
 pub(crate) mod ecb;
 pub(crate) mod gcm;
 pub(crate) mod gcm_siv;
+mod ghash;
 pub(crate) mod ocb;
 pub(crate) mod ofb;
 mod offsets;

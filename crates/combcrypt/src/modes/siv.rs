@@ -7,7 +7,7 @@ use super::synthetic_iv::{Counting, apply_counter_mode};
 use super::{cbc, half_key_len};
 use crate::aes::gf::{self, Order, Plain};
 use crate::arch::{
-    Block, Blocks, Bytes, Output, Register, RoundKeys, SCHEDULE, Span, Width, shift_down,
+    Block, Blocks, Bytes, OneKey, Output, Register, RoundKeys, SCHEDULE, Span, Width, shift_down,
 };
 use crate::batch::key::{KeySpec, Setup};
 use crate::batch::view::{Aead, AeadJob};
@@ -101,10 +101,13 @@ impl Bulk<1> for Counter {
     fn run<R: Register, const N: usize>(
         token: R::Token,
         job: &AeadJob<'_>,
-        aes: &RoundKeys<R, 1>,
+        _: &RoundKeys<R, 1>,
         [first]: [&mut Block; 1],
     ) {
-        let first = Blocks::splat(token, *first);
+        let (aes, first) = (
+            &OneKey::<R>::new(token, job.key().rounds(), job.key().blocks(), 0),
+            Blocks::splat(token, *first),
+        );
         if const { R::BLOCKS < 4 } {
             apply_counter_mode::<Self, R, N, 2>(aes, job, first);
         } else {

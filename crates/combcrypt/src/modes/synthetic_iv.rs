@@ -3,7 +3,7 @@
 //! A tag is secret until it has been delivered. So unlike in [`ctr`](super::ctr), no branch may
 //! look at the counter.
 
-use crate::arch::{Block, Blocks, Register, RoundKeys};
+use crate::arch::{Block, Blocks, OneKey, Register};
 use crate::batch::Job;
 use crate::batch::job::Tag;
 
@@ -31,25 +31,25 @@ pub(super) fn apply_counter_mode<
     const WIDE: usize,
     const NARROW: usize,
 >(
-    aes: &RoundKeys<R, 1>,
+    aes: &OneKey<'_, R>,
     job: &Job<'_>,
     mut next: Blocks<R, 1>,
 ) {
     let (token, input, mut at) = (next.token(), job.input, 0);
     let output = job.output.slice(0, input.len());
     while input.len() - at >= Blocks::<R, WIDE>::BYTES {
-        let keystream = aes.encrypt_wide(C::next_blocks::<R, WIDE>(&mut next));
+        let keystream = aes.encrypt(C::next_blocks::<R, WIDE>(&mut next));
         (keystream ^ Blocks::load(token, input, at)).store(output, at);
         at += Blocks::<R, WIDE>::BYTES;
     }
     while input.len() - at >= Blocks::<R, NARROW>::BYTES {
-        let keystream = aes.encrypt_wide(C::next_blocks::<R, NARROW>(&mut next));
+        let keystream = aes.encrypt(C::next_blocks::<R, NARROW>(&mut next));
         (keystream ^ Blocks::load(token, input, at)).store(output, at);
         at += Blocks::<R, NARROW>::BYTES;
     }
     if at < input.len() {
         let rest = Blocks::load_rest(token, input, at, true);
-        let keystream = aes.encrypt_wide(C::next_blocks::<R, NARROW>(&mut next));
+        let keystream = aes.encrypt(C::next_blocks::<R, NARROW>(&mut next));
         (keystream ^ rest).store_rest(output, at, true);
     }
 }

@@ -2,24 +2,49 @@
 //!
 //! Counters and hashes are kept byte-reversed.
 
-mod ghash;
-
 use std::ops::Range;
 
-use ghash::Ghash;
-
+use super::ghash::{self, Ghash, bit_lengths};
 use crate::aes::gf::{Order, Product, Reflected};
-use crate::arch::{Block, Blocks, Bytes, Cursor, OneKey, Register, Span, Whitened, hint, place};
+use crate::arch::{
+    Block, Blocks, Bytes, Cursor, Kernel, OneKey, Register, Span, Whitened, Width, hint, place,
+};
 use crate::batch::Job;
-use crate::batch::key::KeySpec;
+use crate::batch::key::{Entry, KeySpec, Setup};
 use crate::drive::along::{Along, SHORT, Upcoming, WIDEST, first_bytes, schedule};
 use crate::error::{Error, require};
 
 pub(crate) const fn key(len: usize) -> KeySpec {
-    KeySpec::aes(len, ghash::KEY_BLOCKS, ghash::expand).with_tag(16, |len| {
+    KeySpec::aes(len, ghash::KEY_BLOCKS, expand).with_tag(16, |len| {
         let allowed = matches!(len, 4 | 8 | 12..=16);
         require!(allowed, TagLength, "AES-GCM takes a tag of 4, 8 or 12 to 16 bytes", len)
     })
+}
+
+fn expand(setup: &mut Setup<'_, '_>) {
+    setup.expand(0, ghash::AES);
+    setup.encrypt(ghash::AES, Block::ZERO, ghash::H);
+    setup.across::<RaiseH, _>(());
+}
+
+/// Turns `E(0)` into the table of its powers that every back end needs.
+struct RaiseH;
+
+impl Kernel<(&mut [Entry<'_>], ())> for RaiseH {
+    const WIDTH: Width = Width::Half;
+
+    #[inline(always)]
+    fn run<R: Register, const N: usize>(token: R::Token, (keys, ()): (&mut [Entry<'_>], ())) {
+        #[inline(always)]
+        fn blocks<'e>(entry: &'e mut Entry<'_>) -> &'e mut [Block] {
+            entry.1
+        }
+        for keys in keys.chunks_mut(Blocks::<R, N>::LANES) {
+            let h = ghash::gather::<R, N, _>(token, keys, blocks, ghash::H).reverse_bytes();
+            ghash::scatter(keys, blocks, ghash::H, Reflected::factor(h));
+            ghash::raise::<R, N, _>(token, keys, blocks, [ghash::HIGHEST, 4, 32]);
+        }
+    }
 }
 
 /// The standard's upper limit on nonces and associated data, 2^61 bytes, fits no memory.
@@ -89,7 +114,7 @@ struct Message<'j, R: Register, const OPEN: bool> {
 impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
     #[inline(always)]
     fn new(token: R::Token, job: &Job<'j>) -> Self {
-        let ghash = Ghash::new(token, job.key);
+        let ghash = Ghash::new(token, job.key.blocks());
         let j0 = j0(token, ghash, job.nonce);
         let next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
         Self { aes: schedule(token, job, ghash::AES), ghash, j0, next, upcoming: Upcoming::NONE }
@@ -105,13 +130,7 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
         job: &Job<'_>,
     ) -> Block {
         let (ghash, aad, len) = (self.ghash, job.aad, job.message_len::<CHAINED>());
-        // The last block of associated data still owes its multiplication by H.
-        let mut hash = ghash.element(place::<R>(self.j0.token(), aad, 0));
-        if aad.len() > 16 {
-            let leading = (aad.len() - 1) / 16 * 16;
-            hash = ghash.absorb::<WIDE, NARROW>(aad.take(leading))
-                ^ ghash.element(aad.skip(leading).padded_block());
-        }
+        let hash = ghash.aad::<WIDE, NARROW>(aad);
 
         // The narrow steps are left at least a byte, since they also make the tag's mask.
         let left = if len == 0 { 0 } else { (len - 1) % Blocks::<R, WIDE>::BYTES + 1 };
@@ -286,13 +305,6 @@ fn j0<R: Register>(token: R::Token, ghash: Ghash<'_, R>, nonce: Bytes<'_>) -> Bl
         hash = ghash.times_h(hash ^ ghash.element(nonce.skip(at).padded_block()));
     }
     Blocks::splat(token, ghash.times_h(hash ^ bit_lengths(0, nonce.len())))
-}
-
-/// The element that ends a hash.
-#[inline(always)]
-fn bit_lengths(first: usize, second: usize) -> Block {
-    let bits = |len: usize| u128::from(8 * len as u64);
-    Block::from_le(bits(first) << 64 | bits(second))
 }
 
 /// `N` registers of counter blocks, from the register of counters `next` onwards.
