@@ -261,6 +261,51 @@ fn associated_data_and_messages_match_the_model_on_both_sides_of_each_chunk() {
     }
 }
 
+/// Neighbours of up to 64 bytes share a register, unless a key size, nonce or header stops that.
+#[test]
+fn short_gcm_packets_match_the_model_whatever_their_neighbours_are() {
+    let mut rng = Rng::with_seed(6);
+    let pool = random(&mut rng, 400);
+    let algorithms = [&aead::AES_128_GCM, &aead::AES_192_GCM, &aead::AES_256_GCM];
+    let packets = Vec::from_iter((0..260).map(|index| {
+        let algorithm = algorithms[index / 29 % 3];
+        let input = Input {
+            key: &pool[index..][..algorithm.key_len()],
+            nonce: &pool[index + 1..][..if index % 32 == 30 { 11 } else { 12 }],
+            aad: &pool[index + 2..][..if index % 64 == 20 { 17 } else { rng.usize(..=16) }],
+            message: &pool[index + 3..][..index % 65],
+            tag_len: [16, 12, 8][index % 3],
+            ..Input::default()
+        };
+        let key = aead::Key::new(algorithm, input.key).unwrap().with_tag_len(input.tag_len);
+        (key.unwrap(), compute(algorithm.name(), &input).unwrap(), input)
+    }));
+    on_each_backend(|config| {
+        let mut outputs = Vec::from_iter(packets.iter().map(|(_, _, input)| Output {
+            ciphertext: input.message.to_vec(),
+            tag: vec![0; input.tag_len],
+        }));
+        let jobs = packets.iter().zip(&mut outputs).map(|((key, _, input), it)| {
+            key.seal_job(input.nonce, input.aad, Buffer::in_place(&mut it.ciphertext), &mut it.tag)
+        });
+        config.run(&mut Vec::from_iter(jobs)).unwrap();
+        assert!(outputs.iter().eq(packets.iter().map(|(_, expected, _)| expected)));
+
+        outputs.iter_mut().step_by(5).for_each(|output| output.tag[0] ^= 1);
+        let mut jobs =
+            Vec::from_iter(packets.iter().zip(&mut outputs).map(|((key, _, input), it)| {
+                key.open_job(input.nonce, input.aad, Buffer::in_place(&mut it.ciphertext), &it.tag)
+            }));
+        config.run(&mut jobs).unwrap_err();
+        let passed = Vec::from_iter(jobs.iter().map(|job| job.result().is_ok()));
+        for (index, ((_, _, input), output)) in packets.iter().zip(&outputs).enumerate() {
+            assert_eq!(passed[index], index % 5 != 0, "packet {index}");
+            let zeros = vec![0; input.message.len()];
+            assert_eq!(output.ciphertext, if passed[index] { input.message } else { &zeros });
+        }
+    });
+}
+
 #[test]
 fn pmac_does_not_depend_on_where_a_message_is_cut() {
     let message = random(&mut Rng::with_seed(3), 1100);

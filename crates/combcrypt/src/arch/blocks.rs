@@ -114,6 +114,12 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         self.0[0].block(0)
     }
 
+    /// The block in a lane, which should be a constant.
+    #[inline(always)]
+    pub fn lane(self, lane: usize) -> Block {
+        self.0[lane / R::BLOCKS].block(lane % R::BLOCKS)
+    }
+
     /// Moves each block up a lane, and puts `first` in lane 0.
     #[inline(always)]
     pub fn shift_lanes(self, first: Block) -> Self {

@@ -56,7 +56,7 @@ pub(crate) use position::Position;
 pub(crate) use register::{Kernel, Register, Width};
 pub(crate) use round_keys::{RoundKeys, SCHEDULE};
 pub use segments::Segment;
-pub(crate) use segments::{Cursor, Segments};
+pub(crate) use segments::{Cursor, Place, Segments};
 pub(crate) use verdict::{declassify, equal_in_constant_time};
 pub(crate) use walk::{Walk, walk};
 pub(crate) use walk_segments::walk_segments;

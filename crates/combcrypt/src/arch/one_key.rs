@@ -10,6 +10,7 @@ use super::register::{LAST_SLOT, slot_of};
 use super::{Block, Blocks, Register, SCHEDULE, hint};
 
 /// One key schedule, for calls on any number of registers.
+#[derive(Clone, Copy)]
 pub(crate) struct OneKey<'k, R: Register> {
     token: R::Token,
     /// Readable for [`SCHEDULE`] blocks during `'k`.
@@ -39,19 +40,28 @@ impl<'k, R: Register> OneKey<'k, R> {
     ///
     /// `slot` must be one that `rounds` uses.
     #[inline(always)]
-    unsafe fn key(&self, slot: usize) -> R {
-        if const { R::PREPARES_KEYS } {
-            return self.prepared[slot];
-        }
-        // SAFETY: such a slot is at most `rounds` before the last, so this is one of the first
-        // `rounds + 1` blocks of the schedule.
-        R::splat(self.token, unsafe {
+    unsafe fn block(&self, slot: usize) -> Block {
+        // SAFETY: such a slot is 0 or less than `rounds` before the last, so this is one of the
+        // first `rounds + 1` blocks of the schedule.
+        unsafe {
             if slot == 0 {
                 *self.schedule
             } else {
                 *self.schedule.add(self.rounds).sub(LAST_SLOT - slot)
             }
-        })
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`block`](Self::block).
+    #[inline(always)]
+    unsafe fn key(&self, slot: usize) -> R {
+        if const { R::PREPARES_KEYS } {
+            return self.prepared[slot];
+        }
+        // SAFETY: the caller vouches for the slot.
+        R::splat(self.token, unsafe { self.block(slot) })
     }
 
     #[inline(always)]
@@ -63,6 +73,27 @@ impl<'k, R: Register> OneKey<'k, R> {
     #[inline(always)]
     pub fn decrypt<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
         self.interleave::<Full<true>, N>(blocks, |_| {}, no_addend)
+    }
+
+    /// Encrypts `M` blocks in each lane under that lane's key. All must have the same rounds.
+    #[inline(always)]
+    pub fn encrypt_by_lane<const M: usize>(keys: &[Self], blocks: Blocks<R, M>) -> Blocks<R, M> {
+        let (token, rounds) = (keys[0].token, keys[0].rounds);
+        unroll!(lane < R::BLOCKS => {
+            assert!(keys[lane].rounds == rounds);
+        });
+        Self::call::<Full<false>, M>(
+            blocks,
+            rounds,
+            #[inline(always)]
+            |slot| {
+                // SAFETY: `call` asks only for the slots that `rounds` uses.
+                let key = |lane: usize| unsafe { keys[lane].block(slot) };
+                R::from_fn(token, key).prepare_key()
+            },
+            |_| {},
+            no_addend,
+        )
     }
 
     /// XORs in round key 0, where that is an instruction of its own, for a
@@ -91,27 +122,46 @@ impl<'k, R: Register> OneKey<'k, R> {
     ///
     /// If `addend(n, 0)` gives a value that has been through [`fold`](Self::fold), that value is
     /// XORed into register `n` of the result.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     pub fn interleave<C: Call, const N: usize>(
         &self,
+        blocks: Blocks<R, N>,
+        between: impl FnMut(usize),
+        addend: impl Fn(usize, usize) -> Option<Blocks<R, 1>>,
+    ) -> Blocks<R, N> {
+        Self::call::<C, N>(
+            blocks,
+            self.rounds,
+            #[inline(always)]
+            // SAFETY: `call` asks only for the slots that `rounds` uses.
+            |slot| unsafe { self.key(slot) },
+            between,
+            addend,
+        )
+    }
+
+    /// Takes its round keys from `key(slot)`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn call<C: Call, const N: usize>(
         mut blocks: Blocks<R, N>,
+        rounds: usize,
+        key: impl Fn(usize) -> R,
         mut between: impl FnMut(usize),
         addend: impl Fn(usize, usize) -> Option<Blocks<R, 1>>,
     ) -> Blocks<R, N> {
         // Otherwise the keys would be hoisted out of the caller's loop, only to be spilled.
         hint::forget_memory();
-        let mut sets = [[blocks.0[0]]; N];
+        let (mut sets, zero) = ([[blocks.0[0]]; N], R::splat(blocks.token(), Block::ZERO));
         unroll!(n < N => {
             sets[n] = [blocks.0[n]];
         });
         let sets = R::cipher::<C, 1, N>(
             sets,
-            self.rounds,
+            rounds,
             #[inline(always)]
             |slot, _| match slot {
-                0 if C::WHITENED && R::WHITENS_FIRST => R::splat(self.token, Block::ZERO),
-                // SAFETY: back ends ask only for the slots that `rounds` uses.
-                _ => unsafe { self.key(slot) },
+                0 if C::WHITENED && R::WHITENS_FIRST => zero,
+                _ => key(slot),
             },
             #[inline(always)]
             |sets, round| {

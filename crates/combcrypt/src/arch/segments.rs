@@ -139,13 +139,59 @@ const SHORT_COPY: usize = 128;
 
 /// How far a message has been read.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+pub(crate) struct Place<'a> {
     /// What is left of the current segment.
     span: Span<'a>,
     later: &'a [Segment<'a>],
 }
 
 impl<'a> Place<'a> {
+    /// The start of `first`, which `segments` follow. Either may be all of a message.
+    #[inline(always)]
+    pub fn new(first: Span<'a>, segments: Option<Segments<'a>>) -> Self {
+        Self { span: first, later: segments.map_or(&[], |segments| segments.0) }
+    }
+
+    /// How many bytes follow before the next cut.
+    #[inline(always)]
+    pub fn in_segment(&mut self) -> usize {
+        self.skip_empty();
+        self.span.input.len()
+    }
+
+    /// Moves past `len` bytes, which must come before the next cut.
+    #[inline(always)]
+    pub fn take_exactly(&mut self, len: usize) -> Span<'a> {
+        let Span { input, output } = self.span;
+        let left = input.len() - len;
+        self.span = Span { input: input.slice(len, left), output: output.slice(len, left) };
+        Span { input: input.slice(0, len), output: output.slice(0, len) }
+    }
+
+    /// Moves past as much input as there is and fits in `copy`, and returns how much it copied.
+    #[inline(always)]
+    pub fn gather(&mut self, copy: Output<'_>) -> usize {
+        let mut len = 0;
+        while len < copy.len()
+            && let part = self.take((copy.len() - len).min(SHORT_COPY)).input
+            && !part.is_empty()
+        {
+            copy.skip(len).copy_short(part);
+            len += part.len();
+        }
+        len
+    }
+
+    /// Writes `bytes` to the output from here on, which must be long enough.
+    #[inline(always)]
+    pub fn scatter(mut self, mut bytes: Bytes<'_>) {
+        while !bytes.is_empty() {
+            let part = self.take(bytes.len().min(SHORT_COPY)).output;
+            part.copy_short(bytes.slice(0, part.len()));
+            bytes = bytes.skip(part.len());
+        }
+    }
+
     /// Moves past the next `most` bytes, or to the end of their segment. The span that it
     /// returns is empty only at the end of the message.
     #[inline(always)]
@@ -180,7 +226,7 @@ impl<'a, const STEP: usize> Cursor<'a, STEP> {
     /// A cursor on `first` and then on `segments`. Either may be all of a message.
     #[inline(always)]
     pub fn new(first: Span<'a>, segments: Option<Segments<'a>>) -> Self {
-        let place = Place { span: first, later: segments.map_or(&[], |segments| segments.0) };
+        let place = Place::new(first, segments);
         let seam = [const { Cell::new(0) }; STEP];
         Self { place: Cell::new(place), pending: Cell::new((place, 0)), seam }
     }
@@ -190,24 +236,15 @@ impl<'a, const STEP: usize> Cursor<'a, STEP> {
     #[inline(always)]
     pub fn next(&self) -> Span<'_> {
         let seam = Output::from(&self.seam[..]);
-        let ((mut to, len), mut at) = (self.pending.get(), 0);
-        while at < len {
-            let part = to.take((len - at).min(SHORT_COPY)).output;
-            part.copy_short(seam.as_bytes().slice(at, part.len()));
-            at += part.len();
-        }
+        let (to, len) = self.pending.get();
+        to.scatter(seam.as_bytes().take(len));
 
         let mut place = self.place.get();
         place.skip_empty();
         let (from, left, mut len) = (place, place.span.input.len(), 0);
         let mut span = place.take(if place.later.is_empty() { left } else { left / STEP * STEP });
         if span.input.is_empty() {
-            while let part = place.take((STEP - len).min(SHORT_COPY)).input
-                && !part.is_empty()
-            {
-                seam.skip(len).copy_short(part);
-                len += part.len();
-            }
+            len = place.gather(seam);
             span = Span { input: seam.take(len).as_bytes(), output: seam.take(len) };
         }
         self.place.set(place);

@@ -141,7 +141,7 @@ impl<'k, R: Register, const POLYVAL: bool> Ghash<'k, R, POLYVAL> {
     }
 
     #[inline(always)]
-    fn power(self, n: usize) -> Block {
+    pub fn power(self, n: usize) -> Block {
         self.key.block(16 * (AES - n))
     }
 

@@ -72,6 +72,21 @@ impl<R: Register, const N: usize> Product<R, N> {
     }
 }
 
+impl<R: Register> Product<R, 1> {
+    /// Puts the sum of all lanes of `products[lane]` in each lane.
+    #[inline(always)]
+    pub fn sum_each(products: &[Self]) -> Self {
+        let token = products[0].low.token();
+        let mut sum = Self::zero(token);
+        unroll!(from < R::BLOCKS => {
+            sum.low ^= Blocks::from_fn(token, |lane| products[lane].low.lane(from));
+            sum.middle ^= Blocks::from_fn(token, |lane| products[lane].middle.lane(from));
+            sum.high ^= Blocks::from_fn(token, |lane| products[lane].high.lane(from));
+        });
+        sum
+    }
+}
+
 impl<R: Register, const N: usize> BitXor for Product<R, N> {
     type Output = Self;
 

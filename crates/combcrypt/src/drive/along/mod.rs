@@ -5,7 +5,8 @@
 //!
 //! ```text
 //! check a group of jobs, and put its short messages before its long ones
-//! for each job of the group:
+//! run its shortest messages side by side, if the mode can
+//! for each other job of the group:
 //!     prefetch the key and the first bytes of a job further on
 //!     begin this job: the AES calls that the rest of it would have to wait for
 //!     finish the job before it:
@@ -34,11 +35,13 @@
 //! independent work within that reach, where a short message alone would leave the AES unit idle.
 
 mod prefetch;
+mod steps;
 mod untagged;
 
 use std::ops::Range;
 
 pub(crate) use prefetch::{Upcoming, prefetch_start};
+pub(crate) use steps::Steps;
 pub(crate) use untagged::{Input, Untagged};
 
 use crate::arch::{
@@ -70,6 +73,12 @@ pub(crate) trait Along {
 
     fn check(job: &Job<'_>) -> Result<(), Error>;
 
+    /// Runs a job in each lane of one register and returns true, if the mode can do that for these.
+    #[inline(always)]
+    fn side_by_side<R: Register, const NARROW: usize>(_: R::Token, _jobs: &[&Job<'_>]) -> bool {
+        false
+    }
+
     /// Does what the rest of the job would have to wait for. It writes to no buffer.
     fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
@@ -93,7 +102,8 @@ pub(crate) fn along<M: Along>(jobs: &mut [Job<'_>], config: &Config) {
 
 /// Calls `run` with groups of the jobs that wait with the first and pass `check`.
 ///
-/// A group's short messages come first. In the caller's order, every branch on the length would
+/// A group has its messages of one narrow step first, then its other short ones, then the rest.
+/// In the caller's order, every branch on the length would
 /// be a coin toss for the CPU.
 #[inline(always)]
 pub(crate) fn in_groups<'a>(
@@ -101,26 +111,33 @@ pub(crate) fn in_groups<'a>(
     check: impl Fn(&Job<'a>) -> Result<(), Error>,
     mut run: impl FnMut(&[&Job<'a>]),
 ) {
-    const GROUP: usize = 64;
+    const GROUP: usize = 32;
     if let [job] = jobs {
         if job.admit(check(job)) {
             run(&[job]);
         }
         return;
     }
-    // A group grows from the middle: by its short messages to the left, and its long ones to the right.
+    // A group grows from the middle: by its short messages to the left, and its long ones to the
+    // right. Every free end takes each job, and one keeps it, so that there is no branch.
     let (waiting, mut order) = (jobs[0].operation.get(), [&jobs[0]; 2 * GROUP]);
+    let mut shortest = [&jobs[0]; GROUP];
     for jobs in jobs.chunks(GROUP) {
-        let (mut start, mut end) = (GROUP, GROUP);
+        let (mut count, mut start, mut end) = (0, GROUP, GROUP);
         for job in jobs {
             if job.awaits(waiting) && job.admit(check(job)) {
-                (order[start - 1], order[end]) = (job, job);
-                let long = usize::from(job.input.len() > SHORT_MESSAGE);
-                (start, end) = (start + long - 1, end + long);
+                let free = |place| place % (2 * GROUP);
+                (shortest[count % GROUP], order[free(start - 1)], order[free(end)]) =
+                    (job, job, job);
+                let over = |len| usize::from(job.input.len() > len);
+                count += 1 - over(SHORT);
+                start -= over(SHORT) - over(SHORT_MESSAGE);
+                end += over(SHORT_MESSAGE);
             }
         }
-        if start < end {
-            run(&order[start..end]);
+        order[start - count..start].copy_from_slice(&shortest[..count]);
+        if start - count < end {
+            run(&order[start - count..end]);
         }
     }
 }
@@ -146,13 +163,24 @@ fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
     mut jobs: &[&Job<'_>],
 ) {
     /// How many jobs ahead the prefetching is.
-    const AHEAD: usize = 6;
+    const AHEAD: usize = 8;
     const { assert!(WIDEST.is_multiple_of(Blocks::<R, WIDE>::BYTES)) };
     for job in &jobs[..jobs.len().min(AHEAD)] {
         prefetch_start(job, M::KEY, M::LONG_KEY);
         hint::forget_memory();
     }
-    let mut begun = M::begin::<R, WIDE, NARROW>(token, jobs[0]);
+    while let Some((first, rest)) = jobs.split_at_checked(R::BLOCKS)
+        && M::side_by_side::<R, NARROW>(token, first)
+    {
+        unroll!(lane < R::BLOCKS => {
+            if let Some(later) = jobs.get(AHEAD + lane) {
+                prefetch_start(later, M::KEY, M::LONG_KEY);
+            }
+        });
+        jobs = rest;
+    }
+    let Some(first) = jobs.first() else { return };
+    let mut begun = M::begin::<R, WIDE, NARROW>(token, first);
     while let Some(job) = jobs.split_off_first() {
         if let Some(later) = jobs.get(AHEAD - 1) {
             prefetch_start(later, M::KEY, M::LONG_KEY);

@@ -2,16 +2,18 @@
 //!
 //! Counters and hashes are kept byte-reversed.
 
+mod short;
+
 use std::ops::Range;
 
 use super::ghash::{self, Ghash, bit_lengths};
 use crate::aes::gf::{Order, Product, Reflected};
 use crate::arch::{
-    Block, Blocks, Bytes, Cursor, Kernel, OneKey, Register, Span, Whitened, Width, hint, place,
+    Block, Blocks, Bytes, Kernel, OneKey, Output, Register, Span, Whitened, Width, hint, place,
 };
 use crate::batch::Job;
 use crate::batch::key::{Entry, KeySpec, Setup};
-use crate::drive::along::{Along, SHORT, Upcoming, WIDEST, first_bytes, schedule};
+use crate::drive::along::{Along, SHORT, Steps, Upcoming, WIDEST, first_bytes, schedule};
 use crate::error::{Error, require};
 
 pub(crate) const fn key(len: usize) -> KeySpec {
@@ -74,6 +76,16 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
     }
 
     #[inline(always)]
+    fn side_by_side<R: Register, const NARROW: usize>(token: R::Token, jobs: &[&Job<'_>]) -> bool {
+        // Software AES gains nothing from a key in each lane.
+        if const { CHAINED || R::BLOCKS == 1 || R::PREPARES_KEYS } {
+            false
+        } else {
+            short::run::<R, NARROW, OPEN>(token, jobs)
+        }
+    }
+
+    #[inline(always)]
     fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
 
     #[inline(always)]
@@ -84,7 +96,7 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
         later: &[&Job<'_>],
     ) {
         let (len, aad) = (job.input.len(), job.aad);
-        if const { !CHAINED } && len <= WIDEST && job.nonce.len() == 12 && aad.len() <= 16 {
+        if const { !CHAINED } && len <= WIDEST && is_usual(job) {
             // Most of a short packet's cost is the instructions around its few blocks. In a copy
             // of their own, they share no registers or branches with the other cases.
             let mut message = Message::<R, OPEN>::new(token, job);
@@ -94,7 +106,9 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
             job.deliver_tag(&[message.narrow_steps::<NARROW>(job.span(), len, sum)]);
         } else {
             let mut message = Message::<R, OPEN>::new(token, job);
-            message.upcoming = Upcoming::new(job, later);
+            if const { !CHAINED } {
+                message.upcoming = Upcoming::new(job, later);
+            }
             job.deliver_tag(&[message.run::<WIDE, NARROW, CHAINED>(job)]);
         }
     }
@@ -121,9 +135,6 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
     }
 
     /// Writes the output of any job, and returns its tag.
-    ///
-    /// A chained message comes as several spans. All but the last are whole wide steps, so
-    /// only the counter and the pending hash pass from one to the next.
     #[inline(always)]
     fn run<const WIDE: usize, const NARROW: usize, const CHAINED: bool>(
         &mut self,
@@ -132,33 +143,27 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
         let (ghash, aad, len) = (self.ghash, job.aad, job.message_len::<CHAINED>());
         let hash = ghash.aad::<WIDE, NARROW>(aad);
 
-        // The narrow steps are left at least a byte, since they also make the tag's mask.
-        let left = if len == 0 { 0 } else { (len - 1) % Blocks::<R, WIDE>::BYTES + 1 };
-        let (mut pending, bulk) = (ghash.in_lane(R::BLOCKS - 1, hash), len - left);
-        let (cursor, mut span, usual) =
-            (Cursor::<WIDEST>::new(Span::EMPTY, job.segments()), job.span(), job.nonce.len() == 12);
-        if const { CHAINED } {
-            let mut done = 0;
-            loop {
-                span = cursor.next();
-                let part = span.take(bulk - done);
-                pending = self.wide_steps::<WIDE>(pending, part, usual, done);
-                done += part.input.len();
-                if done == bulk && (span.input.len() > part.input.len() || left == 0) {
-                    break;
-                }
-            }
-        } else {
-            let part =
-                Span { input: span.input.slice(0, bulk), output: span.output.slice(0, bulk) };
-            pending = self.wide_steps::<WIDE>(pending, part, usual, 0);
+        let (mut pending, usual) = (ghash.in_lane(R::BLOCKS - 1, hash), job.nonce.len() == 12);
+        let mut room = [Block::ZERO; 4 * WIDEST / 16];
+        let room = if CHAINED { &mut room[..16 * R::BLOCKS] } else { &mut [] };
+        let scratch = Output::from(Block::flatten_mut(room));
+        let mut steps = Steps::<CHAINED>::new(job, scratch);
+        if const { R::ROOMY } {
+            pending = self.wide_steps::<8, CHAINED>(pending, &mut steps, usual);
         }
+        pending = self.wide_steps::<WIDE, CHAINED>(pending, &mut steps, usual);
+
+        let left = steps.left();
         let sum = ghash.settle(pending, power(left)) ^ ghash.term(bit_lengths(aad.len(), len), 1);
-        let tag = self.narrow_steps::<NARROW>(span, left, sum);
         if const { CHAINED } {
-            cursor.next();
+            steps.take(
+                left,
+                #[inline(always)]
+                |span| self.narrow_steps::<NARROW>(span, left, sum),
+            )
+        } else {
+            self.narrow_steps::<NARROW>(job.span(), left, sum)
         }
-        tag
     }
 
     /// Runs the last `left` bytes of a span, which end the message, and returns the tag. Their
@@ -189,15 +194,7 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
         } else {
             self.last_keystream::<N, 5>()
         };
-        let ciphertext = if left == SHORT && !R::MASKED {
-            let blocks = Blocks::load(token, from, 0);
-            (blocks ^ keystream).store(to, 0);
-            if OPEN { blocks } else { blocks ^ keystream }
-        } else {
-            let blocks = Blocks::load_rest_with(token, from, 0, tail);
-            (blocks ^ keystream).store_rest(output, len - left, true);
-            (if OPEN { blocks } else { blocks ^ keystream }) & first_bytes(token, left)
-        };
+        let ciphertext = last_step::<R, N, OPEN>(Span { input, output }, left, tail, keystream);
         ghash.element(ghash::total(sum ^ ghash.terms(ciphertext, power(left)))) ^ mask
     }
 
@@ -213,76 +210,102 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
         (keystream, all.part(N).first())
     }
 
-    /// Runs a span of whole wide steps that starts `before` bytes into its message, whose nonce
-    /// may have the `usual` 12 bytes. Takes and returns a pending hash.
-    #[inline(always)]
-    fn wide_steps<const WIDE: usize>(
-        &mut self,
-        mut pending: Blocks<R, 1>,
-        mut span: Span<'_>,
-        usual: bool,
-        before: usize,
-    ) -> Blocks<R, 1> {
-        let double = Blocks::<R, 8>::BYTES;
-        if const { R::ROOMY } && span.input.len() >= double {
-            let part = span.take(span.input.len() / double * double);
-            pending = self.bulk::<8>(pending, part, usual && before.is_multiple_of(double));
-            span = span.skip(part.input.len());
-        }
-        if span.input.is_empty() { pending } else { self.bulk::<WIDE>(pending, span, usual) }
-    }
-
+    /// Takes steps of `N` registers, and leaves at least a byte for the narrow ones, which also
+    /// make the tag's mask. Takes and returns a pending hash.
+    ///
     /// Each step hashes ciphertext during its AES rounds: when opening its own, and when
     /// sealing that of the step before. It first reduces the sum that the step before left.
-    /// Takes and returns a pending hash.
     #[inline(always)]
-    fn bulk<const N: usize>(
+    fn wide_steps<const N: usize, const CHAINED: bool>(
         &mut self,
         mut pending: Blocks<R, 1>,
-        Span { input, output }: Span<'_>,
+        steps: &mut Steps<'_, CHAINED>,
         aligned: bool,
     ) -> Blocks<R, 1> {
         let (token, step, ghash) = (pending.token(), Blocks::<R, N>::BYTES, self.ghash);
-        let (mut from, mut to) = (input, output.slice(0, input.len()));
-        let mut hashed = to.as_bytes().slice(0, step);
+        if steps.left() <= step {
+            return pending;
+        }
+        let mut before = Bytes::EMPTY;
         if !OPEN {
-            self.upcoming.prefetch(from, step);
-            let counters = count_whitened(&self.aes, &mut self.next, aligned);
-            let keystream = self.aes.interleave::<Whitened, N>(counters, |_| {}, |_, _| None);
-            (keystream ^ Blocks::load(token, from, 0)).store(to, 0);
-            (from, to) = (from.skip(step), to.skip(step));
+            before = steps.take(
+                step,
+                #[inline(always)]
+                |span| self.wide_step::<N>(span, aligned, |_| {}),
+            );
         }
         let mut sum = Product { high: pending, ..Product::zero(token) };
-        while from.len() >= step {
-            self.upcoming.prefetch(from, step);
-            if OPEN {
-                hashed = from.take(step);
-            }
-            let keystream = self.aes.interleave::<Whitened, N>(
-                count_whitened(&self.aes, &mut self.next, aligned),
+        while steps.left() > step {
+            before = steps.take(
+                step,
                 #[inline(always)]
-                |slot| {
-                    // Unpinned, all of this may end up after the rounds, and spill on the way.
-                    if slot == 0 {
-                        pending = Reflected::reduce(sum).pin();
-                        sum = Product::zero(token);
-                    } else if slot <= N {
-                        sum = ghash.add_part::<N>(sum, pending, hashed, slot).pin();
-                    }
+                |span| {
+                    let hashed = if OPEN { span.input } else { before };
+                    self.wide_step::<N>(
+                        span,
+                        aligned,
+                        #[inline(always)]
+                        |slot| {
+                            // Unpinned, all of this may end up after the rounds, and spill on the way.
+                            if slot == 0 {
+                                pending = Reflected::reduce(sum).pin();
+                                sum = Product::zero(token);
+                            } else if slot <= N {
+                                sum = ghash.add_part::<N>(sum, pending, hashed, slot).pin();
+                            }
+                        },
+                    )
                 },
-                |_, _| None,
             );
-            if const { OPEN && R::BLOCKS == 1 } {
-                // Kept from the hash until here, the ciphertext would be spilled.
-                hint::forget_memory();
-            }
-            (keystream ^ Blocks::load(token, from, 0)).store(to, 0);
-            (hashed, from) = (to.as_bytes().slice(0, step), from.skip(step));
-            to = to.slice(step, from.len());
         }
         pending = Reflected::reduce(sum);
-        if OPEN { pending } else { ghash.step::<N>(pending, hashed) }
+        if OPEN { pending } else { ghash.step::<N>(pending, before) }
     }
+
+    /// Counter mode on `N` registers, with `between` among its rounds. Returns the output.
+    #[inline(always)]
+    fn wide_step<'s, const N: usize>(
+        &mut self,
+        Span { input, output }: Span<'s>,
+        aligned: bool,
+        between: impl FnMut(usize),
+    ) -> Bytes<'s> {
+        self.upcoming.prefetch(input, Blocks::<R, N>::BYTES);
+        let counters = count_whitened(&self.aes, &mut self.next, aligned);
+        let keystream = self.aes.interleave::<Whitened, N>(counters, between, |_, _| None);
+        if const { OPEN && R::BLOCKS == 1 } {
+            // Kept from the hash until here, the ciphertext would be spilled.
+            hint::forget_memory();
+        }
+        (keystream ^ Blocks::load(keystream.token(), input, 0)).store(output, 0);
+        output.as_bytes()
+    }
+}
+
+/// Applies `keystream` to the last `left` bytes of a span, and returns their ciphertext, padded
+/// with zeros. `tail` is from [`Blocks::load_tail`].
+#[inline(always)]
+fn last_step<R: Register, const N: usize, const OPEN: bool>(
+    Span { input, output }: Span<'_>,
+    left: usize,
+    tail: Block,
+    keystream: Blocks<R, N>,
+) -> Blocks<R, N> {
+    let (token, at, output) = (keystream.token(), input.len() - left, output.slice(0, input.len()));
+    if left == SHORT && !R::MASKED {
+        let blocks = Blocks::load(token, input, at);
+        (blocks ^ keystream).store(output, at);
+        return if OPEN { blocks } else { blocks ^ keystream };
+    }
+    let blocks = Blocks::load_rest_with(token, input.slice(at, left), 0, tail);
+    (blocks ^ keystream).store_rest(output, at, true);
+    (if OPEN { blocks } else { blocks ^ keystream }) & first_bytes(token, left)
+}
+
+/// Whether the job has the usual nonce, and at most a block of associated data.
+#[inline(always)]
+fn is_usual(job: &Job<'_>) -> bool {
+    job.nonce.len() == 12 && job.aad.len() <= 16
 }
 
 /// The power of H for the first of a message's last `left` bytes. The lengths take H itself.
@@ -291,13 +314,18 @@ fn power(left: usize) -> usize {
     (left + 31) / 16
 }
 
+/// The block J0 for a nonce of 12 bytes.
+#[inline(always)]
+fn usual_j0(nonce: Bytes<'_>) -> Block {
+    let end = u64::from(u32::from_le_bytes(nonce.array(8))) | 1 << 56;
+    Block::from_halves(nonce.array(0), end.to_le_bytes())
+}
+
 /// The counter J0 in every lane.
 #[inline(always)]
 fn j0<R: Register>(token: R::Token, ghash: Ghash<'_, R>, nonce: Bytes<'_>) -> Blocks<R, 1> {
     if nonce.len() == 12 {
-        let end = u64::from(u32::from_le_bytes(nonce.array(8))) | 1 << 56;
-        let block = Block::from_halves(nonce.array(0), end.to_le_bytes());
-        return Blocks::splat(token, block).reverse_bytes();
+        return Blocks::splat(token, usual_j0(nonce)).reverse_bytes();
     }
     hint::cold();
     let mut hash = Block::ZERO;

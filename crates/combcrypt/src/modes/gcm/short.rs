@@ -1,0 +1,73 @@
+//! GCM for packets of one narrow step, with a packet in each lane of a register.
+//!
+//! Such a packet spends as much on its tag as on its blocks, and every stage of it waits for the
+//! one before. Side by side, packets share those stages. Only their blocks are loaded, stored and
+//! multiplied along, so the lanes are transposed on the way there and back:
+//!
+//! ```text
+//!           AES, with a key in each lane     along                across
+//! lane 0    mask A   A0  A1  A2  A3          A0  B0  C0  D0       sum A + aad A + lengths A
+//! lane 1    mask B   B0  B1  B2  B3    ->    A1  B1  C1  D1   ->  sum B + aad B + lengths B
+//! lane 2    mask C   C0  C1  C2  C3          A2  B2  C2  D2       sum C + aad C + lengths C
+//! lane 3    mask D   D0  D1  D2  D3          A3  B3  C3  D3       sum D + aad D + lengths D
+//! ```
+
+use super::{is_usual, last_step, power, usual_j0};
+use crate::aes::gf::{Order, Product, Reflected};
+use crate::arch::{Block, Blocks, OneKey, Register, place};
+use crate::batch::Job;
+use crate::drive::along::{SHORT, schedule};
+use crate::modes::ghash::{self, Ghash, bit_lengths};
+
+/// Runs as many jobs as a register has lanes, if all are such packets with one size of key.
+#[inline(always)]
+pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
+    token: R::Token,
+    jobs: &[&Job<'_>],
+) -> bool {
+    let rounds = jobs[0].key.rounds();
+    unroll!(lane < R::BLOCKS => {
+        let job = jobs[lane];
+        if job.input.len() > SHORT || !is_usual(job) || job.key.rounds() != rounds {
+            return false;
+        }
+    });
+
+    // For each packet: its associated data and its lengths, each with its power of H, and J0.
+    let mut parts = [[Block::ZERO; 5]; 4];
+    let mut keys = [schedule::<R>(token, jobs[0], ghash::AES); 4];
+    unroll!(lane < R::BLOCKS => {
+        let (job, len) = (jobs[lane], jobs[lane].input.len());
+        let ghash = Ghash::<R>::new(token, job.key.blocks());
+        let (aad, lengths) = (place::<R>(token, job.aad, 0), bit_lengths(job.aad.len(), len));
+        parts[lane] = [aad, ghash.power(power(len) + 1), lengths, ghash.power(1), usual_j0(job.nonce)];
+        keys[lane] = schedule(token, job, ghash::AES);
+    });
+    let mut across = [Blocks::<R, 1>::splat(token, Block::ZERO); 5];
+    unroll!(n < 5 => {
+        across[n] = Blocks::from_fn(token, |lane| parts[lane][n]);
+    });
+    let [aad, aad_power, lengths, h, j0] = across;
+
+    // J0 counts 1, so these count from 1 to 5.
+    let counts =
+        Blocks::<R, 5>::from_fn(token, |lane| Block::from_be(1 ^ (lane / R::BLOCKS + 1) as u128));
+    let [masks, keystream @ ..] =
+        OneKey::encrypt_by_lane(&keys, Blocks::join([j0; 5]) ^ counts).split();
+    let ends = Product::of(aad.reverse_bytes(), aad_power) ^ Product::of(lengths, h);
+
+    let mut sums = [ends; 4];
+    unroll!(lane < R::BLOCKS => {
+        let (job, len) = (jobs[lane], jobs[lane].input.len());
+        let keystream = Blocks::<R, NARROW>::from_fn(token, |n| keystream[n].lane(lane));
+        let tail = Blocks::<R, NARROW>::load_tail(token, job.input, true);
+        let ciphertext = last_step::<R, NARROW, OPEN>(job.span(), len, tail, keystream);
+        sums[lane] = Ghash::<R>::new(token, job.key.blocks()).terms(ciphertext, power(len));
+    });
+    let tags = Reflected::reduce(ends ^ Product::sum_each(&sums)).reverse_bytes() ^ masks;
+    tags.for_each(
+        #[inline(always)]
+        |lane, tag| jobs[lane].deliver_tag(&[tag]),
+    );
+    true
+}
