@@ -2,7 +2,7 @@
 
 use combcrypt::hazmat::cbc_hmac;
 use combcrypt::{Buffer, Config, ErrorKind, Family, Job, hash, mac};
-use combcrypt_conformance::{Backend, backends};
+use combcrypt_conformance::{Backend, backends, hurried};
 use combcrypt_reference::{self as reference, Input};
 use sha2::Digest;
 
@@ -113,6 +113,44 @@ fn different_messages_of_one_whole_length_can_share_their_padding() {
         let tags = outputs(backend.config, &cases, 32, |(key, m), tag| key.sign_job(*m, tag));
         let expected = messages.iter().flat_map(|m| reference::hash::hmac("sha256", b"key", m));
         assert!(tags.into_iter().eq(expected), "HMAC on {backend}");
+    }
+}
+
+/// Batches whose lengths are equal or nearly so take their own way, until one length crosses
+/// into another block.
+#[test]
+fn batches_of_nearly_one_length_are_right_wherever_blocks_cut_them() {
+    for (algorithm, block) in
+        [(&mac::HMAC_MD5, 64), (&mac::HMAC_SHA256, 64), (&mac::HMAC_SHA384, 128)]
+    {
+        let full = mac::Key::new(algorithm, b"key").unwrap();
+        let short = full.clone().with_tag_len(12).unwrap();
+        let (hash, text) = (&algorithm.name()[5..], noise(6 * block));
+        let backends = backends(&[algorithm.family()]);
+        let ends = [(0, 0), (24, 0), (0, 4), (13, 50), (block, block)];
+        let lens = (0..2 * block + 9).step_by(if hurried() { 17 } else { 1 });
+        for (len, (before, after)) in lens.flat_map(|len| ends.map(|ends| (len, ends))) {
+            let spread = [0, len % 3, 0, len % 5 / 3, 0];
+            let cut = |i: usize| [before, len + spread[i], after].map(|n| &text[i..][..n]);
+            let messages = [0, 1, 2, 3, 4].map(cut);
+            let tags =
+                messages.map(|parts| reference::hash::hmac(hash, b"key", &parts.concat()).unwrap());
+            for backend in &backends {
+                let keys = [&full, &full, &short, &full, &short];
+                let mut made = keys.map(|key| vec![0; key.tag_len()]);
+                let mut jobs = Vec::new();
+                for (i, ([prefix, body, suffix], made)) in
+                    messages.iter().zip(&mut made).enumerate()
+                {
+                    let message = mac::Message::new(body).with_prefix(prefix).with_suffix(suffix);
+                    jobs.push(keys[i].verify_job(message, &tags[i][..made.len()]));
+                    jobs.push(keys[i].sign_job(message, made));
+                }
+                let place = format!("{algorithm:?} of {before} + {len} + {after} on {backend}");
+                backend.config.run(&mut jobs).expect(&place);
+                assert!(made.iter().zip(&tags).all(|(made, tag)| tag.starts_with(made)), "{place}");
+            }
+        }
     }
 }
 

@@ -1,10 +1,11 @@
 //! The operations of the hashes and their HMACs.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
 
 use super::units::Units;
-use super::{Core, Function, Hash, admit, hmac};
-use crate::arch::sha::{ByteOrder, Chain, Ending, MAX_LANES, MAX_TASKS, Parts, Stage, Task, Tasks};
+use super::{Function, Hash, admit, hmac};
+use crate::arch::sha::{Chain, Ending, Form, MAX_LANES, MAX_TASKS, Parts, Stage, Task, Tasks};
 use crate::arch::{Block, Bytes, Output};
 use crate::batch::job::Tag;
 use crate::batch::key::LengthCheck;
@@ -13,46 +14,59 @@ use crate::batch::{Config, Job};
 use crate::error::Error;
 
 /// What becomes of a message.
-#[derive(Clone, Copy)]
-enum Goal {
-    /// Its digest is written, to an output whose length passes this check.
-    Digest(LengthCheck),
-    /// Its HMAC is written or checked.
-    Mac,
-    /// Its whole blocks go into a stream's state.
-    Absorb,
+trait Goal {
+    /// Whether it ends here. If not, its whole blocks go into a stream's state.
+    const ENDS: bool;
+    /// Whether its HMAC is written or checked, in place of its digest.
+    const KEYED: bool;
+}
+
+struct Digest;
+struct Mac;
+struct Absorb;
+
+impl Goal for Digest {
+    const ENDS: bool = true;
+    const KEYED: bool = false;
+}
+
+impl Goal for Mac {
+    const ENDS: bool = true;
+    const KEYED: bool = true;
+}
+
+impl Goal for Absorb {
+    const ENDS: bool = false;
+    const KEYED: bool = false;
 }
 
 /// What the driver needs to know of an operation.
-struct Recipe<const B: usize> {
-    core: &'static Core<B>,
-    initial: &'static [Block; 4],
-    order: ByteOrder,
-    digest_len: usize,
-    goal: Goal,
+struct Recipe<G, const B: usize> {
+    function: Function<B>,
+    check_digest_len: LengthCheck,
+    goal: PhantomData<G>,
 }
 
-impl<const B: usize> Recipe<B> {
-    const fn new<H: Hash<B>>(goal: Goal) -> Self {
-        let Function { core, initial, len } = *H::FUNCTION;
-        Self { core, initial, order: core.order, digest_len: len, goal }
+impl<G, const B: usize> Recipe<G, B> {
+    const fn new<H: Hash<B>>() -> Self {
+        Self { function: *H::FUNCTION, check_digest_len: H::CHECK_DIGEST_LEN, goal: PhantomData }
     }
 }
 
 /// The operation that writes digests.
 pub(crate) fn digest<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &Config) {
-    const { Recipe::new::<H>(Goal::Digest(H::CHECK_DIGEST_LEN)) }.run(jobs, config);
+    const { Recipe::<Digest, B>::new::<H>() }.run(jobs, config);
 }
 
 /// The operation that writes or checks HMAC tags.
 pub(crate) fn mac<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &Config) {
-    const { Recipe::new::<H>(Goal::Mac) }.run(jobs, config);
+    const { Recipe::<Mac, B>::new::<H>() }.run(jobs, config);
 }
 
 /// The operation for a piece of a stream, keyed or not.
 pub(crate) fn update<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &Config) {
     pieces::absorb(jobs, config, B, false, |jobs, config| {
-        const { Recipe::new::<H>(Goal::Absorb) }.run(jobs, config);
+        const { Recipe::<Absorb, B>::new::<H>() }.run(jobs, config);
     });
 }
 
@@ -62,15 +76,14 @@ pub(crate) fn begin<H: Hash<B>, const B: usize>(progress: &mut Progress) -> Resu
     Ok(())
 }
 
-/// The strings that a job hashes, in order. Only CBC with HMAC has a nonce.
+/// The strings that a job hashes. Only CBC with HMAC has a nonce.
 #[inline(always)]
-fn parts<'a>(job: &Job<'a>) -> [Bytes<'a>; 4] {
-    [job.aad, job.nonce, job.input, job.suffix()]
-}
-
-#[inline(always)]
-fn message_len(job: &Job<'_>) -> u64 {
-    parts(job).iter().map(|part| part.len() as u64).sum()
+fn parts<'a, const PLAIN: bool>(job: &Job<'a>) -> Parts<'a, 'a> {
+    if PLAIN {
+        job.input.into()
+    } else {
+        Parts { before: [job.aad, job.nonce], body: job.input, after: job.suffix() }
+    }
 }
 
 /// What the most complicated job of a batch needs.
@@ -83,7 +96,7 @@ enum Shape {
     Any,
 }
 
-impl<const B: usize> Recipe<B> {
+impl<G: Goal, const B: usize> Recipe<G, B> {
     #[inline(never)]
     fn run(&self, jobs: &[Job<'_>], config: &Config) {
         let shape = Cell::new(Shape::Plain);
@@ -94,23 +107,22 @@ impl<const B: usize> Recipe<B> {
             #[inline(always)]
             |job| {
                 let (before, mut len) = (job.aad.len() + job.nonce.len(), job.input.len());
-                if before > 0 || job.has_extra() {
-                    let short = before <= B && job.suffix().len() <= B;
-                    shape.set(shape.get().max(if short { Shape::Framed } else { Shape::Any }));
-                    len = message_len(job) as usize;
+                // A hash has more than its input only if it is a stream.
+                if (G::KEYED && before > 0) || job.has_extra() {
+                    let after = job.suffix().len();
+                    shape.update(|shape| {
+                        if before.max(after) > B { Shape::Any } else { shape.max(Shape::Framed) }
+                    });
+                    len = len.wrapping_add(before).wrapping_add(after);
                 }
                 len.wrapping_add(B / 8) / B
             },
             |jobs| {
-                let units = Units::new(self.core, config);
-                match (shape.get(), self.goal) {
-                    (Shape::Plain, Goal::Digest(check)) => {
-                        self.hash::<true>(move || Goal::Digest(check), &units, jobs);
-                    }
-                    (Shape::Plain, Goal::Mac) => self.hash::<true>(|| Goal::Mac, &units, jobs),
-                    (Shape::Framed, Goal::Mac) => self.hash::<false>(|| Goal::Mac, &units, jobs),
-                    (Shape::Any, _) => self.hash_part_by_part(&units, jobs),
-                    (_, goal) => self.hash::<false>(move || goal, &units, jobs),
+                let units = Units::new(self.function.core, config);
+                match shape.get() {
+                    Shape::Any => self.hash_part_by_part(&units, jobs),
+                    Shape::Plain if G::ENDS => self.hash::<true>(&units, jobs),
+                    _ => self.hash::<false>(&units, jobs),
                 }
             },
         );
@@ -118,45 +130,87 @@ impl<const B: usize> Recipe<B> {
 
     #[inline(always)]
     fn check(&self, job: &Job<'_>) -> Result<(), Error> {
-        match (self.goal, job.tag) {
-            (Goal::Digest(check), Tag::Write(out)) if out.len() != self.digest_len => {
-                check(out.len())
-            }
-            (Goal::Mac, _) => job.check_tag_len(),
+        match job.tag {
+            _ if G::KEYED => job.check_tag_len(),
+            Tag::Write(out) if out.len() != self.function.len => (self.check_digest_len)(out.len()),
             _ => Ok(()),
         }
     }
 
-    /// Hashes jobs whose [`Shape`] is plain, or else framed. The goal comes from a closure so
-    /// that each common one has a loop of its own.
+    /// Hashes jobs whose [`Shape`] is plain, or else framed.
     #[inline(never)]
-    fn hash<const PLAIN: bool>(
-        &self,
-        goal: impl Fn() -> Goal,
-        units: &Units<B>,
-        jobs: &[&Job<'_>],
-    ) {
+    fn hash<const PLAIN: bool>(&self, units: &Units<B>, jobs: &[&Job<'_>]) {
         Stage::with(
             #[inline(always)]
             |stage| {
-                let recipe = Self { goal: goal(), ..*self };
                 for jobs in jobs.chunks(MAX_TASKS) {
+                    // Streams of plain hashes end too rarely to need a faster way.
+                    let may_be_alike = const { G::ENDS && (PLAIN || G::KEYED) };
+                    if may_be_alike && self.hash_in_lockstep::<PLAIN>(units, stage, jobs) {
+                        continue;
+                    }
                     let mut tasks = stage.tasks();
                     for job in jobs {
-                        let (progress, parts) = if PLAIN {
-                            (None, job.input.into())
-                        } else {
-                            let [aad, nonce, body, after] = parts(job);
-                            (job.progress(), Parts { before: [aad, nonce], body, after })
+                        let (chain, earlier) = match job.progress() {
+                            Some(progress) if !PLAIN => {
+                                (tasks.chain(|i| progress.chain[i].get()), progress.done.get())
+                            }
+                            _ => {
+                                let [start, _] = self.first_values(job);
+                                (tasks.chain(|i| start.block(16 * i)), Self::BEFORE_MESSAGE)
+                            }
                         };
-                        let (start, earlier) = recipe.start(job, progress);
-                        let chain = tasks.chain(|i| start[i]);
-                        recipe.push(&mut tasks, job, chain, parts, earlier);
+                        self.push(&mut tasks, job, chain, parts::<PLAIN>(job), earlier);
                     }
-                    recipe.conclude(units, jobs, tasks.all());
+                    self.conclude(units, jobs, tasks.all());
                 }
             },
         );
+    }
+
+    /// Hashes the jobs and returns true, if they are whole messages of one [`Form`].
+    #[inline(always)]
+    fn hash_in_lockstep<const PLAIN: bool>(
+        &self,
+        units: &Units<B>,
+        stage: &mut Stage<'_, B>,
+        jobs: &[&Job<'_>],
+    ) -> bool {
+        // They are sorted, so the first and the last differ most.
+        let model = parts::<PLAIN>(jobs[0]);
+        if !Form::<B>::of(model).fits(parts::<PLAIN>(jobs[jobs.len() - 1])) {
+            return false;
+        }
+        let Function { core, len, .. } = self.function;
+        let stored_len = core.stored_len;
+        let mut rows = stage.rows(model, (Self::BEFORE_MESSAGE, core.order), stored_len);
+        let mut all_direct = true;
+        for job in jobs {
+            // The unit can write a tag itself, if that is a whole chaining value.
+            let direct = match job.tag {
+                Tag::Write(tag) if tag.len() == stored_len => Some(tag),
+                _ => None,
+            };
+            all_direct &= direct.is_some();
+            let values = self.first_values(job);
+            if G::KEYED {
+                values.iter().for_each(|value| value.prefetch(0));
+            }
+            if (!PLAIN && job.progress().is_some())
+                || !rows.push(values, parts::<PLAIN>(job), direct)
+            {
+                return false;
+            }
+        }
+        units.lockstep(rows.work(G::KEYED.then_some(len)));
+        if !all_direct {
+            for (job, result) in jobs.iter().zip(rows.results()) {
+                if !matches!(job.tag, Tag::Write(tag) if tag.len() == stored_len) {
+                    deliver::<B>(job, result);
+                }
+            }
+        }
+        true
     }
 
     /// Hashes jobs of any shape. Each part in turn is the body, and is mixed in before the next.
@@ -166,16 +220,22 @@ impl<const B: usize> Recipe<B> {
             #[inline(always)]
             |stage| {
                 for jobs in jobs.chunks(MAX_LANES) {
-                    let mut messages = [const { Unfinished::<B>::new() }; MAX_LANES];
-                    for (job, message) in jobs.iter().zip(&mut messages) {
-                        let (start, earlier) = self.start(job, job.progress());
-                        message.chain.set::<B>(|i| start[i]);
-                        message.len.set(earlier);
+                    let messages = [const { Unfinished::<B>::new() }; MAX_LANES];
+                    for (job, Unfinished { chain, len, .. }) in jobs.iter().zip(&messages) {
+                        if let Some(progress) = job.progress() {
+                            chain.set::<B>(|i| progress.chain[i].get());
+                            len.set(progress.done.get());
+                        } else {
+                            chain.set::<B>(|i| self.first_values(job)[0].block(16 * i));
+                            len.set(Self::BEFORE_MESSAGE);
+                        }
                     }
                     for part in 0..4 {
                         let mut tasks = stage.tasks();
                         for (job, message) in jobs.iter().zip(&messages) {
-                            message.append(&mut tasks, parts(job)[part]);
+                            let Parts { before: [first, second], body, after } =
+                                parts::<false>(job);
+                            message.append(&mut tasks, [first, second, body, after][part]);
                         }
                         units.compress(tasks.all());
                     }
@@ -191,19 +251,17 @@ impl<const B: usize> Recipe<B> {
         );
     }
 
-    /// The chaining value that a job starts from, and how many bytes that covers.
+    /// How many bytes are hashed before a message: HMAC's padded key, or none.
+    const BEFORE_MESSAGE: u64 = if G::KEYED { B as u64 } else { 0 };
+
+    /// The chaining value before a job's message, and for HMAC that before its inner digest.
     #[inline(always)]
-    fn start(&self, job: &Job<'_>, progress: Option<&Progress>) -> ([Block; 4], u64) {
-        let mut chain = [Block::ZERO; 4];
-        for i in 0..B / 32 {
-            chain[i] = match (progress, self.goal) {
-                (Some(progress), _) => progress.chain[i].get(),
-                (None, Goal::Mac) => hmac::pads::<B>(job.key)[0][i],
-                (None, _) => self.initial[i],
-            };
+    fn first_values<'a>(&self, job: &Job<'a>) -> [Bytes<'a>; 2] {
+        if G::KEYED {
+            hmac::pads::<B>(job.key)
+        } else {
+            [Block::flatten(self.function.initial).into(); 2]
         }
-        let padded_key = if let Goal::Mac = self.goal { B as u64 } else { 0 };
-        (chain, progress.map_or(padded_key, |progress| progress.done.get()))
     }
 
     /// Adds the task of a job's last parts, which follow `earlier` bytes.
@@ -216,38 +274,47 @@ impl<const B: usize> Recipe<B> {
         parts: Parts<'_, 's>,
         earlier: u64,
     ) {
-        let padded = Ending::Padded(earlier, self.order);
-        let (outer, ending) = match self.goal {
-            Goal::Digest(_) => (None, padded),
-            Goal::Mac => (Some(Block::flatten(hmac::pads::<B>(job.key)[1]).into()), padded),
-            Goal::Absorb => (None, Ending::Open),
-        };
+        let order = self.function.core.order;
+        let ending = if G::ENDS { Ending::Padded(earlier, order) } else { Ending::Open };
+        let outer = if G::KEYED { Some(self.first_values(job)[1]) } else { None };
         tasks.push(chain, outer, parts, ending);
     }
 
     /// Runs the task of each job, and takes its result to the goal.
     #[inline(always)]
     fn conclude(&self, units: &Units<B>, jobs: &[&Job<'_>], tasks: &[Task<'_, B>]) {
-        match self.goal {
-            Goal::Mac => units.hmac(tasks, self.digest_len),
-            _ => units.compress(tasks),
+        if G::KEYED {
+            units.hmac(tasks, self.function.len);
+        } else {
+            units.compress(tasks);
         }
         for (job, task) in jobs.iter().zip(tasks) {
-            let (chain, mut blocks) = (task.chain().as_bytes(), [Block::ZERO; 4]);
-            if let Tag::Write(tag) = job.tag {
-                tag.copy_short(chain.take(tag.len()));
-                continue;
-            }
-            for i in 0..B / 32 {
-                blocks[i] = chain.block(16 * i);
-            }
-            if let (Goal::Absorb, Some(progress)) = (self.goal, job.progress()) {
-                (0..B / 32).for_each(|i| progress.chain[i].set(blocks[i]));
+            let chain = task.chain().as_bytes();
+            if G::ENDS {
+                deliver::<B>(job, chain);
             } else {
-                job.deliver_tag(&blocks[..B / 32]);
+                let progress = job.progress().expect("only streams absorb");
+                for i in 0..B / 32 {
+                    progress.chain[i].set(chain.block(16 * i));
+                }
             }
         }
     }
+}
+
+/// Writes or checks a job's tag, which is the start of the last chaining value.
+#[inline(always)]
+fn deliver<const B: usize>(job: &Job<'_>, chain: Bytes<'_>) {
+    if let Tag::Write(tag) = job.tag {
+        return tag.copy_short(chain.take(tag.len()));
+    }
+    let mut blocks = [Block::ZERO; 4];
+    for i in 0..B / 32 {
+        if 16 * i < chain.len() {
+            blocks[i] = chain.block(16 * i);
+        }
+    }
+    job.deliver_tag(&blocks[..B / 32]);
 }
 
 /// A message between two of its parts.

@@ -26,15 +26,16 @@ pub(crate) const fn key<H: Hash<B>, const B: usize>() -> KeySpec {
 
 /// The chaining values after the inner and the outer pad.
 #[inline(always)]
-pub(super) fn pads<const B: usize>(key: &Secret) -> [&[Block]; 2] {
+pub(super) fn pads<const B: usize>(key: &Secret) -> [Bytes<'_>; 2] {
     let blocks = key.blocks();
-    blocks[blocks.len() - B / 16..].split_at(B / 32).into()
+    let both = Bytes::from(Block::flatten(&blocks[blocks.len() - B / 16..][..B / 16]));
+    [both.take(B / 2), both.skip(B / 2)]
 }
 
 /// Sets the state of a new stream.
 pub(crate) fn begin<const B: usize>(key: &Secret, progress: &Progress) {
     let [inner, _] = pads::<B>(key);
-    progress.chain.iter().zip(inner).for_each(|(cell, &block)| cell.set(block));
+    (0..B / 32).for_each(|i| progress.chain[i].set(inner.block(16 * i)));
     progress.done.set(B as u64);
 }
 

@@ -37,11 +37,21 @@ pub(crate) struct Core<const B: usize> {
     /// The CPU's own instructions for it.
     instructions: &'static [Unit<B>],
     order: ByteOrder,
+    /// How many bytes a unit writes when it stores a chaining value.
+    stored_len: usize,
 }
 
 impl<const B: usize> Core<B> {
     const fn new<R: rounds::Rounds>(costs: [u32; 5], instructions: &'static [Unit<B>]) -> Self {
-        Self { words: rounds::run::<R, B>, costs, paired: R::PAIRED, instructions, order: R::ORDER }
+        let stored_len = if R::WORDS == 4 { 16 } else { B / 2 };
+        Self {
+            words: rounds::run::<R, B>,
+            costs,
+            paired: R::PAIRED,
+            instructions,
+            order: R::ORDER,
+            stored_len,
+        }
     }
 
     /// The unit that a full batch of equal messages runs on.

@@ -1,9 +1,13 @@
 //! The choice of a unit for some tasks.
 
+use std::ops::Range;
+
 use arrayvec::ArrayVec;
 
 use super::{Core, rounds};
-use crate::arch::sha::{Iteration, Iterations, MAX_LANES, OuterHashes, Task, Unit, Walk, Work};
+use crate::arch::sha::{
+    Iteration, Iterations, Lockstep, MAX_LANES, MAX_TASKS, Task, Unit, Walk, Work,
+};
 use crate::arch::words::WordUnit;
 use crate::arch::{Backend, Features};
 use crate::batch::Config;
@@ -83,7 +87,7 @@ impl<const B: usize> Units<B> {
     #[inline(always)]
     fn walk(&self, tasks: &[Task<'_, B>]) {
         let (unit, lanes) = self.choose(tasks.len());
-        (unit.run)(self.features, lanes, Work::Blocks(Walk(tasks)));
+        (unit.run)(self.features, lanes, Work::Walk(Walk(tasks)));
     }
 
     /// Like [`compress`](Self::compress), and then replaces each digest, of `len` bytes, with
@@ -91,27 +95,32 @@ impl<const B: usize> Units<B> {
     #[inline(never)]
     pub fn hmac(&self, tasks: &[Task<'_, B>], len: usize) {
         self.compress(tasks);
-        self.run_equal(tasks, |tasks| Work::OuterHashes(OuterHashes { tasks, len }));
+        self.lockstep(Lockstep::outer_hashes::<MAX_TASKS>(tasks, len, &mut ArrayVec::new()));
+    }
+
+    /// Hashes messages of one form.
+    #[inline(never)]
+    pub fn lockstep(&self, work: Lockstep<'_, '_, B>) {
+        self.run_equal(work.len(), |range| Work::Lockstep(work.part(range)));
     }
 
     /// Advances each task by `count` iterations of PBKDF2, with digests of `len` bytes.
     #[inline(never)]
     pub fn iterate(&self, tasks: &[&Iteration], count: u32, len: usize) {
-        self.run_equal(tasks, |tasks| Work::Iterations(Iterations { tasks, count, len }));
+        self.run_equal(tasks.len(), |range| {
+            Work::Iterations(Iterations { tasks: &tasks[range], count, len })
+        });
     }
 
-    /// Runs tasks that all take the same number of steps.
+    /// Runs `count` tasks that all take the same number of steps.
     #[inline(always)]
-    fn run_equal<'t, 'a: 't, T>(
-        &self,
-        mut tasks: &'t [T],
-        work: impl Fn(&'t [T]) -> Work<'t, 'a, B>,
-    ) {
-        while !tasks.is_empty() {
-            let (unit, lanes) = self.choose(tasks.len());
-            let taken;
-            (taken, tasks) = tasks.split_at(tasks.len() / lanes * lanes);
-            (unit.run)(self.features, lanes, work(taken));
+    fn run_equal<'t, 'a: 't>(&self, count: usize, work: impl Fn(Range<usize>) -> Work<'t, 'a, B>) {
+        let mut start = 0;
+        while start < count {
+            let (unit, lanes) = self.choose(count - start);
+            let end = count - (count - start) % lanes;
+            (unit.run)(self.features, lanes, work(start..end));
+            start = end;
         }
     }
 }

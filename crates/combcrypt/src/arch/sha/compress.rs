@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Iterations, OuterHashes, Walk};
+use super::{Iterations, Lockstep, Walk};
 use crate::arch::{Block, Bytes, Output};
 
 /// A compression function on several lanes. A value proves that the CPU can run it.
@@ -39,8 +39,8 @@ pub(crate) trait Loop {
 
 /// Every [`Loop`] that a [`Unit`](super::Unit) can be given.
 pub(crate) enum Work<'t, 'a, const B: usize> {
-    Blocks(Walk<'t, 'a, B>),
-    OuterHashes(OuterHashes<'t, 'a, B>),
+    Walk(Walk<'t, 'a, B>),
+    Lockstep(Lockstep<'t, 'a, B>),
     Iterations(Iterations<'t>),
 }
 
@@ -53,8 +53,8 @@ impl<const B: usize> Work<'_, '_, B> {
     #[inline(always)]
     pub fn run_in(self, entry: impl Enter) {
         match self {
-            Self::Blocks(work) => entry.enter(work),
-            Self::OuterHashes(work) => entry.enter(work),
+            Self::Walk(work) => entry.enter(work),
+            Self::Lockstep(work) => entry.enter(work),
             Self::Iterations(work) => entry.enter(work),
         }
     }

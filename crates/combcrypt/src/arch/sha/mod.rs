@@ -4,9 +4,11 @@
 mod armv8;
 mod compress;
 pub(crate) mod constants;
-mod hmac;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
 mod instructions;
+mod iterations;
+mod layout;
+mod lockstep;
 #[cfg(target_arch = "x86_64")]
 mod sha_ni;
 mod stage;
@@ -15,10 +17,12 @@ mod walk;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 pub(crate) use armv8::{SHA1, SHA256};
 pub(crate) use compress::{Chain, Compress, Enter, Loop, Work};
-pub(crate) use hmac::{Iteration, Iterations, OuterHashes};
+pub(crate) use iterations::{Iteration, Iterations};
+pub(crate) use layout::{ByteOrder, Ending, MAX_TASKS, Parts};
+pub(crate) use lockstep::{Form, Lockstep, Rows};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use sha_ni::{SHA1, SHA256};
-pub(crate) use stage::{ByteOrder, Ending, MAX_TASKS, Parts, Stage, Tasks};
+pub(crate) use stage::{Stage, Tasks};
 pub(crate) use walk::{Task, Walk};
 
 use super::Features;

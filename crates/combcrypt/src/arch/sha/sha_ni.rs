@@ -78,22 +78,27 @@ fn interleave<'a, const N: usize, const QUADS: usize, const SHARED: bool>(
             before[lane][half].set(state[lane][half], spill);
         }
     }
+    for lane in 0..if SHARED { 1 } else { N } {
+        newest[lane] = first(blocks[lane].block(0).0);
+        ring[lane][0].set(newest[lane], spill);
+    }
     unrolled!(q in [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19] {
         for lane in 0..if q < QUADS { N } else { 0 } {
-            let source = if SHARED { 0 } else { lane };
-            if source == lane {
-                // SAFETY: only quads after the first four ask, and those before them were set.
-                let old = |i: usize| unsafe { ring[lane][(q + i) % 4].get(spill) };
-                newest[lane] = match q {
-                    0..4 => first(blocks[lane].block(16 * q).0),
-                    _ => derive([old(0), old(1), old(2), newest[lane]]),
-                };
-                if q + 2 < QUADS {
-                    ring[lane][q % 4].set(newest[lane], spill);
-                }
-            }
+            let (source, next) = (if SHARED { 0 } else { lane }, q + 1);
             let [front, back] = rounds(state[lane], q, newest[source]);
             state[lane] = [pinned(front), back];
+            // A quad is made a turn before its rounds, so that they do not wait for it.
+            if next < QUADS && (!SHARED || lane == N - 1) {
+                // SAFETY: only quads after the first four ask, and those before them were set.
+                let old = |i: usize| unsafe { ring[source][(next + i) % 4].get(spill) };
+                newest[source] = match next {
+                    0..4 => first(blocks[source].block(16 * next).0),
+                    _ => derive([old(0), old(1), old(2), newest[source]]),
+                };
+                if next + 2 < QUADS {
+                    ring[source][next % 4].set(newest[source], spill);
+                }
+            }
         }
     });
     for lane in 0..N {
@@ -186,6 +191,9 @@ impl<const N: usize> Compress for Sha1<N> {
     }
 }
 
+// SAFETY: the sizes are equal, and any bits make a valid vector.
+static SHA256_QUADS: [__m128i; 16] = unsafe { std::mem::transmute(SHA256_K) };
+
 /// Its state is ABEF and CDGH.
 struct Sha256<const N: usize>(Token);
 
@@ -230,14 +238,15 @@ impl<const N: usize> Compress for Sha256<N> {
         state: &mut Self::State,
         block: impl Fn(usize) -> Bytes<'a>,
     ) {
-        const SWAP_WORDS: Block = Block::from_le(0x0c0d0e0f_08090a0b_04050607_00010203);
-        // SAFETY: the token proves the instructions, and the load is from a slice of four words.
+        static SWAP_WORDS: Block = Block::from_le(0x0c0d0e0f_08090a0b_04050607_00010203);
+        // Each lane reads the constants anew, since no register is left to hold them.
+        // SAFETY: the token proves the instructions, and the loads are through references.
         unsafe {
             interleave::<N, 16, SHARED>(
                 state,
                 block,
                 #[inline(always)]
-                |bytes| _mm_shuffle_epi8(bytes, SWAP_WORDS.0),
+                |bytes| _mm_shuffle_epi8(bytes, std::ptr::read_volatile(&SWAP_WORDS).0),
                 #[inline(always)]
                 |[a, b, c, d]| {
                     let sum = _mm_add_epi32(_mm_sha256msg1_epu32(a, b), _mm_alignr_epi8::<4>(d, c));
@@ -246,8 +255,14 @@ impl<const N: usize> Compress for Sha256<N> {
                 // Two rounds turn ABEF into the next CDGH.
                 #[inline(always)]
                 |[abef, cdgh], q, w| {
-                    let k = _mm_loadu_si128(SHA256_K[4 * q..4 * q + 4].as_ptr().cast());
-                    let w = _mm_add_epi32(w, k);
+                    // Lanes with one schedule share the sum. Otherwise a pinned copy of the quad
+                    // lets the addition take the constants straight from memory.
+                    let w = match SHARED {
+                        true => _mm_add_epi32(w, SHA256_QUADS[q]),
+                        false => {
+                            _mm_add_epi32(pinned(w), std::ptr::read_volatile(&SHA256_QUADS[q]))
+                        }
+                    };
                     let halfway = _mm_sha256rnds2_epu32(cdgh, abef, w);
                     [_mm_sha256rnds2_epu32(abef, halfway, _mm_shuffle_epi32::<0x0e>(w)), halfway]
                 },

@@ -1,4 +1,4 @@
-//! The inner loop of the hashes: finds each lane's next block, and compresses them all.
+//! The inner loop for messages of any lengths.
 //!
 //! ```text
 //! give each lane a task
@@ -99,11 +99,15 @@ impl<const B: usize> Loop for Walk<'_, '_, B> {
         for lane in 0..C::LANES {
             held[lane] = if lane < lanes { lane } else { usize::MAX };
         }
-        while let Some(oldest) = tasks.get(held[..C::LANES].iter().fold(!0, |a, &b| a.min(b))) {
-            let (mut current, mut done) = ([oldest; MAX_LANES], [0; MAX_LANES]);
+        loop {
+            let oldest = held[..C::LANES].iter().fold(usize::MAX, |least, &index| least.min(index));
+            let Some(first) = tasks.get(oldest) else { return };
+            let (mut current, mut done) = ([first; MAX_LANES], [0; MAX_LANES]);
             let mut window = usize::MAX;
             for lane in 0..C::LANES {
-                current[lane] = tasks.get(held[lane]).unwrap_or(oldest);
+                let index = select_unpredictable(held[lane] < tasks.len(), held[lane], oldest);
+                // SAFETY: either index is that of a task.
+                current[lane] = unsafe { tasks.get_unchecked(index) };
                 done[lane] = current[lane].done.get();
                 window = window.min(current[lane].ends[2] - done[lane]);
             }
@@ -117,17 +121,10 @@ impl<const B: usize> Loop for Walk<'_, '_, B> {
             let mut state = unit.load(|lane| current[lane].chain().as_bytes());
             // SAFETY: only whole blocks within the window are asked for, which every lane has.
             let block = |lane: usize, at: usize| unsafe { current[lane].block(done[lane] + at) };
-            let shared = C::SHARES && window > 0 && {
-                let last = |lane| block(lane, window - B).as_ptr();
-                (1..C::LANES).rev().all(|lane| last(lane) == last(0))
-            };
             let mut at = 0;
-            while at < window - usize::from(shared) * B {
+            while at < window {
                 unit.compress::<false>(&mut state, |lane| block(lane, at));
                 at += B;
-            }
-            if shared {
-                unit.compress::<true>(&mut state, |lane| block(lane, at));
             }
             unit.store(&state, |lane| current[lane].chain());
 

@@ -1,29 +1,10 @@
-//! The loops in which a digest becomes the next message without leaving the registers:
-//! HMAC's outer hash, and the iterations of PBKDF2.
+//! The inner loop of PBKDF2, in which a digest becomes the next message without leaving the
+//! registers.
 //!
 //! Lanes that have no task repeat the last one, down to storing the same result.
 
-use super::{Chain, Compress, Loop, Task};
+use super::{Chain, Compress, Loop};
 use crate::arch::hint;
-
-/// Replaces the inner digest of each finished task, of `len` bytes, with the HMAC.
-pub(crate) struct OuterHashes<'t, 'a, const B: usize> {
-    pub tasks: &'t [Task<'a, B>],
-    pub len: usize,
-}
-
-impl<const B: usize> Loop for OuterHashes<'_, '_, B> {
-    #[inline(always)]
-    fn run<C: Compress>(self, unit: C, lanes: usize) {
-        for tasks in self.tasks.chunks(lanes) {
-            let task = |lane: usize| &tasks[lane.min(tasks.len() - 1)];
-            let digest = unit.load(|lane| task(lane).chain().as_bytes());
-            let mut state = unit.load(|lane| task(lane).outer());
-            unit.compress_digest(&mut state, &digest, self.len);
-            unit.store(&state, |lane| task(lane).chain());
-        }
-    }
-}
 
 /// One block of PBKDF2's output in the making (RFC 8018, section 5.2).
 pub(crate) struct Iteration {
