@@ -39,8 +39,36 @@ impl Slot<'_> {
     }
 }
 
+/// The first of several free slots.
+pub(crate) type Slots = *mut MaybeUninit<Job<'static>>;
+
+/// Prepares descriptors up to the first that `prepare` refuses, and tells how many.
+///
+/// It forgets the reason, and has the CPU's registers to itself, so its loop is short.
+///
+/// # Safety
+///
+/// There is a slot for each descriptor.
+#[inline(never)]
+pub(crate) unsafe fn fill_while<D: Descriptor>(
+    descriptors: &mut [D],
+    start: Slots,
+    prepare: impl Fn(&mut D, Slot<'_>) -> Prepared,
+) -> usize {
+    let mut next = start;
+    // SAFETY: as the caller vouches, and `next` moves on by one slot for each descriptor.
+    unsafe {
+        for descriptor in descriptors {
+            let Ok(Filled(())) = prepare(descriptor, Slot(&mut *next)) else { break };
+            *descriptor.status() = COMBCRYPT_OK;
+            next = next.add(1);
+        }
+        next.offset_from_unsigned(start)
+    }
+}
+
 /// One of the header's job structs.
-pub(crate) trait Descriptor {
+pub(crate) trait Descriptor: Sized {
     /// What the jobs of a round share. It stays where it is until they have run.
     type Shared: Default;
 
@@ -55,6 +83,17 @@ pub(crate) trait Descriptor {
     ///
     /// The fields meet the header's contract until the round ends.
     unsafe fn prepare(&mut self, shared: &Self::Shared, slot: Slot<'_>) -> Prepared;
+
+    /// Prepares some of the first descriptors in a quicker way, with [`fill_while`], and tells
+    /// how many. The next one goes to [`prepare`](Self::prepare).
+    ///
+    /// # Safety
+    ///
+    /// As for `prepare`, and there is a slot for each descriptor, of which there is at least one.
+    #[inline(always)]
+    unsafe fn prepare_usual(_: &mut [Self], _: &Self::Shared, _: Slots) -> usize {
+        0
+    }
 
     /// Whether [`conclude`](Self::conclude) must see the jobs even if all succeed.
     fn wants_lengths(_: &Self::Shared) -> bool {
@@ -136,23 +175,28 @@ unsafe fn run_round<D: Descriptor>(
     config: &Config,
 ) -> (usize, combcrypt_status) {
     let (shared, start) = (D::Shared::default(), room.as_mut_ptr());
-    let (mut next, mut taken) = (start, descriptors.len());
-    for (index, descriptor) in descriptors.iter_mut().enumerate() {
+    let (mut next, mut taken) = (start, 0);
+    while taken < descriptors.len() {
         // SAFETY: as the caller vouches. Each descriptor takes at most one slot.
+        let usual = unsafe { D::prepare_usual(&mut descriptors[taken..], &shared, next) };
+        if usual > 0 {
+            (next, taken) = (next.wrapping_add(usual), taken + usual);
+            continue;
+        }
+        let descriptor = &mut descriptors[taken];
+        // SAFETY: likewise.
         match unsafe { descriptor.prepare(&shared, Slot(&mut *next)) } {
             Ok(Filled(())) => {
                 *descriptor.status() = COMBCRYPT_OK;
                 next = next.wrapping_add(1);
             }
-            Err(NEXT_ROUND) => {
-                taken = index;
-                break;
-            }
+            Err(NEXT_ROUND) => break,
             Err(status) => {
                 cold();
                 descriptor.conclude(Err(status));
             }
         }
+        taken += 1;
     }
     // SAFETY: the slots before `next` are filled.
     let jobs = unsafe {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use combcrypt::mac::Message;
 
-use crate::batch::{self, Descriptor, Prepared, Slot};
+use crate::batch::{self, Descriptor, Prepared, Slot, Slots};
 use crate::config::combcrypt_config;
 use crate::key::{Key, combcrypt_key};
 use crate::op::*;
@@ -174,40 +174,11 @@ impl combcrypt_job {
         unsafe { self.seal_or_open::<true>(key, slot) }
     }
 
-    /// The buffers of a cipher without a tag, which writes `written` bytes.
+    /// Prepares a job without segments.
     #[inline(always)]
-    unsafe fn untagged(&mut self, written: usize) -> Checked<Borrowed<'static, 1>> {
-        unused(self.aad_len | self.tag_len | self.suffix_len)?;
-        self.result_len = written;
-        // SAFETY: as the caller vouches.
-        unsafe { Spans::new([self.nonce()], self.input(), self.output()).borrow_writing(written) }
-    }
-
-    /// Checks a job that writes no output.
-    #[inline(always)]
-    fn reads_only(&mut self) -> Checked<()> {
-        self.result_len = 0;
-        unused(self.nonce_len | self.output_len)
-    }
-}
-
-impl Descriptor for combcrypt_job {
-    /// Whether a job removes padding. Every other length is known beforehand.
-    type Shared = Cell<bool>;
-
-    #[inline(always)]
-    fn status(&mut self) -> &mut combcrypt_status {
-        &mut self.status
-    }
-
-    #[inline(always)]
-    unsafe fn prepare(&mut self, unpads: &Cell<bool>, slot: Slot<'_>) -> Prepared {
+    unsafe fn whole(&mut self, key: &'static Key, unpads: &Cell<bool>, slot: Slot<'_>) -> Prepared {
         // SAFETY: the job only hands on its own fields, for which the caller vouches.
         unsafe {
-            let key = Key::at(self.key)?;
-            if self.segment_count != 0 {
-                return self.chained(key, slot);
-            }
             match (self.op, key) {
                 (COMBCRYPT_OP_SEAL | COMBCRYPT_OP_OPEN, _) => self.seal_or_open::<false>(key, slot),
                 (COMBCRYPT_OP_SIGN, Key::Mac(key)) => {
@@ -258,6 +229,83 @@ impl Descriptor for combcrypt_job {
                     slot.fill(key.quic_mask_job(sample, mask))
                 }
                 _ => Err(COMBCRYPT_ERROR_UNSUPPORTED),
+            }
+        }
+    }
+
+    /// The buffers of a cipher without a tag, which writes `written` bytes.
+    #[inline(always)]
+    unsafe fn untagged(&mut self, written: usize) -> Checked<Borrowed<'static, 1>> {
+        unused(self.aad_len | self.tag_len | self.suffix_len)?;
+        self.result_len = written;
+        // SAFETY: as the caller vouches.
+        unsafe { Spans::new([self.nonce()], self.input(), self.output()).borrow_writing(written) }
+    }
+
+    /// Checks a job that writes no output.
+    #[inline(always)]
+    fn reads_only(&mut self) -> Checked<()> {
+        self.result_len = 0;
+        unused(self.nonce_len | self.output_len)
+    }
+}
+
+impl Descriptor for combcrypt_job {
+    /// Whether a job removes padding. Every other length is known beforehand.
+    type Shared = Cell<bool>;
+
+    #[inline(always)]
+    fn status(&mut self) -> &mut combcrypt_status {
+        &mut self.status
+    }
+
+    #[inline(always)]
+    unsafe fn prepare(&mut self, unpads: &Cell<bool>, slot: Slot<'_>) -> Prepared {
+        // SAFETY: as the caller vouches.
+        unsafe {
+            let key = Key::at(self.key)?;
+            match self.segment_count {
+                0 => self.whole(key, unpads, slot),
+                _ => self.chained(key, slot),
+            }
+        }
+    }
+
+    /// Neighbours in a burst are mostly alike, so each usual pair of an operation and a kind of
+    /// key has a loop of its own, in which the compiler knows both.
+    #[inline(always)]
+    unsafe fn prepare_usual(all: &mut [Self], unpads: &Cell<bool>, slots: Slots) -> usize {
+        macro_rules! loops {
+            ($($op:ident: $($kind:ident)+;)+) => {
+                match all {
+                    // A job without a like neighbour would only pay for the call.
+                    [first, second, ..] if first.op == second.op && first.segment_count == 0 => {
+                        match (first.op, Key::at(first.key)) {
+                            $($(($op, Ok(Key::$kind(_))) => batch::fill_while(all, slots, |it, slot| {
+                                require(it.op == $op && it.segment_count == 0, COMBCRYPT_ERROR_UNSUPPORTED)?;
+                                match Key::at(it.key)? {
+                                    key @ Key::$kind(_) => it.whole(key, unpads, slot),
+                                    _ => Err(COMBCRYPT_ERROR_UNSUPPORTED),
+                                }
+                            }),)+)+
+                            _ => 0,
+                        }
+                    }
+                    _ => 0,
+                }
+            };
+        }
+        // SAFETY: as the caller vouches.
+        unsafe {
+            loops! {
+                COMBCRYPT_OP_SEAL: Aead CbcHmac CtrHmac;
+                COMBCRYPT_OP_OPEN: Aead CbcHmac CtrHmac;
+                COMBCRYPT_OP_SIGN: Mac;
+                COMBCRYPT_OP_VERIFY: Mac;
+                COMBCRYPT_OP_DIGEST: Hash;
+                COMBCRYPT_OP_HAZMAT_ENCRYPT: Cipher;
+                COMBCRYPT_OP_HAZMAT_DECRYPT: Cipher;
+                COMBCRYPT_OP_QUIC_MASK: Cipher;
             }
         }
     }

@@ -28,12 +28,12 @@ impl Span {
     #[inline(always)]
     pub fn apart_from(self, other: Self) -> Checked<()> {
         // One comparison, and no branch taken, however the buffers are ordered: they can meet
-        // only if our end lies past the other's start by less than both lengths.
-        let reach = self.0.addr().wrapping_add(self.1).wrapping_sub(other.0.addr());
-        if reach < self.1 + other.1 {
+        // only if the other's last byte lies past our start by less than this sum.
+        let last = other.1.wrapping_sub(1);
+        let reach = other.0.addr().wrapping_add(last).wrapping_sub(self.0.addr());
+        if reach < last.wrapping_add(self.1) {
             cold();
-            let apart = reach == 0 || self.1 == 0 || other.1 == 0;
-            return require(apart, COMBCRYPT_ERROR_OVERLAP);
+            return require(self.1 == 0 || other.1 == 0, COMBCRYPT_ERROR_OVERLAP);
         }
         Ok(())
     }

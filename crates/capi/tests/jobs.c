@@ -20,10 +20,13 @@ static combcrypt_job good_job(combcrypt_kind kind) {
     };
 }
 
+// Neighbours that are alike take a way of their own, so the job runs both alone and twice over.
 static int refused(combcrypt_job job, combcrypt_status expected) {
     uint8_t before[sizeof arena];
     memcpy(before, arena, sizeof arena);
-    return run_one(job) == expected && !memcmp(before, arena, sizeof arena);
+    combcrypt_job both[] = {job, job};
+    return run_one(job) == expected && combcrypt_run(both, 2, NULL) == expected &&
+           both[1].status == expected && !memcmp(before, arena, sizeof arena);
 }
 
 #define WITH(kind, ...) (job = good_job(kind), __VA_ARGS__, job)
@@ -77,6 +80,28 @@ static void no_field_is_trusted_or_ignored(void) {
         }
     }
     CHECK(combcrypt_run(NULL, 0, NULL) == COMBCRYPT_OK && combcrypt_run(NULL, 1, NULL) == COMBCRYPT_ERROR_NULL);
+}
+
+static void a_bad_job_fails_alone_wherever_it_stands(void) {
+    enum { COUNT = 260 };
+    static combcrypt_job jobs[COUNT];
+    static uint8_t sealed[COUNT][48];
+    combcrypt_job alone = good_job(COMBCRYPT_KIND_AEAD);
+    alone.tag = alone.output + 32;
+    CHECK(run_one(alone) == COMBCRYPT_OK);
+    for (int bad = 0; bad < COUNT; bad++) {
+        memset(sealed, 0, sizeof sealed);
+        for (int i = 0; i < COUNT; i++) {
+            jobs[i] = alone;
+            jobs[i].status = -1, jobs[i].output = sealed[i], jobs[i].tag = sealed[i] + 32 - (i == bad);
+        }
+        CHECK(combcrypt_run(jobs, COUNT, NULL) == COMBCRYPT_ERROR_OVERLAP);
+        for (int i = 0; i < COUNT; i++) {
+            CHECK(jobs[i].status == (i == bad ? COMBCRYPT_ERROR_OVERLAP : COMBCRYPT_OK));
+            CHECK(jobs[i].result_len == (i == bad ? 0 : 32));
+            CHECK(i == bad ? all_are(sealed[i], 48, 0) : !memcmp(sealed[i], alone.output, 48));
+        }
+    }
 }
 
 static void the_tag_covers_aad_input_and_suffix_in_that_order(void) {
@@ -209,6 +234,7 @@ int main(void) {
     EACH_KIND keys[kind] = key_for(names[kind]);
     an_op_works_only_with_its_kind_of_key();
     no_field_is_trusted_or_ignored();
+    a_bad_job_fails_alone_wherever_it_stands();
     the_tag_covers_aad_input_and_suffix_in_that_order();
     padding_is_added_and_removed_at_every_length();
     a_quic_mask_is_five_bytes();

@@ -37,6 +37,16 @@ macro_rules! descriptor {
                 // caller vouches for the header's contract, which is all that they ask.
                 slot.fill(unsafe { $job })
             }
+
+            #[inline(always)]
+            unsafe fn prepare_usual(
+                all: &mut [Self],
+                _: &(),
+                slots: $crate::batch::Slots,
+            ) -> usize {
+                // SAFETY: as the caller vouches.
+                unsafe { $crate::batch::fill_while(all, slots, |it, slot| it.prepare(&(), slot)) }
+            }
         }
     };
 }
