@@ -89,6 +89,18 @@ impl<'a> Layout<'a> {
         Output::create(self.target(&task.relative)?, Access::of(input), self.force, is_input)
     }
 
+    /// Writes the whole output of a task.
+    pub fn write(&self, task: &Task, input: &Metadata, bytes: &[u8]) -> anyhow::Result<()> {
+        let fill = |mut output: Output| output.write(bytes).and_then(|()| output.finish());
+        // Looking for an old file first takes a tenth of a short file's time, and there seldom
+        // is one. A new output never replaces it, and the second attempt then tells the cause.
+        let as_new = || Output::create_new(self.target(&task.relative)?, Access::of(input));
+        if !self.force && as_new().and_then(fill).is_ok() {
+            return Ok(());
+        }
+        fill(self.create(task, input)?)
+    }
+
     fn target(&self, relative: &Path) -> anyhow::Result<PathBuf> {
         let target = self.dir.join(relative);
         let is_read = |path: &Path| !path.as_os_str().is_empty() && self.protected.contains(path);

@@ -148,9 +148,7 @@ impl<'t, 'a> Pool<'t, 'a> {
         for (index, (task, metadata, _)) in batch.files.drain(..).enumerate() {
             let write = || {
                 let bytes = outputs.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))?[index]?;
-                let mut output = self.layout.create(&task, &metadata)?;
-                output.write(bytes)?;
-                output.finish()
+                self.layout.write(&task, &metadata, bytes)
             };
             write().unwrap_or_else(|error| self.failures.report(&task.input, error));
         }
