@@ -9,12 +9,14 @@ use crate::screen;
 const VARIABLE: &str = "COMBCRYPT_DISABLE";
 const SWITCHES: [&str; 7] = ["aes", "vaes", "avx2", "avx512", "ifma", "sha", "all"];
 
-const FAMILIES: [(&str, Family); 5] = [
+const FAMILIES: [(&str, Family); 7] = [
     ("aes", Family::Aes),
     ("sha1", Family::Sha1),
     ("sha256", Family::Sha256),
     ("sha512", Family::Sha512),
     ("stream", Family::StreamCipher),
+    ("sha3", Family::Sha3),
+    ("md5", Family::Md5),
 ];
 
 pub fn help() -> String {
@@ -70,7 +72,8 @@ macro_rules! probes {
 
 #[cfg(target_arch = "x86_64")]
 const FEATURES: &[Probe] = probes!(is_x86_feature_detected:
-    "sse4.1" "aes" "pclmulqdq" "sha" "avx2" "bmi2" "vaes" "vpclmulqdq" "avx512f" "avx512bw" "avx512vl" "avx512ifma"
+    "sse4.1" "aes" "pclmulqdq" "sha" "avx2" "bmi2" "vaes" "vpclmulqdq" "avx512f" "avx512bw" "avx512vl"
+    "avx512ifma"
 );
 #[cfg(target_arch = "aarch64")]
 const FEATURES: &[Probe] = probes!(is_aarch64_feature_detected: "neon" "aes" "pmull" "sha2");

@@ -31,7 +31,7 @@ impl<'a> Failures<'a> {
     }
 
     pub fn report(&self, path: &Path, error: impl Into<anyhow::Error>) {
-        self.warn(format_args!("{}: {:#}", shown(path), error.into()));
+        self.warn(complaint(path, error));
         self.count.fetch_add(1, Relaxed);
     }
 
@@ -44,6 +44,24 @@ impl<'a> Failures<'a> {
         }
         Outcome::from_failures(count > 0)
     }
+}
+
+/// What went wrong with a file. For a missing one it points out what a list may have added to
+/// the name unseen.
+pub fn complaint(path: &Path, error: impl Into<anyhow::Error>) -> String {
+    let (error, name) = (error.into(), path.as_os_str().as_encoded_bytes());
+    let is_missing = error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::NotFound);
+    let hint = match name {
+        _ if !is_missing => "",
+        _ if name.contains(&b'\r') => {
+            "; the name holds a carriage return, which ends no line alone"
+        }
+        [.., b' ' | b'\t'] => "; the name ends with a blank",
+        [b' ' | b'\t', ..] => "; the name starts with a blank",
+        [b'"', .., b'"'] => "; the quotes count as part of the name",
+        _ => "",
+    };
+    format!("{}: {error:#}{hint}", shown(path))
 }
 
 /// A path for a message, quoted and escaped if it could confuse a reader or a terminal.

@@ -35,6 +35,9 @@ The files are bare ciphertext, as `openssl enc -K -iv` reads and writes them;
 CBC and ECB use PKCS#7 padding. The IV is not stored, so decrypt the same files
 in the same order. Beware that a shell sorts seg10 before seg9.
 
+For HLS, give dec the IV= of the playlist's EXT-X-KEY line as --iv. Only if there
+is none, give the playlist's EXT-X-MEDIA-SEQUENCE as --iv-sequence.
+
 Each output appears whole or not at all, and is no more readable than its input.
 One bad file does not stop the rest.
 

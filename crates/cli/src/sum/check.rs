@@ -9,7 +9,7 @@ use super::lanes::Digest;
 use super::line::{self, Parsed, Parser};
 use super::pool::{Done, Pool};
 use super::printer::Printer;
-use crate::screen::shown;
+use crate::screen::{complaint, shown};
 use crate::text::{self, Lines, is_stdin};
 
 /// Room for the longest path that Linux opens, fully escaped. A longer line is cut, and
@@ -201,7 +201,7 @@ impl Tally {
                 (&mut self.ignored, None)
             }
             Err(error) => {
-                printer.warn(format_args!("{}: {error}", shown(path)))?;
+                printer.warn(complaint(path, error))?;
                 (&mut self.unreadable, Some("FAILED open or read"))
             }
         };

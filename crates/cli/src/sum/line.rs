@@ -121,12 +121,14 @@ impl Parser {
             return (has_name && !self.is_only_hash).then(|| unnamed_hash(digits / 2));
         } else {
             let (label, name, text) = split_tagged(line)?;
+            // For GNU's programs, a blank after the digest makes the line malformed.
+            let text = if self.is_only_hash { text } else { text.trim_ascii_end() };
             if with_dash(label) == self.label {
                 (name, self.algorithm, digest(self.algorithm, text)?)
             } else if self.is_only_hash {
                 return None;
             } else {
-                match other_hash(label, text.trim_ascii_end()) {
+                match other_hash(label, text) {
                     Ok((algorithm, digest)) => (name, algorithm, digest),
                     Err(parsed) => return Some(parsed),
                 }

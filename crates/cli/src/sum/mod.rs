@@ -29,8 +29,10 @@ use crate::text::is_stdin;
 
 pub const HELP: &str = "\
 Standard output and the exit status are those of GNU sha256sum, or with -a of
-md5sum, sha512sum and so on. Collisions of MD5 and SHA-1 are practical, so use
-them only where a format requires it.
+md5sum, sha512sum and so on.
+
+MD5 AND SHA-1 ARE BROKEN: two different files can be made to have one digest.
+Use them only where a format requires it, as for S3 ETags or old lists.
 
 Without -a, -c checks each line such as `SHA512 (name) = ...` with the hash that
 it names, and fails if it cannot tell or does not have a line's hash.
@@ -152,7 +154,7 @@ fn print_digests(args: &Args, pool: Pool<'_>, printer: &mut Printer<'_>) -> anyh
         Done::File(path, (), Err(error)) => {
             failed = true;
             let hint = if !args.recursive && path.is_dir() { "; -r hashes its files" } else { "" };
-            printer.warn(format_args!("{}: {error}{hint}", shown(&path)))
+            printer.warn(screen::complaint(&path, error) + hint)
         }
     })?;
     Ok(failed)

@@ -46,9 +46,17 @@ fn sample(algorithm: Algorithm, id: usize) -> (Value, Value) {
 }
 
 #[test]
-fn all_algorithms_mixed_encrypt_as_the_library_does_and_decrypt_again() {
-    let all: Vec<_> = Algorithm::all().collect();
-    let algorithms = || all.iter().copied().cycle().take(2500);
+fn the_standard_algorithms_mixed_encrypt_as_the_library_does_and_decrypt_again() {
+    check_mixed(&Vec::from_iter(Algorithm::all().filter(|it| !it.is_research())), 2000);
+}
+
+#[test]
+fn the_research_algorithms_mixed_encrypt_as_the_library_does_and_decrypt_again() {
+    check_mixed(&Vec::from_iter(Algorithm::all().filter(|it| it.is_research())), 500);
+}
+
+fn check_mixed(all: &[Algorithm], count: usize) {
+    let algorithms = || all.iter().copied().cycle().take(count);
     let (jobs, expected): (Vec<_>, Vec<_>) =
         algorithms().zip(0..).map(|(a, id)| sample(a, id)).unzip();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
@@ -91,6 +99,70 @@ fn ccm_with_a_short_tag_gives_the_first_example_of_sp_800_38c() {
         json!({"error": "line 4: `tag` has 4 bytes, but `tag_len` is 16"}),
     ];
     assert_eq!(results, expected);
+}
+
+/// The answers are pyca/cryptography's, and for XChaCha20 PyCryptodome's.
+#[test]
+fn the_newer_ciphers_give_the_answers_of_other_libraries_and_refuse_a_changed_byte() {
+    let counting = |len: u8| hex(&Vec::from_iter(0..len));
+    let with_hmac =
+        |len: usize| json!({"mac_key": "0b0b", "aad": "aa", "suffix": "bb", "tag_len": len});
+    #[rustfmt::skip]
+    let cases = [
+        ("chacha20-poly1305", 32, 12, json!({"aad": "aa"}), "f99a7120182795", "96e5c9c9912494ac6133a7f26a981fef"),
+        ("aes-128-gcm-siv", 16, 12, json!({"aad": "aa"}), "424d7f9652efeb", "331d14f04daf94967e69720c2c01fe0d"),
+        ("aes-256-gcm-siv", 32, 12, json!({"aad": "aa"}), "28ccdb62aea6ee", "0f468bd4d05cb19dc240489ab36c4325"),
+        ("xchacha20-poly1305", 32, 24, json!({"aad": "aa"}), "eea3765fa1e2bd", "5b97f58ff945b9482e97c3fbbe1c50d0"),
+        ("chacha20", 32, 16, json!({}), "c63a098727cab7", ""),
+        ("aes-128-ctr-hmac-sha1", 16, 16, with_hmac(10), "7af57295705ec0", "2218c8938385d96e1af9"),
+        ("aes-256-ctr-hmac-sha256", 32, 16, with_hmac(16), "2a0f7d7739cb41", "aaaa5e3c06056830d1d9fb5c384b456d"),
+    ];
+    for (name, key_len, nonce_len, mut job, ct, tag) in cases {
+        (job["algorithm"], job["key"], job["nonce"]) =
+            (json!(name), json!(counting(key_len)), json!(counting(nonce_len)));
+        let (mut seal, mut open) = (job.clone(), job);
+        seal["msg"] = json!(hex(b"pay 100"));
+        (open["op"], open["ct"], open["tag"]) = (json!("decrypt"), json!(ct), json!(tag));
+        let mut forged = open.clone();
+        forged["ct"] = json!(format!("00{}", &ct[2..]));
+
+        let results = run(&[&seal, &open, &forged]);
+        assert_eq!(results[0]["ct"], ct, "{name}");
+        assert_eq!(results[0]["tag"].as_str().unwrap_or_default(), tag, "{name}");
+        assert_eq!(results[1], json!({"msg": seal["msg"]}), "{name}");
+        let refused = results[2] == json!({"error": "line 3: authentication failed"});
+        assert_eq!(refused, !tag.is_empty(), "{name}");
+    }
+}
+
+#[test]
+fn xcbc_and_hmac_md5_give_and_check_the_second_examples_of_rfc_3566_and_rfc_2202() {
+    let (jefe, question) = (hex(b"Jefe"), hex(b"what do ya want for nothing?"));
+    for (name, key, msg, tag) in [
+        ("aes-128-xcbc", KEY, "000102", "5b376580ae2f19afe7219ceef172756f"),
+        ("hmac-md5", &jefe, &question, "750c783e6ab0b503eaa86e310a5db738"),
+    ] {
+        let check = |msg: &str| {
+            json!({
+                "algorithm": name, "op": "decrypt", "key": key, "msg": msg, "tag": tag[..24],
+                "tag_len": 12,
+            })
+        };
+        let results =
+            run(&[json!({"algorithm": name, "key": key, "msg": msg}), check(msg), check("")]);
+        let forged = json!({"error": "line 3: authentication failed"});
+        assert_eq!(results, [json!({"tag": tag}), json!({}), forged]);
+    }
+}
+
+#[test]
+fn a_forgotten_nonce_is_an_error_except_for_rabbit_and_siv() {
+    let takes_nonce = |algorithm: &Algorithm| algorithm.nonce_len() > 0 && !algorithm.is_research();
+    let mut jobs = Vec::from_iter(Algorithm::all().filter(takes_nonce).map(|it| sample(it, 0).0));
+    jobs.iter_mut().for_each(|job| job["nonce"] = Value::Null);
+    let passed = jobs.iter().zip(run(&jobs)).filter(|(_, result)| result["error"].is_null());
+    let names = Vec::from_iter(passed.map(|(job, _)| job["algorithm"].clone()));
+    assert_eq!(names, ["rabbit", "aes-128-siv", "aes-192-siv", "aes-256-siv"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::sandbox::Sandbox;
 fn cpu_names_each_family_and_follows_the_disable_list() {
     let report = Sandbox::new().combcrypt("cpu").disabling(" ALL, ").run().ok();
     assert!(report.contains("disabled      all\n"), "{report}");
-    for family in ["aes", "sha1", "sha256", "sha512", "stream"] {
+    for family in ["aes", "sha1", "sha256", "sha512", "stream", "sha3", "md5"] {
         let row = report.lines().find(|row| row.split(' ').next() == Some(family)).unwrap();
         let cells: Vec<_> = row.split_whitespace().collect();
         assert_eq!(cells[1], "portable");
@@ -16,8 +16,8 @@ fn cpu_names_each_family_and_follows_the_disable_list() {
 
 #[test]
 fn an_unknown_feature_name_gets_a_warning_and_the_known_ones_still_count() {
-    let ran = Sandbox::new().combcrypt("cpu").disabling("aesni,sha").run();
-    assert!(ran.fails(0, "ignoring \"aesni\"").contains("disabled      sha\n"));
+    let ran = Sandbox::new().combcrypt("cpu").disabling("aesni,sha,ifma").run();
+    assert!(ran.fails(0, "ignoring \"aesni\"").contains("disabled      ifma sha\n"));
 }
 
 #[test]
@@ -79,20 +79,4 @@ fn a_stream_that_is_closed_or_open_the_wrong_way_is_reported() {
             assert_eq!(ran.fails(status, "not open for reading"), "");
         }
     }
-}
-
-#[test]
-fn speed_reads_a_workload_from_standard_input() {
-    let ran = Sandbox::new().combcrypt("speed sha256 --seconds 0 --workload -").feed("60\n1514\n");
-    assert!(ran.ok().contains("standard input (2 lengths from 60 to 1514 bytes"));
-}
-
-#[test]
-fn speed_prints_a_json_row_for_each_algorithm() {
-    let output = Sandbox::new().combcrypt("speed aes-128-cbc sha256 --json --seconds 0").run().ok();
-    let rows = output.lines().map(|row| serde_json::from_str::<serde_json::Value>(row).unwrap());
-    assert_eq!(
-        rows.map(|row| row["algorithm"].clone()).collect::<Vec<_>>(),
-        ["aes-128-cbc", "sha256"]
-    );
 }

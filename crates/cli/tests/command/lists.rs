@@ -51,6 +51,22 @@ fn a_list_of_another_form_is_refused_with_its_cause_before_anything_is_written()
 }
 
 #[test]
+fn a_name_that_its_list_has_spoilt_is_reported_with_the_cause() {
+    let sandbox = keyed();
+    for (name, cause) in
+        [("KEY ", "ends with a blank"), ("\tKEY", "starts with a blank"), ("\"KEY\"", "quotes")]
+    {
+        let keyed = "--key-file KEY --out-dir out";
+        for call in ["sum".to_owned(), format!("seal {keyed}"), format!("enc aes-128-ecb {keyed}")]
+        {
+            sandbox.combcrypt(&format!("{call} --files-from -")).feed(name).fails(1, cause);
+        }
+    }
+    let list = format!("{ABC}  KEY\r{ABC}  KEY\r");
+    sandbox.combcrypt("sum -c").feed(list).fails(1, "carriage return");
+}
+
+#[test]
 fn listed_files_get_the_ivs_that_they_would_get_as_arguments() {
     let sandbox = keyed();
     let names: Vec<_> = (0..6000).map(|index| format!("f{index}")).collect();

@@ -10,6 +10,7 @@ mod lists;
 mod outputs;
 mod sandbox;
 mod seal;
+mod speed;
 mod sum;
 #[cfg(target_os = "linux")]
 mod sum_gnu;

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 
 use combcrypt::hash::{Algorithm, SHA256};
 
-use crate::sandbox::{Sandbox, hex, random_bytes};
+use crate::sandbox::{Sandbox, hex, is_installed, random_bytes};
 
 /// SHA-256 of `abc`, from FIPS 180.
 pub const ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
@@ -79,9 +79,50 @@ fn one_list_may_mix_every_hash_and_a_wrong_line_of_any_fails_it() {
         assert_eq!(verdicts, "a: OK\na: FAILED\na: OK\n", "{name}");
         list += &tagged;
     }
-    list += &format!("SHA2-256(a)= {ABC}\nsha256 (a) = {ABC}\nSHA-256 (a) = {ABC} \n");
+    list += &format!(
+        "SHA2-256(a)= {ABC}\nsha256 (a) = {ABC}\nSHA-256 (a) = {ABC}\nSHA256 (a) = {ABC} \n"
+    );
     let verdicts = sandbox.combcrypt("sum -c --strict").feed(&list).ok();
     assert_eq!(verdicts.matches(": OK").count(), list.lines().count());
+}
+
+#[test]
+fn the_lists_of_openssl_check_out_and_hold_our_digests() {
+    if !is_installed("openssl", "version", "SSL") {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    // Around the blocks of SHA-3, and the pieces in which a file is read.
+    let names = [0, 71, 72, 104, 135, 136, 144, 32768, 100_000].map(|len| {
+        sandbox.write(len.to_string(), random_bytes(len, len));
+        len.to_string()
+    });
+    for hash in ["md5", "sha512-256", "sha3-224", "sha3-256", "sha3-384", "sha3-512"] {
+        let openssl = |style| {
+            sandbox.program("openssl", &format!("dgst -{hash} {style}")).args(&names).run().ok()
+        };
+        let ours = sandbox.combcrypt(&format!("sum -b -a {hash}")).args(&names).run().ok();
+        assert_eq!(ours, openssl("-r"), "{hash}");
+        let verdicts = sandbox.combcrypt("sum -c --strict").feed(openssl("")).ok();
+        assert_eq!(verdicts.matches(": OK").count(), names.len(), "{hash}");
+    }
+}
+
+#[test]
+fn keccak_is_not_sha3_and_each_spelling_of_sha512_256_is_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    let keccak = "4e03657aea45a94fc7d47ba826c8d667c0d1e6e33a64a036ec44f58fa12d6c45";
+    let line = sandbox.combcrypt("sum -a Keccak-256 --tag a").run().ok();
+    assert_eq!(line, format!("KECCAK-256 (a) = {keccak}\n"));
+    sandbox.combcrypt("sum -c").feed(line.replace("KECCAK", "SHA3")).fails(1, "did NOT match");
+
+    let digest = "53048e2681941ef99b2e29b76b4c7dabe4c2d0c634fc6d46e0e2f13107e7af23";
+    let labels = ["SHA512-256", "SHA512/256", "SHA512t256"];
+    let list = labels.map(|label| format!("{label} (a) = {digest}\n")).concat();
+    for call in ["sum -c --strict", "sum -c --strict -a sha512-256"] {
+        assert_eq!(sandbox.combcrypt(call).feed(&list).ok(), "a: OK\n".repeat(3));
+    }
 }
 
 #[test]
@@ -92,6 +133,7 @@ fn a_line_that_cannot_be_checked_fails_the_list() {
         (format!("BLAKE2b (a) = {ABC}{ABC}"), "2: there is no hash called BLAKE2b"),
         (format!("SM3 (a) = {}=", "Zz".repeat(21)), "2: there is no hash called SM3"),
         (format!("{ABC}{ABC}  a"), "2: this digest is not SHA-256's; try -a sha512"),
+        (format!("{}  a", &ABC[..32]), "2: this digest is not SHA-256's; try -a md5"),
         (format!("SHA512 (a) = {ABC}"), "2: a digest of SHA512 must be 128 hex digits"),
         ("SHA1 (a) = qZk+NkcGgWq6PiVxeFDCbJzQ2J0=".to_owned(), "SHA1 must be 40 hex digits"),
         ("SHA1 (a) =".to_owned(), "SHA1 must be 40 hex digits"),

@@ -49,7 +49,7 @@ fn each_hash_and_style_writes_and_reads_the_same_lists() {
     let Some(sandbox) = with_odd_names() else { return };
     sandbox.write("long", random_bytes(0, 100_000));
     let names = [&ODD_NAMES[..], &[b"long"]].concat();
-    for hash in ["sha1", "sha224", "sha256", "sha384", "sha512"] {
+    for hash in ["md5", "sha1", "sha224", "sha256", "sha384", "sha512"] {
         for style in ["", "-b", "--tag", "-z", "--tag -zb", "-b -t", "-t -b -b"] {
             let list = compare(&sandbox, hash, style, &names, b"");
             if !style.contains('z') {
@@ -57,6 +57,15 @@ fn each_hash_and_style_writes_and_reads_the_same_lists() {
             }
         }
     }
+}
+
+#[test]
+fn md5sum_s_tagged_list_is_checked_without_naming_the_hash() {
+    let Some(sandbox) = with_odd_names() else { return };
+    let list = compare(&sandbox, "md5", "--tag", &ODD_NAMES, b"");
+    let verdicts = compare(&sandbox, "md5", "-c", &[], &list);
+    let ran = sandbox.combcrypt("sum -c --strict").feed(list);
+    assert_eq!((ran.status, ran.stdout), (Some(0), verdicts));
 }
 
 #[test]
