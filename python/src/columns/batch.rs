@@ -180,7 +180,7 @@ impl<'a> Slots<'a> {
     }
 
     /// Runs one job for each row that has not failed.
-    #[inline]
+    #[inline(always)]
     pub fn run<'j>(&'j mut self, job: impl FnMut(usize, &'j mut [u8]) -> Result<Job<'j>, Fault>) {
         self.run_jobs(false, job);
     }
@@ -194,7 +194,7 @@ impl<'a> Slots<'a> {
         self.run_jobs(true, job);
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_jobs<'j>(
         &'j mut self,
         trim: bool,

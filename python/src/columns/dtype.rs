@@ -134,8 +134,8 @@ impl Kernel for Typed<'_> {
                     .then(|| slot.copy_from_slice(plaintext))
                     .ok_or(DOES_NOT_FIT)
             }),
-            Target::Arrow(_, scalar) => {
-                self.convert(batch, slots, |encoded, slot| scalar.decode(encoded, slot))
+            &Target::Arrow(_, scalar) => {
+                self.convert(batch, slots, move |encoded, slot| scalar.decode(encoded, slot))
             }
         }
     }

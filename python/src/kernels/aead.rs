@@ -45,7 +45,7 @@ impl Aead {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Layout {
     /// What a keyset stores before everything else, to name the key.
     prefix: Prefix,
@@ -74,8 +74,41 @@ impl Layout {
         Self { prefix, aad_is_string: key.algorithm().is_deterministic(), ..Self::of(key) }
     }
 
+    /// Runs `work` on this layout. Nearly every algorithm has the same one, so `work` is compiled
+    /// once more with that as a constant, which saves much of the time that building a job takes.
+    #[inline(always)]
+    fn specialise(self, mut work: impl FnMut(Self)) {
+        let usual =
+            Self { nonce_len: 12, tag_len: 16, tag_first: false, aad_is_string: false, ..self };
+        if self == usual { work(usual) } else { work(self) }
+    }
+
     pub fn overhead(&self) -> usize {
         self.prefix.len() + self.nonce_len + self.tag_len
+    }
+
+    /// The job that seals a row, after writing the prefix and the row's part of `random`.
+    #[inline(always)]
+    fn seal_job<'j>(
+        &self,
+        key: &'j aead::Key,
+        batch: &'j Batch<'_>,
+        random: &'j [u8],
+        row: usize,
+        slot: &'j mut [u8],
+    ) -> Job<'j> {
+        let Self { prefix, nonce_len, tag_len, tag_first, aad_is_string } = *self;
+        let (value, drawn) = (batch.values[row], &random[row * nonce_len..][..nonce_len]);
+        let (stored, rest) = prefix.write(slot).split_at_mut(nonce_len);
+        stored.copy_from_slice(drawn);
+        let nonce = if nonce_len == 0 { batch.nonces[row] } else { drawn };
+        let (front, back) = rest.split_at_mut(if tag_first { tag_len } else { value.len() });
+        let (body, tag) = if tag_first { (back, front) } else { (front, back) };
+        let buffer = Buffer::separate(value, body);
+        match aad_is_string {
+            true => key.seal_strings_job(slice::from_ref(&batch.aad[row]), buffer, tag),
+            false => key.seal_job(nonce, batch.aad[row], buffer, tag),
+        }
     }
 
     /// The job that opens a row. `slot` may be longer than the plaintext.
@@ -112,28 +145,17 @@ impl Kernel for Seal<'_> {
     }
 
     fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
-        let Layout { prefix, nonce_len, tag_len, tag_first, aad_is_string } = self.layout;
         let keys = self.keys.expand(batch.secrets, slots)?;
-        let random = random_bytes(nonce_len * batch.values.len())?;
-        slots.run(|row, slot| {
-            let (value, (stored, rest)) =
-                (batch.values[row], prefix.write(slot).split_at_mut(nonce_len));
-            let drawn = &random[row * nonce_len..][..nonce_len];
-            match nonce_len {
-                0 => {}
-                // The usual length is copied without a call.
-                12 => stored[..12].copy_from_slice(&drawn[..12]),
-                _ => stored.copy_from_slice(drawn),
-            }
-            let nonce = if nonce_len == 0 { batch.nonces[row] } else { drawn };
-            let (front, back) = rest.split_at_mut(if tag_first { tag_len } else { value.len() });
-            let (body, tag) = if tag_first { (back, front) } else { (front, back) };
-            let buffer = Buffer::separate(value, body);
-            Ok(match aad_is_string {
-                true => keys[row].seal_strings_job(slice::from_ref(&batch.aad[row]), buffer, tag),
-                false => keys[row].seal_job(nonce, batch.aad[row], buffer, tag),
-            })
-        });
+        let random = random_bytes(self.layout.nonce_len * batch.values.len())?;
+        self.layout.specialise(
+            #[inline(always)]
+            |layout| {
+                slots.run(
+                    #[inline(always)]
+                    |row, slot| Ok(layout.seal_job(&keys[row], batch, &random, row, slot)),
+                )
+            },
+        );
         Ok(())
     }
 }
@@ -149,8 +171,16 @@ impl Kernel for Open<'_> {
     }
 
     fn run(&self, batch: &Batch<'_>, slots: &mut Slots<'_>) -> PyResult<()> {
-        let (keys, layout) = (self.keys.expand(batch.secrets, slots)?, self.layout);
-        slots.run(|row, slot| layout.open_job(&keys[row], batch, row, slot));
+        let keys = self.keys.expand(batch.secrets, slots)?;
+        self.layout.specialise(
+            #[inline(always)]
+            |layout| {
+                slots.run(
+                    #[inline(always)]
+                    |row, slot| layout.open_job(&keys[row], batch, row, slot),
+                )
+            },
+        );
         Ok(())
     }
 }

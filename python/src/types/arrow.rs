@@ -19,9 +19,9 @@ const MILLIS_PER_DAY: i64 = 86_400_000;
 const PART_OF_A_DAY: Fault = Fault::Layout("the date has a time of day; cast it to a timestamp");
 const MONTHS: Fault = Fault::Layout("an interval with months is not a duration");
 
-static POWERS_64: LazyLock<Powers<i64>> = LazyLock::new(Powers::new);
-static POWERS_128: LazyLock<Powers<i128>> = LazyLock::new(Powers::new);
-static POWERS_256: LazyLock<Powers<i256>> = LazyLock::new(Powers::new);
+static POWERS_64: LazyLock<Powers<i64, 5>> = LazyLock::new(Powers::new);
+static POWERS_128: LazyLock<Powers<i128, 6>> = LazyLock::new(Powers::new);
+static POWERS_256: LazyLock<Powers<i256, 7>> = LazyLock::new(Powers::new);
 
 /// An Arrow type of fixed width that has an encoding.
 #[derive(Clone, Copy)]
@@ -156,7 +156,7 @@ impl Scalar {
     }
 
     /// Stores one encoded value, unless that would change it.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, encoded: &[u8], stored: &mut [u8]) -> Result<(), Fault> {
         if let Form::Decimal { precision, scale } = self.form {
             let decimal = read_decimal(encoded)?;
@@ -166,7 +166,11 @@ impl Scalar {
                 _ => POWERS_256.rescale(decimal, precision, scale),
             };
             let bytes = digits.ok_or(DOES_NOT_FIT)?.to_le_bytes();
-            stored.copy_from_slice(&bytes[..self.size]);
+            match self.size {
+                // The usual size is copied without a call.
+                16 => stored.copy_from_slice(&bytes[..16]),
+                size => stored.copy_from_slice(&bytes[..size]),
+            }
             return Ok(());
         }
         let number = self.kind.read(encoded)?;

@@ -90,12 +90,13 @@ impl<T: Digits> Power<T> {
     }
 }
 
-/// 10^1, 10^2, 10^4 and so on, from the greatest that `T` holds down.
-pub struct Powers<T>(Vec<Power<T>>);
+/// 10^1, 10^2, 10^4 and so on, from the greatest that `T` holds down. There are `N` of them.
+pub struct Powers<T, const N: usize>([Power<T>; N]);
 
-impl<T: Digits> Powers<T> {
+impl<T: Digits, const N: usize> Powers<T, N> {
     pub fn new() -> Self {
-        Self((0..=T::PRECISION.ilog2()).rev().map(|bit| Power::new(1 << bit)).collect())
+        const { assert!(N == T::PRECISION.ilog2() as usize + 1) };
+        Self(std::array::from_fn(|at| Power::new(1 << (N - 1 - at))))
     }
 
     /// `digits / 10^scale` as a coefficient that does not end in a zero, and an exponent.
