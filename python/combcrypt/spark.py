@@ -18,6 +18,7 @@ it sees the input, so an array, a map or a struct needs its plaintext's type as 
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeAlias
@@ -82,7 +83,7 @@ def decrypt(
     columns = {"column": column, "aad": aad, "key": key_column}
     result_type = types.BinaryType() if dtype is None else _parsed(dtype)
     options = {
-        "dtype": None if dtype is None else to_arrow_type(result_type),
+        "dtype": None if dtype is None else _arrow_type(result_type),
         "encoding": encoding,
         "on_error": on_error,
     }
@@ -211,7 +212,7 @@ def _udf(
     columns: list[Column | str],
     deterministic: bool,
 ) -> Column:
-    expected = to_arrow_type(result_type)
+    expected = _arrow_type(result_type)
 
     def checked(*arrays: Any) -> Any:
         result = function(*arrays)
@@ -231,6 +232,12 @@ def _udf(
         return call(functions.arrow_udf, checked, result_type, columns)
     _versions.require("pandas", __name__)
     return _spark_pandas.apply(partial(call, pandas_udf), checked, result_type, columns)
+
+
+def _arrow_type(kind: types.DataType) -> Any:
+    """Newer versions must be told a time zone for timestamps, and older ones assume UTC."""
+    takes_zone = "timezone" in inspect.signature(to_arrow_type).parameters
+    return to_arrow_type(kind, timezone="UTC") if takes_zone else to_arrow_type(kind)
 
 
 def _stored_type(encoding: Encoding) -> types.DataType:
