@@ -17,7 +17,7 @@
 #include "clock.h"
 #include "traffic.h"
 
-#define TRIALS 31
+#define TRIALS 101
 #define LONGEST_BURST 128
 
 static const struct suite suites[] = {
@@ -85,33 +85,35 @@ compare_doubles(const void *a, const void *b)
 }
 
 static double
-median(double values[TRIALS])
+percentile(double values[TRIALS], unsigned int percent)
 {
 	qsort(values, TRIALS, sizeof(*values), compare_doubles);
-	return values[TRIALS / 2];
+	return values[(TRIALS - 1) * percent / 100];
 }
 
 /* Prints one row, and returns how many operations failed. */
 static unsigned int
 measure(const char *name, enum direction direction, unsigned int burst)
 {
-	double cycles[DEVICES][TRIALS];
+	double ticks[DEVICES][TRIALS], speeds[TRIALS], cycles[DEVICES];
 	unsigned int failed[DEVICES] = { 0 };
 
 	for (unsigned int d = 0; d < DEVICES; d++)
 		pass(&devices[d], direction, burst, COMPARE, &failed[d]);
 	for (unsigned int trial = 0; trial < TRIALS; trial++) {
+		speeds[trial] = clock_cycles_per_tick();
 		for (unsigned int d = 0; d < DEVICES; d++) {
-			uint64_t ticks;
-
 			clock_ticks_in_library = 0;
-			ticks = pass(&devices[d], direction, burst, DROP, &failed[d]) - clock_ticks_in_library;
-			cycles[d][trial] = ticks * clock_cycles_per_tick() / PACKETS;
+			ticks[d][trial] = pass(&devices[d], direction, burst, DROP, &failed[d]);
+			ticks[d][trial] -= clock_ticks_in_library;
 		}
 	}
+	/* Other work on the core only ever adds time, so the fast trials are the true ones. */
+	for (unsigned int d = 0; d < DEVICES; d++)
+		cycles[d] = percentile(ticks[d], 5) * percentile(speeds, 50) / PACKETS;
 	printf("%-24s %-8s %5u %9.0f %9.0f %6.2f %7.0f %9u %9u\n", name, direction == ENCRYPT ? "encrypt" : "decrypt",
-		burst, median(cycles[PEER]), median(cycles[OURS]), median(cycles[PEER]) / median(cycles[OURS]),
-		median(cycles[TIMED]), failed[PEER], failed[OURS] + failed[TIMED]);
+		burst, cycles[PEER], cycles[OURS], cycles[PEER] / cycles[OURS], cycles[TIMED], failed[PEER],
+		failed[OURS] + failed[TIMED]);
 	fflush(stdout);
 	return failed[PEER] + failed[OURS] + failed[TIMED];
 }

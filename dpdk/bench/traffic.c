@@ -1,7 +1,9 @@
 #include "traffic.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
+#include <rte_malloc.h>
 #include <rte_random.h>
 
 /* The SPI and the sequence number. */
@@ -32,17 +34,36 @@ static const struct suite *suite;
 static unsigned int payload_offset;
 static struct rte_mempool *session_pool, *op_pool, *mbuf_pool;
 
+/*
+ * Gateways keep their pools in hugepages. Without those, DPDK would give each mbuf and session a
+ * small page of its own, and all would share a few cache sets. So the pools get a heap of
+ * transparent hugepages, which need no setting up. Returns the heap's socket.
+ */
+static int
+create_heap(void)
+{
+	const size_t size = 8 * RTE_PGSIZE_2M;
+	void *memory = aligned_alloc(RTE_PGSIZE_2M, size);
+
+	if (memory == NULL || rte_malloc_heap_create("pools") != 0)
+		rte_exit(EXIT_FAILURE, "There is no memory for the heap.\n");
+	if (madvise(memory, size, MADV_HUGEPAGE) != 0)
+		puts("This kernel has no transparent hugepages, which will slow both drivers.");
+	memset(memory, 0, size);
+	if (rte_malloc_heap_memory_add("pools", memory, size, NULL, size / RTE_PGSIZE_2M, RTE_PGSIZE_2M) != 0)
+		rte_exit(EXIT_FAILURE, "DPDK refuses the heap's memory.\n");
+	return rte_malloc_heap_get_socket("pools");
+}
+
 void
 traffic_init(unsigned int session_size)
 {
-	session_pool = rte_cryptodev_sym_session_pool_create("sessions", 8 * ASSOCIATIONS, session_size, 0, 0,
-		SOCKET_ID_ANY);
+	int socket = create_heap();
+
+	session_pool = rte_cryptodev_sym_session_pool_create("sessions", 8 * ASSOCIATIONS, session_size, 0, 0, socket);
 	op_pool = rte_crypto_op_pool_create("ops", RTE_CRYPTO_OP_TYPE_SYMMETRIC, IN_FLIGHT, 256,
-		sizeof(struct op_room), SOCKET_ID_ANY);
-	/* The flag packs mbufs as hugepages do. Without it, each would get a page of its own. */
-	mbuf_pool = rte_mempool_create("mbufs", IN_FLIGHT, sizeof(struct rte_mbuf) + RTE_MBUF_DEFAULT_BUF_SIZE, 256,
-		sizeof(struct rte_pktmbuf_pool_private), rte_pktmbuf_pool_init, NULL, rte_pktmbuf_init, NULL,
-		SOCKET_ID_ANY, RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+		sizeof(struct op_room), socket);
+	mbuf_pool = rte_pktmbuf_pool_create("mbufs", IN_FLIGHT, 256, 0, RTE_MBUF_DEFAULT_BUF_SIZE, socket);
 	if (session_pool == NULL || op_pool == NULL || mbuf_pool == NULL)
 		rte_exit(EXIT_FAILURE, "There is no memory for the pools.\n");
 }

@@ -59,9 +59,9 @@ run_round(struct round *round)
 static enum rte_crypto_op_status
 status_of(const combcrypt_job *job)
 {
-	if (likely(job->status == COMBCRYPT_OK))
-		return RTE_CRYPTO_OP_STATUS_SUCCESS;
 	switch (job->status) {
+	case COMBCRYPT_OK:
+		return RTE_CRYPTO_OP_STATUS_SUCCESS;
 	case COMBCRYPT_ERROR_AUTHENTICATION:
 		return RTE_CRYPTO_OP_STATUS_AUTH_FAILED;
 	case COMBCRYPT_ERROR_INVALID_KEY:
@@ -73,40 +73,51 @@ status_of(const combcrypt_job *job)
 	}
 }
 
+/* Returns whether every job succeeded. */
+static bool
+run_first_round(struct batch *batch)
+{
+	struct round *round = &batch->rounds[0];
+	bool succeeded = run_round(round);
+
+	for (unsigned int i = 0, count = round->job_count; i < count; i++)
+		batch->status[round->owners[i]] =
+			likely(succeeded) ? RTE_CRYPTO_OP_STATUS_SUCCESS : status_of(&round->jobs[i]);
+	return succeeded;
+}
+
 static void
 run_second_round(struct batch *batch, bool first_succeeded)
 {
-	struct round *round = &batch->rounds[1];
-	const combcrypt_job *first_jobs = batch->rounds[0].jobs;
+	struct round *first = &batch->rounds[0], *round = &batch->rounds[1];
 
 	/* The library refuses a job without a key, and touches none of its buffers. */
 	for (unsigned int i = 0; !first_succeeded && i < round->job_count; i++)
-		if (first_jobs[batch->earlier[i]].status != COMBCRYPT_OK)
+		if (batch->status[round->owners[i]] != RTE_CRYPTO_OP_STATUS_SUCCESS)
 			round->jobs[i].key = NULL;
 
 	if (run_round(round))
 		return;
 
-	for (unsigned int i = 0; i < round->job_count; i++) {
-		const combcrypt_job *earlier = &first_jobs[batch->earlier[i]];
+	for (unsigned int i = 0, earlier = 0; i < round->job_count; i++) {
+		uint8_t *status = &batch->status[round->owners[i]];
 
-		if (round->jobs[i].status == COMBCRYPT_OK || earlier->status != COMBCRYPT_OK)
+		if (round->jobs[i].status == COMBCRYPT_OK || *status != RTE_CRYPTO_OP_STATUS_SUCCESS)
 			continue;
-		batch->status[round->owners[i]] = status_of(&round->jobs[i]);
-		/* What the first job wrote may be plaintext that has now failed its check. */
-		if (earlier->output_len > 0)
-			memset(earlier->output, 0, earlier->output_len);
+		*status = status_of(&round->jobs[i]);
+		/* What the operation's first job wrote may be plaintext that has now failed its check. */
+		while (first->owners[earlier] != round->owners[i])
+			earlier++;
+		if (first->jobs[earlier].output_len > 0)
+			memset(first->jobs[earlier].output, 0, first->jobs[earlier].output_len);
 	}
 }
 
 void
 batch_run(struct batch *batch)
 {
-	struct round *first = &batch->rounds[0];
-	bool succeeded = run_round(first);
+	bool succeeded = run_first_round(batch);
 
-	for (unsigned int i = 0, count = first->job_count; i < count; i++)
-		batch->status[first->owners[i]] = status_of(&first->jobs[i]);
 	if (batch->rounds[1].job_count > 0)
 		run_second_round(batch, succeeded);
 

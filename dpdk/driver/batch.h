@@ -33,7 +33,7 @@ struct held_digest {
 
 struct round {
 	unsigned int job_count, held_count;
-	/* The operation of each job. */
+	/* The operation of each job, in ascending order. */
 	uint8_t owners[BATCH_MAX];
 	combcrypt_job jobs[BATCH_MAX];
 	struct held_digest held[BATCH_MAX];
@@ -54,8 +54,6 @@ struct batch {
 	unsigned int staged_count, segment_count;
 	/* The rte_crypto_op_status of each operation. */
 	uint8_t status[BATCH_MAX];
-	/* For each job of round 1, the job of round 0 that comes before it. */
-	uint8_t earlier[BATCH_MAX];
 	struct round rounds[2];
 	/* An operation's counter block, or its copy of a digest that decryption would overwrite. */
 	uint8_t blocks[BATCH_MAX][16];

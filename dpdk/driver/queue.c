@@ -2,9 +2,11 @@
 
 #include <cryptodev_pmd.h>
 #include <rte_malloc.h>
+#include <rte_prefetch.h>
 #include <rte_ring.h>
 
 #include "scattered.h"
+#include "shortcut.h"
 
 /* Enough to stage 28 jumbo frames in one batch. */
 #define SCRATCH_SIZE (256 * 1024)
@@ -58,8 +60,8 @@ queue_free(struct queue *queue)
 	rte_free(queue);
 }
 
-static __rte_always_inline void
-add_op(struct batch *batch, unsigned int index, const struct rte_crypto_op *op,
+static void
+add_with_session(struct batch *batch, unsigned int index, const struct rte_crypto_op *op,
 	const struct session *session)
 {
 	const struct rte_crypto_sym_op *sym = op->sym;
@@ -98,22 +100,38 @@ add_op(struct batch *batch, unsigned int index, const struct rte_crypto_op *op,
 }
 
 /* The queue pair has room for one such session, so the batch runs before it is wiped. */
-static __rte_noinline void
-add_sessionless_op(struct queue *queue, unsigned int index, const struct rte_crypto_op *op)
+static void
+add_sessionless(struct queue *queue, unsigned int index, const struct rte_crypto_op *op)
 {
 	if (session_init(queue->own_session, op->sym->xform) != 0) {
 		queue->batch.status[index] = RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
 		return;
 	}
-	add_op(&queue->batch, index, op, queue->own_session);
+	add_with_session(&queue->batch, index, op, queue->own_session);
 	batch_run(&queue->batch);
 	session_clear(queue->own_session);
+}
+
+static __rte_noinline void
+add_any_op(struct queue *queue, unsigned int index)
+{
+	const struct rte_crypto_op *op = queue->ops[index];
+	struct batch *batch = &queue->batch;
+
+	if (op->type != RTE_CRYPTO_OP_TYPE_SYMMETRIC)
+		batch->status[index] = RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
+	else if (op->sess_type == RTE_CRYPTO_OP_WITH_SESSION && op->sym->session != NULL &&
+		 session_is_usable(CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session)))
+		add_with_session(batch, index, op, CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session));
+	else if (op->sess_type == RTE_CRYPTO_OP_SESSIONLESS)
+		add_sessionless(queue, index, op);
+	else
+		batch->status[index] = RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
 }
 
 static void
 process_next_batch(struct queue *queue)
 {
-	struct batch *batch = &queue->batch;
 	unsigned int count =
 		rte_ring_sc_dequeue_burst(queue->waiting, (void **)queue->ops, queue->max_batch, NULL);
 
@@ -121,21 +139,14 @@ process_next_batch(struct queue *queue)
 	queue->count = count;
 	if (count == 0)
 		return;
-
+	/* With many associations these miss the cache. In a loop this short, their misses overlap. */
 	for (unsigned int i = 0; i < count; i++) {
-		const struct rte_crypto_op *op = queue->ops[i];
-
-		if (unlikely(op->type != RTE_CRYPTO_OP_TYPE_SYMMETRIC))
-			batch->status[i] = RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
-		else if (likely(op->sess_type == RTE_CRYPTO_OP_WITH_SESSION && op->sym->session != NULL &&
-				session_is_usable(CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session))))
-			add_op(batch, i, op, CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session));
-		else if (op->sess_type == RTE_CRYPTO_OP_SESSIONLESS)
-			add_sessionless_op(queue, i, op);
-		else
-			batch->status[i] = RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
+		rte_prefetch0(CRYPTODEV_GET_SYM_SESS_PRIV(queue->ops[i]->sym->session));
+		rte_prefetch0(queue->ops[i]->sym->m_src);
 	}
-	batch_run(batch);
+	for (unsigned int i = 0; (i = shortcut_add(&queue->batch, queue->ops, i, count)) < count; i++)
+		add_any_op(queue, i);
+	batch_run(&queue->batch);
 }
 
 uint16_t

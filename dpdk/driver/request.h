@@ -1,6 +1,6 @@
 /*
  * A request is an operation in the form that queue pairs and the CPU-crypto call share. This
- * file turns one whose data is contiguous into jobs. It is inline, since it runs for every packet.
+ * file turns one whose data is contiguous into jobs. It is inline, since it runs for each packet.
  */
 
 #ifndef COMBCRYPT_PMD_REQUEST_H
@@ -8,10 +8,8 @@
 
 #include <string.h>
 
-#include <rte_byteorder.h>
-
 #include "batch.h"
-#include "session.h"
+#include "job.h"
 
 /* Bytes of a packet. */
 struct range {
@@ -52,8 +50,7 @@ request_is_valid(const struct request *request)
 {
 	const struct session *session = request->session;
 
-	return (request->cipher.len & session->length_mask) == 0 &&
-		request->cipher.len >= session->least_length &&
+	return session_takes_length(session, request->cipher.len) &&
 		(request->digest != NULL || session->digest_len == 0) &&
 		(request->aad != NULL || session->aad_len == 0);
 }
@@ -67,47 +64,15 @@ request_authenticates_plaintext(const struct request *request)
 	return session->shape == (session->verifies ? SHAPE_CIPHER_THEN_AUTH : SHAPE_AUTH_THEN_CIPHER);
 }
 
-struct bytes {
-	const uint8_t *data;
-	size_t len;
-};
-
-#define NO_BYTES ((struct bytes){ NULL, 0 })
-
-static inline bool
-bytes_overlap(struct bytes a, struct bytes b)
-{
-	return (uintptr_t)a.data - (uintptr_t)b.data + a.len - 1 < a.len + b.len - 1;
-}
-
-/* Sets each field by itself, since clearing the job first would double the cost. */
 static __rte_always_inline combcrypt_job *
 add_job(struct round *round, unsigned int owner, const struct step *step, struct bytes nonce,
 	struct bytes aad, struct bytes input, struct bytes output, struct bytes tag)
 {
 	unsigned int index = round->job_count++;
-	combcrypt_job *job = &round->jobs[index];
 
-	job->op = step->op;
-	job->status = COMBCRYPT_ERROR_INTERNAL;
-	job->key = step->key;
-	job->nonce = nonce.data;
-	job->nonce_len = nonce.len;
-	job->aad = aad.data;
-	job->aad_len = aad.len;
-	job->input = input.data;
-	job->input_len = input.len;
-	job->output = (uint8_t *)(uintptr_t)output.data;
-	job->output_len = output.len;
-	job->tag = (uint8_t *)(uintptr_t)tag.data;
-	job->tag_len = tag.len;
-	job->suffix = NULL;
-	job->suffix_len = 0;
-	job->segments = NULL;
-	job->segment_count = 0;
-	job->result_len = 0;
 	round->owners[index] = owner;
-	return job;
+	job_fill(&round->jobs[index], step, nonce, aad, input, output, tag);
+	return &round->jobs[index];
 }
 
 /* Gives the round's next job a digest in the batch's memory. */
@@ -165,16 +130,8 @@ add_cipher_job(struct batch *batch, struct round *round, const struct request *r
 	struct bytes input, struct bytes output)
 {
 	const struct session *session = request->session;
-	struct bytes iv = { request->cipher_iv, session->cipher.iv_len };
+	struct bytes iv = job_cipher_iv(session, request->cipher_iv, batch->blocks[request->index]);
 
-	if (session->short_counter) {
-		const rte_be32_t one = RTE_BE32(1);
-		uint8_t *block = batch->blocks[request->index];
-
-		memcpy(block, iv.data, 12);
-		memcpy(block + 12, &one, 4);
-		iv.data = block;
-	}
 	add_job(round, request->index, &session->cipher, iv, NO_BYTES, input, output, NO_BYTES);
 }
 
@@ -233,7 +190,6 @@ request_add_contiguous(struct batch *batch, const struct request *request, const
 	} else {
 		bool cipher_first = session->shape == SHAPE_CIPHER_THEN_AUTH;
 
-		batch->earlier[second->job_count] = first->job_count;
 		add_cipher_job(batch, cipher_first ? first : second, request, input, output);
 		add_auth_job(cipher_first ? second : first, request, auth_data);
 	}

@@ -212,6 +212,8 @@ session_init(struct session *session, const struct rte_crypto_sym_xform *xform)
 		}
 	}
 	session->shape = shape;
+	session->has_cipher_and_mac =
+		session->cipher.key != NULL && session->auth.key != NULL && session->auth_kind == AUTH_MAC;
 	session->owner = &session_owner;
 	return 0;
 }

@@ -51,6 +51,8 @@ struct session {
 	/* A hash's digest before it is cut. */
 	uint8_t full_digest_len;
 	bool verifies;
+	/* Neither is null, and the MAC is of the kind AUTH_MAC. */
+	bool has_cipher_and_mac;
 	/* A CTR session whose IV leaves out the 32-bit counter, which then starts at 1. */
 	bool short_counter;
 	/* A cipher's length must have none of the bits of the mask, and be at least the least. */
@@ -69,6 +71,12 @@ static inline bool
 session_is_usable(const struct session *session)
 {
 	return session->owner == &session_owner;
+}
+
+static inline bool
+session_takes_length(const struct session *session, uint32_t cipher_len)
+{
+	return (cipher_len & session->length_mask) == 0 && cipher_len >= session->least_length;
 }
 
 /* The bytes that any session needs, its keys included. */
