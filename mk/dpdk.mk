@@ -5,7 +5,7 @@ DPDK_DRIVER := $(DPDK_BUILD)/librte_crypto_combcrypt.so
 # The static C library that goes into the driver, if not this tree's.
 DPDK_LIBRARY ?= $(C_BUILT).a
 # DPDK's source tree. On Debian it is fetched when it is needed.
-DPDK_SOURCE ?= $(DPDK_BUILD)/source
+DPDK_SOURCE ?= $(DPDK_BUILD)/source-$(shell pkg-config --modversion libdpdk 2>/dev/null)
 
 DPDK_CC = $(CC) -std=gnu11 -O3 -g -Wall -Wextra -Wshadow -fPIC -D_GNU_SOURCE -DALLOW_EXPERIMENTAL_API \
     -I$(CAPI)/include @$(DPDK_BUILD)/cflags $(CFLAGS)
@@ -24,7 +24,7 @@ dpdk: $(DPDK_DRIVER)
 # It changes only when DPDK does, and then everything is rebuilt.
 $(DPDK_BUILD)/cflags: dpdk-always
 	@mkdir -p $(@D)
-	@dpdk/find-dpdk cflags "$(DPDK_SOURCE)" > $@.new
+	@CC="$(CC)" dpdk/find-dpdk cflags "$(DPDK_SOURCE)" > $@.new
 	@cmp -s $@.new $@ || cp $@.new $@
 
 $(C_BUILT).a: c-library ;

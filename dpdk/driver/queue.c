@@ -141,8 +141,10 @@ process_next_batch(struct queue *queue)
 		return;
 	/* With many associations these miss the cache. In a loop this short, their misses overlap. */
 	for (unsigned int i = 0; i < count; i++) {
-		rte_prefetch0(CRYPTODEV_GET_SYM_SESS_PRIV(queue->ops[i]->sym->session));
-		rte_prefetch0(queue->ops[i]->sym->m_src);
+		const struct rte_crypto_sym_op *sym = queue->ops[i]->sym;
+
+		rte_prefetch0(RTE_PTR_ADD(sym->session, offsetof(struct rte_cryptodev_sym_session, driver_priv_data)));
+		rte_prefetch0(sym->m_src);
 	}
 	for (unsigned int i = 0; (i = shortcut_add(&queue->batch, queue->ops, i, count)) < count; i++)
 		add_any_op(queue, i);

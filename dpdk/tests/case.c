@@ -1,5 +1,7 @@
 #include "case.h"
 
+#include <rte_version.h>
+
 #include "harness.h"
 #include "oracle.h"
 
@@ -217,11 +219,16 @@ byte_is_right(const struct test_case *c, uint32_t at, uint8_t byte)
 	return copied && byte == c->src[at];
 }
 
+#if RTE_VERSION >= RTE_VERSION_NUM(23, 3, 0, 0)
+#define NAME(kind) rte_cryptodev_get_##kind##_algo_string(t->kind->algo)
+#else
+#define NAME(kind) rte_crypto_##kind##_algorithm_strings[t->kind->algo]
+#endif
+
 #define ABOUT "%s%s%s, %s, fault %d, %u bytes in %u segments, %s", \
-	t->aead != NULL ? rte_crypto_aead_algorithm_strings[t->aead->algo] : \
-	t->cipher != NULL ? rte_crypto_cipher_algorithm_strings[t->cipher->algo] : "no cipher", \
+	t->aead != NULL ? NAME(aead) : t->cipher != NULL ? NAME(cipher) : "no cipher", \
 	t->auth_first ? " after " : " before ", \
-	t->auth != NULL ? rte_crypto_auth_algorithm_strings[t->auth->algo] : "no digest", \
+	t->auth != NULL ? NAME(auth) : "no digest", \
 	t->inbound ? "inbound" : "outbound", c->fault, c->len, src->nb_segs, dst == src ? "in place" : "out of place"
 
 bool
