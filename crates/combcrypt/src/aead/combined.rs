@@ -1,12 +1,12 @@
 //! Sealed messages whose tag lies in the same buffer as their ciphertext.
 
 use super::{AES_128_SIV, Key};
-use crate::arch::{Buffer, Bytes, Output, Shape};
-use crate::batch::job::{self, Tag};
+use crate::arch::{Buffer, Bytes, Output, Shape, Span};
+use crate::batch::job;
+use crate::batch::view::AeadJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, error, require};
 use crate::modes::stand_in::run_stand_ins;
-use crate::modes::synthetic_iv::given_tag;
 
 impl Key {
     /// Like [`seal_job`](Self::seal_job), with the tag appended to the ciphertext. AES-SIV puts
@@ -45,9 +45,8 @@ impl Key {
                 "an output needs as many bytes as the message and its tag",
                 room
             )?;
-            (job.input, job.output) = (input, output);
-            job.tag = Tag::Write(output.take(len).skip(input.len()));
-            Ok(len)
+            let tag = output.take(len).skip(input.len());
+            Ok(job.with_span(Span { input, output }).writing_tag(tag).yielding(len))
         })
     }
 
@@ -66,7 +65,7 @@ impl Key {
         let first = self.algorithm.tag_comes_first();
         let operation = if first { open_tag_first } else { self.algorithm.open };
         let job = Job::reading(operation, &self.secret, Bytes::EMPTY);
-        let job = fill(job.with_nonce(nonce).with_aad(aad), buffer, |job, input, output| {
+        fill(job.with_nonce(nonce).with_aad(aad), buffer, |job, input, output| {
             let (given, room) = (input.len(), output.len());
             let short =
                 error!(MessageLength, "a sealed message has at least the bytes of its tag", given);
@@ -82,10 +81,9 @@ impl Key {
             } else {
                 (input.take(len), input.skip(len))
             };
-            (job.input, job.output, job.tag) = (ciphertext, output.take(len), Tag::Check(tag));
-            Ok(len)
-        });
-        if job.operation.get().is_some() { job.unverified() } else { job }
+            let span = Span { input: ciphertext, output: output.take(len) };
+            Ok(job.with_span(span).checking_tag(tag))
+        })
     }
 
     /// Runs one [`seal_combined_job`](Self::seal_combined_job), and returns the sealed length.
@@ -111,13 +109,13 @@ impl Key {
     }
 }
 
-/// Lets `split` share a buffer out among the job's fields, and name the length of the result.
-/// A job that either refuses is settled from the start.
+/// Lets `split` share a buffer out among the job's arguments. If either refuses the buffer, the
+/// job has failed from the start.
 #[inline]
 fn fill<'a>(
-    mut job: Job<'a>,
+    job: Job<'a>,
     buffer: Buffer<'a>,
-    split: impl FnOnce(&mut Job<'a>, Bytes<'a>, Output<'a>) -> Result<usize, Error>,
+    split: impl FnOnce(Job<'a>, Bytes<'a>, Output<'a>) -> Result<Job<'a>, Error>,
 ) -> Job<'a> {
     let (shape, (input, output)) = (buffer.shape(), buffer.into_parts());
     let outcome = match shape {
@@ -126,15 +124,9 @@ fn fill<'a>(
         Shape::Short if input.len() <= output.len() => {
             Err(error!(OutputLength, "an output needs as many bytes as its input", output.len()))
         }
-        _ => split(&mut job, input, output),
+        _ => split(job, input, output),
     };
-    match outcome {
-        Ok(len) => job.yielding(len),
-        Err(_) => {
-            job.settle(outcome);
-            job
-        }
-    }
+    outcome.unwrap_or_else(Job::failed)
 }
 
 /// Seals with the tag at the end, then moves it to the front. SIV's operations serve every
@@ -145,10 +137,11 @@ fn seal_tag_first(jobs: &mut [Job<'_>], config: &Config) {
         config,
         |_| Ok(Some(AES_128_SIV.seal)),
         |job| {
-            let (sealed, len) = (job.output.as_bytes(), job.input.len());
+            let job = AeadJob::of(job);
+            let (sealed, len) = (job.output().as_bytes(), job.input().len());
             let tag = sealed.block(len);
-            job.output.skip(16).copy_from(sealed.take(len));
-            job.output.set_block(0, tag);
+            job.output().skip(16).copy_from(sealed.take(len));
+            job.output().set_block(0, tag);
         },
     );
 }
@@ -160,10 +153,11 @@ fn open_tag_first(jobs: &mut [Job<'_>], config: &Config) {
         jobs,
         config,
         AES_128_SIV.open,
-        |job| Ok(given_tag(job)),
+        |job| Ok(job.given_tag()),
         |mut job, tag| {
-            job.output.copy_from(job.input);
-            job.input = job.output.as_bytes();
+            let Span { input, output } = AeadJob::of(&job).span();
+            output.copy_from(input);
+            job.read_output(output.len());
             job.checking_tag(tag)
         },
     );

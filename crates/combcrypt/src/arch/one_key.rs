@@ -26,7 +26,7 @@ impl<'k, R: Register> OneKey<'k, R> {
     /// The schedule that starts at block `at`.
     #[inline(always)]
     pub fn new(token: R::Token, rounds: usize, blocks: &'k [Block], at: usize) -> Self {
-        assert!(matches!(rounds, 10..=14) && at + SCHEDULE <= blocks.len());
+        assert!(matches!(rounds, 10 | 12 | 14) && at + SCHEDULE <= blocks.len());
         let (schedule, mut prepared) = (&blocks[at..], [R::splat(token, Block::ZERO); SCHEDULE]);
         if const { R::PREPARES_KEYS } {
             for round in 0..rounds + 1 {

@@ -3,11 +3,15 @@
 use std::cell::Cell;
 use std::fmt;
 
-use crate::arch::{Block, Buffer, Bytes, Output, Segments, Shape, Span, equal_in_constant_time};
+use crate::arch::{
+    Block, Buffer, Bytes, Output, Segments, Shape, Span, equal_in_constant_time,
+    with_data_independent_timing,
+};
 use crate::batch::Config;
-use crate::batch::key::Secret;
+use crate::batch::key::{NO_KEY, Secret};
 use crate::batch::pieces::Progress;
-use crate::error::{Error, error, require};
+use crate::batch::view::AeadJob;
+use crate::error::{Error, error};
 
 /// How many jobs an operation sees at once. They are sorted on the stack.
 pub(crate) const HORIZON: usize = 256;
@@ -21,7 +25,7 @@ pub(crate) type Operation = for<'a> fn(&mut [Job<'a>], &Config);
 
 /// Where a tag or digest goes, or what it must equal.
 #[derive(Clone, Copy)]
-pub(crate) enum Tag<'a> {
+pub(super) enum Tag<'a> {
     None,
     Write(Output<'a>),
     Check(Bytes<'a>),
@@ -57,20 +61,20 @@ pub(crate) enum Extra<'a> {
 #[repr(C)]
 pub struct Job<'a> {
     /// What the job waits for, or `None` once its result stands.
-    pub(crate) operation: Cell<Option<Operation>>,
+    pub(super) operation: Cell<Option<Operation>>,
     /// From the start, [`Error::UNVERIFIED`] if the job checks a tag, and otherwise the usual
     /// length. Admitting a job is then a single store, and a forgotten one fails closed.
     result: Cell<Result<usize, Error>>,
-    pub(crate) key: &'a Secret,
-    pub(crate) input: Bytes<'a>,
+    pub(super) key: &'a Secret,
+    pub(super) input: Bytes<'a>,
     /// Empty for hashes and MACs; otherwise at least as long as `input`, and either
     /// apart from it or starting at the same address.
-    pub(crate) output: Output<'a>,
-    pub(crate) nonce: Bytes<'a>,
+    pub(super) output: Output<'a>,
+    pub(super) nonce: Bytes<'a>,
     /// Associated data, or what is authenticated before the message.
-    pub(crate) aad: Bytes<'a>,
-    pub(crate) tag: Tag<'a>,
-    pub(crate) extra: Extra<'a>,
+    pub(super) aad: Bytes<'a>,
+    pub(super) tag: Tag<'a>,
+    pub(super) extra: Extra<'a>,
 }
 
 impl<'a> Job<'a> {
@@ -88,6 +92,13 @@ impl<'a> Job<'a> {
             extra: Extra::None,
             result: Cell::new(Ok(0)),
         }
+    }
+
+    /// A job that has failed before it is run.
+    #[inline]
+    pub(crate) fn failed(error: Error) -> Self {
+        let blank = Self::reading(refuse_chained, &NO_KEY, Bytes::EMPTY);
+        Self { operation: Cell::new(None), result: Cell::new(Err(error)), ..blank }
     }
 
     /// A job that turns the buffer's input into its output.
@@ -116,13 +127,26 @@ impl<'a> Job<'a> {
     }
 
     #[inline]
-    pub(crate) fn with_nonce(self, nonce: &'a [u8]) -> Self {
+    pub(crate) fn with_nonce(self, nonce: impl Into<Bytes<'a>>) -> Self {
         Self { nonce: nonce.into(), ..self }
     }
 
+    /// Sets the associated data, or what a MAC authenticates before the message.
     #[inline]
-    pub(crate) fn with_aad(self, aad: &'a [u8]) -> Self {
+    pub(crate) fn with_aad(self, aad: impl Into<Bytes<'a>>) -> Self {
         Self { aad: aad.into(), ..self }
+    }
+
+    /// Sets the input and the output, which must be apart or start at the same address.
+    #[inline]
+    pub(crate) fn with_span(self, Span { input, output }: Span<'a>) -> Self {
+        Self { input, output, ..self }
+    }
+
+    /// Sets the length that the job reports if it succeeds without checking a tag.
+    #[inline]
+    pub(crate) fn yielding(self, len: usize) -> Self {
+        Self { result: Cell::new(Ok(len)), ..self }
     }
 
     #[inline]
@@ -131,13 +155,22 @@ impl<'a> Job<'a> {
     }
 
     #[inline]
-    pub(crate) fn writing_tag(self, tag: &'a mut [u8]) -> Self {
+    pub(crate) fn writing_tag(self, tag: impl Into<Output<'a>>) -> Self {
         Self { tag: Tag::Write(tag.into()), ..self }
     }
 
     #[inline]
-    pub(crate) fn checking_tag(self, tag: &'a [u8]) -> Self {
+    pub(crate) fn checking_tag(self, tag: impl Into<Bytes<'a>>) -> Self {
         Self { tag: Tag::Check(tag.into()), ..self.unverified() }
+    }
+
+    /// Makes the job write or check the tag that `other` does.
+    #[inline]
+    pub(crate) fn with_tag_of(self, other: &AeadJob<'a>) -> Self {
+        match other.job().tag {
+            Tag::Check(tag) => self.checking_tag(tag),
+            tag => Self { tag, ..self },
+        }
     }
 
     /// Makes the job fail unless its kernel says otherwise.
@@ -187,6 +220,30 @@ impl<'a> Job<'a> {
         self.result()
     }
 
+    /// What the job waits for, or `None` once its result stands.
+    #[inline(always)]
+    pub(crate) fn operation(&self) -> Option<Operation> {
+        self.operation.get()
+    }
+
+    /// Makes the job wait for another operation.
+    #[inline(always)]
+    pub(crate) fn hand_to(&self, operation: Operation) {
+        self.operation.set(Some(operation));
+    }
+
+    /// Makes the first `len` bytes of the output the input of the job's next operation.
+    #[inline(always)]
+    pub(crate) fn read_output(&mut self, len: usize) {
+        self.input = self.output.take(len).as_bytes();
+    }
+
+    /// Replaces the nonce for the job's next operation.
+    #[inline(always)]
+    pub(crate) fn set_nonce(&mut self, nonce: Bytes<'a>) {
+        self.nonce = nonce;
+    }
+
     /// Whether the job waits for `operation`.
     #[inline(always)]
     pub(crate) fn awaits(&self, operation: Option<Operation>) -> bool {
@@ -225,22 +282,10 @@ impl<'a> Job<'a> {
         self.refuse(error);
     }
 
-    /// Requires the tag to have the length that the key fixes.
-    #[inline(always)]
-    pub(crate) fn check_tag_len(&self) -> Result<(), Error> {
-        let given = match self.tag {
-            Tag::None => return Ok(()),
-            Tag::Write(tag) => tag.len(),
-            Tag::Check(tag) => tag.len(),
-        };
-        let fixed = self.key.tag_len();
-        require!(given == fixed, TagLength, "a tag must have the length that its key fixes", given)
-    }
-
     /// Writes or checks as much of `computed` as the job's tag is long. Nothing else lets a
     /// job with a tag to check succeed.
     #[inline(always)]
-    pub(crate) fn deliver_tag(&self, computed: &[Block]) {
+    pub(super) fn deliver_tag(&self, computed: &[Block]) {
         match self.tag {
             Tag::None => {}
             Tag::Write(tag) => tag.fill_from(Block::flatten(computed)),
@@ -255,48 +300,18 @@ impl<'a> Job<'a> {
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn suffix(&self) -> Bytes<'a> {
-        match self.extra {
-            Extra::Suffix(suffix) => suffix,
-            _ => Bytes::EMPTY,
-        }
-    }
-
     /// The segments of a job with a chained buffer.
     #[inline(always)]
-    pub(crate) fn segments(&self) -> Option<Segments<'a>> {
+    pub(super) fn segments(&self) -> Option<Segments<'a>> {
         match self.extra {
             Extra::Chained(segments) => Some(segments),
             _ => None,
         }
     }
 
-    /// The length of the message, for a kernel that is compiled for chained buffers or for whole ones.
-    #[inline(always)]
-    pub(crate) fn message_len<const CHAINED: bool>(&self) -> usize {
-        if CHAINED { self.segments().map_or(0, Segments::len) } else { self.input.len() }
-    }
-
-    #[inline(always)]
-    pub(crate) fn span(&self) -> Span<'a> {
-        Span { input: self.input, output: self.output }
-    }
-
-    /// The IV, which must be a block, or for a piece of a stream the chaining value so far.
-    #[inline(always)]
-    pub(crate) fn iv(&self) -> Block {
-        self.progress().map_or_else(|| self.nonce.block(0), |progress| progress.chain[0].get())
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_extra(&self) -> bool {
-        !matches!(self.extra, Extra::None)
-    }
-
     /// The stream that this job is a piece of.
     #[inline(always)]
-    pub(crate) fn progress(&self) -> Option<&'a Progress> {
+    pub(super) fn progress(&self) -> Option<&'a Progress> {
         match self.extra {
             Extra::Piece(progress) => Some(progress),
             _ => None,
@@ -321,7 +336,7 @@ impl fmt::Debug for Job<'_> {
 pub(crate) fn complete_first(jobs: &mut [Job<'_>], config: &Config) {
     while let Some(operation) = jobs[0].operation.get() {
         let seen = jobs.len().min(HORIZON);
-        operation(&mut jobs[..seen], config);
+        with_data_independent_timing(|| operation(&mut jobs[..seen], config));
     }
 }
 

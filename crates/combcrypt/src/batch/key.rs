@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use arrayvec::ArrayVec;
 
-use crate::arch::{Block, KeyMemory, hint, wipe};
+use crate::arch::{Block, KeyMemory, hint, wipe, with_data_independent_timing};
 use crate::batch::Config;
 use crate::error::{BatchError, Error, error, require};
 
@@ -154,7 +154,7 @@ pub(crate) fn expand_all<'k>(
             run.push((bytes, &mut secret.blocks[..]));
         }
         let mut setup = Setup { keys: &mut run, config, rounds: spec.rounds };
-        wipe::leaving_no_trace(|| (spec.expand)(&mut setup));
+        with_data_independent_timing(|| wipe::leaving_no_trace(|| (spec.expand)(&mut setup)));
     }
 }
 

@@ -4,7 +4,7 @@ mod config;
 pub(crate) mod job;
 pub(crate) mod key;
 pub(crate) mod pieces;
-pub(crate) mod saved_keystream;
+pub(crate) mod saved;
 pub(crate) mod view;
 
 pub use config::Config;

@@ -10,19 +10,19 @@ use arrayvec::ArrayVec;
 
 use crate::arch::{Block, Bytes, Output, try_box, wipe};
 use crate::batch::job::{self, Operation};
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::{SavedKeystream, SavedSponge};
 use crate::batch::{Config, Job};
 use crate::error::Error;
 
 /// The state of one stream. A stream boxes it, so that moving the stream leaves no copy behind.
 pub(crate) struct Progress {
-    /// The chaining value after the last whole block.
-    pub chain: [Cell<Block>; 4],
-    /// How many bytes [`absorb`] has put into `chain`, modulo 2^64.
-    pub done: Cell<u64>,
-    /// For a state too large for `chain`.
-    pub words: Vec<Cell<u32>>,
-    /// All that a stream cipher keeps.
+    /// An AES mode's chaining value, counter block or sum, after the last whole block.
+    pub aes: Cell<Block>,
+    /// The chaining value of MD5, SHA-1 or SHA-2 after the last whole block.
+    pub hash: [Cell<Block>; 4],
+    /// How many bytes [`absorb`] has put into one of those two, modulo 2^64.
+    pub absorbed: Cell<u64>,
+    pub sponge: Option<Box<SavedSponge>>,
     pub keystream: Option<Box<SavedKeystream>>,
     held: [Cell<u8>; 128],
     held_len: Cell<usize>,
@@ -36,38 +36,36 @@ impl Progress {
     /// A state that must stay where it is once it is in use.
     pub fn blank() -> Self {
         Self {
-            chain: [const { Cell::new(Block::ZERO) }; 4],
-            done: Cell::new(0),
-            words: Vec::new(),
+            aes: Cell::new(Block::ZERO),
+            hash: [const { Cell::new(Block::ZERO) }; 4],
+            absorbed: Cell::new(0),
+            sponge: None,
             keystream: None,
             held: [const { Cell::new(0) }; 128],
             held_len: Cell::new(0),
         }
     }
 
-    /// A second state like this one. It goes from heap to heap, and leaves nothing on the stack.
+    /// A second state like this one of a hash. It goes from heap to heap, and leaves nothing on the
+    /// stack.
     pub fn copy(&self) -> Result<Box<Self>, Error> {
         let mut copy = Self::new()?;
-        copy.reserve_words(self.words.len())?;
+        copy.sponge = self.sponge.as_ref().map(|_| SavedSponge::new()).transpose()?;
         wipe::leaving_no_trace(|| {
-            copy.chain.clone_from(&self.chain);
-            copy.words.clone_from_slice(&self.words);
+            copy.hash.clone_from(&self.hash);
+            if let (Some(copy), Some(sponge)) = (&mut copy.sponge, &self.sponge) {
+                copy.words.clone_from(&sponge.words);
+                copy.filled.set(sponge.filled.get());
+            }
             copy.hold(self.held());
         });
-        copy.done.set(self.done.get());
+        copy.absorbed.set(self.absorbed.get());
         Ok(copy)
     }
 
     /// For the calls that cannot return an error, and abort without memory as `Box::new` does.
     pub fn out_of_memory<T>(_: Error) -> T {
         std::alloc::handle_alloc_error(std::alloc::Layout::new::<Self>())
-    }
-
-    /// Makes room for `count` zeroed words.
-    pub fn reserve_words(&mut self, count: usize) -> Result<(), Error> {
-        self.words.try_reserve_exact(count).map_err(|_| Error::OUT_OF_MEMORY)?;
-        self.words.resize(count, Cell::new(0));
-        Ok(())
     }
 
     /// The bytes that wait for the rest of their block.
@@ -95,8 +93,8 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        wipe::zero(&mut self.chain, Cell::new(Block::ZERO));
-        wipe::zero(&mut self.words, Cell::new(0));
+        wipe::zero(std::slice::from_mut(&mut self.aes), Cell::new(Block::ZERO));
+        wipe::zero(&mut self.hash, Cell::new(Block::ZERO));
         wipe::zero(&mut self.held, Cell::new(0));
     }
 }
@@ -108,7 +106,7 @@ fn progress<'a>(job: &Job<'a>) -> &'a Progress {
 /// Feeds pieces to a hash or MAC with blocks of `block` bytes, at most 128.
 ///
 /// `absorb` gets jobs without a tag, with the held bytes in `aad`. It must take all whole
-/// blocks of `aad` and `input` into `chain`, and leave the rest alone. With `keep_last`,
+/// blocks of `aad` and `input` into the chaining value, and leave the rest alone. With `keep_last`,
 /// for algorithms that treat their last block apart, a whole block at the very end is
 /// part of the rest.
 pub(crate) fn absorb(
@@ -135,14 +133,14 @@ pub(crate) fn absorb(
                 progress.release();
             }
             progress.hold(job.input.skip(absorbed.saturating_sub(job.aad.len())));
-            progress.done.update(|done| done.wrapping_add(absorbed as u64));
+            progress.absorbed.update(|done| done.wrapping_add(absorbed as u64));
         },
     );
 }
 
 /// Feeds pieces to a cipher with 16-byte blocks whose output never depends on later input.
 ///
-/// `cipher` must move `chain` past the whole blocks of each job, and no further. A block
+/// `cipher` must move the chaining value past the whole blocks of each job, and no further. A block
 /// that a piece leaves unfinished is computed again when more of it arrives.
 pub(crate) fn transform(jobs: &mut [Job<'_>], config: &Config, cipher: Operation) {
     const AT_ONCE: usize = 32;

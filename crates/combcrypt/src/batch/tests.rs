@@ -25,7 +25,7 @@ fn in_two_stages(jobs: &mut [Job<'_>], config: &Config) {
 fn open<'a>(operation: Operation, nonce: &'a [u8], bytes: &'a mut [u8]) -> Job<'a> {
     Job::writing(operation, &NO_KEY, Buffer::in_place(bytes))
         .with_nonce(nonce)
-        .checking_tag(&[0; 16])
+        .checking_tag(&[0; 16][..])
 }
 
 #[test]

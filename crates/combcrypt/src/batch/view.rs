@@ -22,10 +22,13 @@ pub(crate) enum Cipher {}
 pub(crate) enum Aead {}
 /// A MAC, or a hash, whose key is empty and whose tag is its digest.
 pub(crate) enum Mac {}
+/// A key derivation, whose input is a secret or password.
+pub(crate) enum Derivation {}
 
 pub(crate) type CipherJob<'a> = View<'a, Cipher>;
 pub(crate) type AeadJob<'a> = View<'a, Aead>;
 pub(crate) type MacJob<'a> = View<'a, Mac>;
+pub(crate) type DerivationJob<'a> = View<'a, Derivation>;
 
 /// The kinds that turn an input into an output under a nonce.
 pub(crate) trait Encrypts {}
@@ -57,6 +60,11 @@ impl<'a, K> View<'a, K> {
         &Self::all(std::slice::from_ref(job))[0]
     }
 
+    #[inline(always)]
+    pub(super) fn job(&self) -> &Job<'a> {
+        &self.0
+    }
+
     /// What the job waits for, or `None` once its result stands.
     #[inline(always)]
     pub fn operation(&self) -> Option<Operation> {
@@ -73,6 +81,12 @@ impl<'a, K> View<'a, K> {
     #[inline(always)]
     pub fn admit(&self, checked: Result<(), Error>) -> bool {
         self.0.admit(checked)
+    }
+
+    /// Whether the job is done, and has not failed.
+    #[inline(always)]
+    pub fn succeeded(&self) -> bool {
+        self.0.succeeded()
     }
 
     #[inline(always)]
@@ -147,6 +161,12 @@ impl<'a, K: Authenticates> View<'a, K> {
         }
     }
 
+    /// Where the tag goes, if the job writes one.
+    #[inline(always)]
+    pub fn tag_to_write(&self) -> Option<Output<'a>> {
+        if let Tag::Write(tag) = self.0.tag { Some(tag) } else { None }
+    }
+
     /// Requires the tag to have the length that the key fixes.
     #[inline(always)]
     pub fn check_tag_len(&self) -> Result<(), Error> {
@@ -174,7 +194,7 @@ impl CipherJob<'_> {
     /// The IV, which must be a block, or for a piece of a stream the chaining value so far.
     #[inline(always)]
     pub fn iv(&self) -> Block {
-        self.progress().map_or_else(|| self.0.nonce.block(0), |progress| progress.chain[0].get())
+        self.progress().map_or_else(|| self.0.nonce.block(0), |progress| progress.aes.get())
     }
 
     /// For a run of sectors, the number of the first and the length of each.
@@ -188,6 +208,24 @@ impl CipherJob<'_> {
 }
 
 impl<'a> AeadJob<'a> {
+    /// The job as the cipher within the algorithm sees it.
+    #[inline(always)]
+    pub fn cipher(&self) -> &CipherJob<'a> {
+        View::of(&self.0)
+    }
+
+    /// Whether the job writes its tag. If not, it checks one.
+    #[inline(always)]
+    pub fn seals(&self) -> bool {
+        self.tag_to_write().is_some()
+    }
+
+    /// What encrypt-then-MAC authenticates after the segments of a chained buffer.
+    #[inline(always)]
+    pub fn suffix_of_segments(&self) -> Bytes<'a> {
+        self.0.input
+    }
+
     /// The associated data.
     #[inline(always)]
     pub fn aad(&self) -> Bytes<'a> {
@@ -220,17 +258,46 @@ impl<'a> MacJob<'a> {
         self.0.aad
     }
 
+    /// What is authenticated between the prefix and the message. Only CBC with HMAC has an IV.
+    #[inline(always)]
+    pub fn covered_iv(&self) -> Bytes<'a> {
+        self.0.nonce
+    }
+
     /// What is authenticated after the message.
     #[inline(always)]
     pub fn suffix(&self) -> Bytes<'a> {
-        self.0.suffix()
+        if let Extra::Suffix(suffix) = self.0.extra { suffix } else { Bytes::EMPTY }
     }
 }
 
-impl<'a, K> std::ops::Deref for View<'a, K> {
-    type Target = Job<'a>;
+impl<'a> DerivationJob<'a> {
+    #[inline(always)]
+    pub fn salt(&self) -> Bytes<'a> {
+        self.0.nonce
+    }
 
-    fn deref(&self) -> &Job<'a> {
-        &self.0
+    /// HKDF's context.
+    #[inline(always)]
+    pub fn info(&self) -> Bytes<'a> {
+        self.0.aad
+    }
+
+    /// Where the derived key goes.
+    #[inline(always)]
+    pub fn output_key(&self) -> Output<'a> {
+        self.0.output
+    }
+
+    /// PBKDF2's count.
+    #[inline(always)]
+    pub fn iterations(&self) -> u32 {
+        if let Extra::Iterations(count) = self.0.extra { count } else { 0 }
+    }
+
+    /// Where PBKDF2 keeps its state, if the job is one slice of a longer derivation.
+    #[inline(always)]
+    pub fn saved_state(&self) -> Option<Output<'a>> {
+        if let Tag::Write(state) = self.0.tag { Some(state) } else { None }
     }
 }

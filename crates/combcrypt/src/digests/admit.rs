@@ -3,33 +3,35 @@
 use crate::arch::sha::MAX_TASKS;
 use crate::batch::Job;
 use crate::batch::job::HORIZON;
+use crate::batch::view::View;
 use crate::comb;
 use crate::error::Error;
 
 /// Settles the jobs that wait with the first by the verdict of `check`, and gives `work` those
 /// that passed, roughly by decreasing `steps`.
 #[inline(always)]
-pub(super) fn longest_first<'j, 'a>(
+pub(super) fn longest_first<'j, 'a, K: 'j>(
     jobs: &'j [Job<'a>],
-    check: impl Fn(&Job<'a>) -> Result<(), Error>,
-    steps: impl FnMut(&Job<'a>) -> usize,
-    work: impl FnOnce(&[&'j Job<'a>]),
+    check: impl Fn(&View<'a, K>) -> Result<(), Error>,
+    steps: impl FnMut(&View<'a, K>) -> usize,
+    work: impl FnOnce(&[&'j View<'a, K>]),
 ) {
     if jobs.len() <= MAX_TASKS {
-        with_room::<MAX_TASKS>(jobs, check, steps, work);
+        with_room::<K, MAX_TASKS>(jobs, check, steps, work);
     } else {
-        with_room::<HORIZON>(jobs, check, steps, work);
+        with_room::<K, HORIZON>(jobs, check, steps, work);
     }
 }
 
 #[inline(never)]
-fn with_room<'j, 'a, const CAP: usize>(
+fn with_room<'j, 'a, K: 'j, const CAP: usize>(
     jobs: &'j [Job<'a>],
-    check: impl Fn(&Job<'a>) -> Result<(), Error>,
-    mut steps: impl FnMut(&Job<'a>) -> usize,
-    work: impl FnOnce(&[&'j Job<'a>]),
+    check: impl Fn(&View<'a, K>) -> Result<(), Error>,
+    mut steps: impl FnMut(&View<'a, K>) -> usize,
+    work: impl FnOnce(&[&'j View<'a, K>]),
 ) {
-    let waiting = jobs[0].operation.get();
+    let jobs = View::all(jobs);
+    let waiting = jobs[0].operation();
     let (mut picked, mut ranks, mut count) = ([&jobs[0]; CAP], [0; CAP], 0);
     for job in jobs {
         if job.awaits(waiting) && job.admit(check(job)) {

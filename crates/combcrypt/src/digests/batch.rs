@@ -7,9 +7,9 @@ use super::units::Units;
 use super::{Function, Hash, admit, hmac};
 use crate::arch::sha::{Chain, Ending, Form, MAX_LANES, MAX_TASKS, Parts, Stage, Task, Tasks};
 use crate::arch::{Block, Bytes, Output};
-use crate::batch::job::Tag;
 use crate::batch::key::LengthCheck;
 use crate::batch::pieces::{self, Progress};
+use crate::batch::view::MacJob;
 use crate::batch::{Config, Job};
 use crate::error::Error;
 
@@ -72,17 +72,17 @@ pub(crate) fn update<H: Hash<B>, const B: usize>(jobs: &mut [Job<'_>], config: &
 
 /// Sets the state of a new stream without a key.
 pub(crate) fn begin<H: Hash<B>, const B: usize>(progress: &mut Progress) -> Result<(), Error> {
-    progress.chain = H::FUNCTION.initial.map(Cell::new);
+    progress.hash = H::FUNCTION.initial.map(Cell::new);
     Ok(())
 }
 
-/// The strings that a job hashes. Only CBC with HMAC has a nonce.
+/// The strings that a job hashes.
 #[inline(always)]
-fn parts<'a, const PLAIN: bool>(job: &Job<'a>) -> Parts<'a, 'a> {
+fn parts<'a, const PLAIN: bool>(job: &MacJob<'a>) -> Parts<'a, 'a> {
     if PLAIN {
-        job.input.into()
+        job.input().into()
     } else {
-        Parts { before: [job.aad, job.nonce], body: job.input, after: job.suffix() }
+        Parts { before: [job.prefix(), job.covered_iv()], body: job.input(), after: job.suffix() }
     }
 }
 
@@ -106,7 +106,8 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
             |job| self.check(job),
             #[inline(always)]
             |job| {
-                let (before, mut len) = (job.aad.len() + job.nonce.len(), job.input.len());
+                let (before, mut len) =
+                    (job.prefix().len() + job.covered_iv().len(), job.input().len());
                 // A hash has more than its input only if it is a stream.
                 if (G::KEYED && before > 0) || job.has_extra() {
                     let after = job.suffix().len();
@@ -129,17 +130,17 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
     }
 
     #[inline(always)]
-    fn check(&self, job: &Job<'_>) -> Result<(), Error> {
-        match job.tag {
+    fn check(&self, job: &MacJob<'_>) -> Result<(), Error> {
+        match job.tag_to_write() {
             _ if G::KEYED => job.check_tag_len(),
-            Tag::Write(out) if out.len() != self.function.len => (self.check_digest_len)(out.len()),
+            Some(out) if out.len() != self.function.len => (self.check_digest_len)(out.len()),
             _ => Ok(()),
         }
     }
 
     /// Hashes jobs whose [`Shape`] is plain, or else framed.
     #[inline(never)]
-    fn hash<const PLAIN: bool>(&self, units: &Units<B>, jobs: &[&Job<'_>]) {
+    fn hash<const PLAIN: bool>(&self, units: &Units<B>, jobs: &[&MacJob<'_>]) {
         Stage::with(
             #[inline(always)]
             |stage| {
@@ -153,7 +154,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
                     for job in jobs {
                         let (chain, earlier) = match job.progress() {
                             Some(progress) if !PLAIN => {
-                                (tasks.chain(|i| progress.chain[i].get()), progress.done.get())
+                                (tasks.chain(|i| progress.hash[i].get()), progress.absorbed.get())
                             }
                             _ => {
                                 let [start, _] = self.first_values(job);
@@ -174,7 +175,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
         &self,
         units: &Units<B>,
         stage: &mut Stage<'_, B>,
-        jobs: &[&Job<'_>],
+        jobs: &[&MacJob<'_>],
     ) -> bool {
         // They are sorted, so the first and the last differ most.
         let model = parts::<PLAIN>(jobs[0]);
@@ -187,10 +188,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
         let mut all_direct = true;
         for job in jobs {
             // The unit can write a tag itself, if that is a whole chaining value.
-            let direct = match job.tag {
-                Tag::Write(tag) if tag.len() == stored_len => Some(tag),
-                _ => None,
-            };
+            let direct = job.tag_to_write().filter(|tag| tag.len() == stored_len);
             all_direct &= direct.is_some();
             let values = self.first_values(job);
             if G::KEYED {
@@ -205,7 +203,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
         units.lockstep(rows.work(G::KEYED.then_some(len)));
         if !all_direct {
             for (job, result) in jobs.iter().zip(rows.results()) {
-                if !matches!(job.tag, Tag::Write(tag) if tag.len() == stored_len) {
+                if job.tag_to_write().is_none_or(|tag| tag.len() != stored_len) {
                     deliver::<B>(job, result);
                 }
             }
@@ -215,7 +213,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
 
     /// Hashes jobs of any shape. Each part in turn is the body, and is mixed in before the next.
     #[inline(never)]
-    fn hash_part_by_part(&self, units: &Units<B>, jobs: &[&Job<'_>]) {
+    fn hash_part_by_part(&self, units: &Units<B>, jobs: &[&MacJob<'_>]) {
         Stage::with(
             #[inline(always)]
             |stage| {
@@ -223,8 +221,8 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
                     let messages = [const { Unfinished::<B>::new() }; MAX_LANES];
                     for (job, Unfinished { chain, len, .. }) in jobs.iter().zip(&messages) {
                         if let Some(progress) = job.progress() {
-                            chain.set::<B>(|i| progress.chain[i].get());
-                            len.set(progress.done.get());
+                            chain.set::<B>(|i| progress.hash[i].get());
+                            len.set(progress.absorbed.get());
                         } else {
                             chain.set::<B>(|i| self.first_values(job)[0].block(16 * i));
                             len.set(Self::BEFORE_MESSAGE);
@@ -256,9 +254,9 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
 
     /// The chaining value before a job's message, and for HMAC that before its inner digest.
     #[inline(always)]
-    fn first_values<'a>(&self, job: &Job<'a>) -> [Bytes<'a>; 2] {
+    fn first_values<'a>(&self, job: &MacJob<'a>) -> [Bytes<'a>; 2] {
         if G::KEYED {
-            hmac::pads::<B>(job.key)
+            hmac::pads::<B>(job.key())
         } else {
             [Block::flatten(self.function.initial).into(); 2]
         }
@@ -269,7 +267,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
     fn push<'s>(
         &self,
         tasks: &mut Tasks<'s, B>,
-        job: &Job<'s>,
+        job: &MacJob<'s>,
         chain: Output<'s>,
         parts: Parts<'_, 's>,
         earlier: u64,
@@ -282,7 +280,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
 
     /// Runs the task of each job, and takes its result to the goal.
     #[inline(always)]
-    fn conclude(&self, units: &Units<B>, jobs: &[&Job<'_>], tasks: &[Task<'_, B>]) {
+    fn conclude(&self, units: &Units<B>, jobs: &[&MacJob<'_>], tasks: &[Task<'_, B>]) {
         if G::KEYED {
             units.hmac(tasks, self.function.len);
         } else {
@@ -295,7 +293,7 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
             } else {
                 let progress = job.progress().expect("only streams absorb");
                 for i in 0..B / 32 {
-                    progress.chain[i].set(chain.block(16 * i));
+                    progress.hash[i].set(chain.block(16 * i));
                 }
             }
         }
@@ -304,8 +302,8 @@ impl<G: Goal, const B: usize> Recipe<G, B> {
 
 /// Writes or checks a job's tag, which is the start of the last chaining value.
 #[inline(always)]
-fn deliver<const B: usize>(job: &Job<'_>, chain: Bytes<'_>) {
-    if let Tag::Write(tag) = job.tag {
+fn deliver<const B: usize>(job: &MacJob<'_>, chain: Bytes<'_>) {
+    if let Some(tag) = job.tag_to_write() {
         return tag.copy_short(chain.take(tag.len()));
     }
     let mut blocks = [Block::ZERO; 4];

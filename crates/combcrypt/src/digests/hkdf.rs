@@ -5,14 +5,14 @@
 //! expand:   T(i) = HMAC(PRK, T(i - 1) || info || i), and the output is T(1) || T(2) || ...
 //! ```
 //!
-//! Each line runs for a whole group of jobs before the next. A job has its secret or PRK in
-//! `input`, its salt in `nonce`, and its info in `aad`.
+//! Each line runs for a whole group of jobs before the next. A job's input is its secret or PRK.
 
 use super::hmac::{Hmacs, Pads};
 use super::units::Units;
 use super::{Function, Hash, admit};
 use crate::arch::Bytes;
 use crate::arch::sha::{Chain, Ending, MAX_LANES, Parts, Stage};
+use crate::batch::view::DerivationJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 
@@ -53,14 +53,14 @@ pub(crate) fn check(digest_len: usize, len: usize) -> Result<(), Error> {
 #[inline(never)]
 fn run<const B: usize>(function: &Function<B>, steps: Steps, jobs: &[Job<'_>], config: &Config) {
     const RULE: &str = "HKDF's extract step takes an output as long as its hash's digest";
-    let check = |job: &Job<'_>| match (steps, job.output.len()) {
+    let check = |job: &DerivationJob<'_>| match (steps, job.output_key().len()) {
         (Steps::Extract, len) => require!(len == function.len, OutputLength, RULE, len),
         (_, len) => check(function.len, len),
     };
-    let compressions = |job: &Job<'_>| {
+    let compressions = |job: &DerivationJob<'_>| {
         let expanding =
-            job.output.len().div_ceil(function.len).saturating_mul(job.aad.len() / B + 2);
-        expanding.saturating_add(job.input.len() / B)
+            job.output_key().len().div_ceil(function.len).saturating_mul(job.info().len() / B + 2);
+        expanding.saturating_add(job.input().len() / B)
     };
     admit::longest_first(jobs, check, compressions, |jobs| {
         let units = Units::new(function.core, config);
@@ -82,7 +82,7 @@ fn run<const B: usize>(function: &Function<B>, steps: Steps, jobs: &[Job<'_>], c
 fn run_group<const B: usize>(
     hmacs: &mut Hmacs<'_, '_, B>,
     steps: Steps,
-    jobs: &[&Job<'_>],
+    jobs: &[&DerivationJob<'_>],
     pads: &[Pads],
     digests: &[Chain],
 ) {
@@ -90,25 +90,25 @@ fn run_group<const B: usize>(
     let digest = |i: usize| digests[i].bytes().take(len);
     if steps != Steps::Expand {
         // No salt stands for a digest of zeros, which pads to the same block.
-        hmacs.pad_keys(pads, |i| jobs[i].nonce);
-        sign(hmacs, pads, digests, |i| Some(jobs[i].input.into()));
+        hmacs.pad_keys(pads, |i| jobs[i].salt());
+        sign(hmacs, pads, digests, |i| Some(jobs[i].input().into()));
     }
     if steps == Steps::Extract {
-        return (0..jobs.len()).for_each(|i| jobs[i].output.copy_short(digest(i)));
+        return (0..jobs.len()).for_each(|i| jobs[i].output_key().copy_short(digest(i)));
     }
 
-    hmacs.pad_keys(pads, |i| if steps == Steps::Both { digest(i) } else { jobs[i].input });
-    let longest = jobs.iter().map(|job| job.output.len()).max().unwrap_or(0);
+    hmacs.pad_keys(pads, |i| if steps == Steps::Both { digest(i) } else { jobs[i].input() });
+    let longest = jobs.iter().map(|job| job.output_key().len()).max().unwrap_or(0);
     for (at, counter) in (0..longest).step_by(len).zip(1..=u8::MAX) {
         let counter = [counter];
         sign(hmacs, pads, digests, |i| {
-            let Job { output, aad, .. } = jobs[i];
+            let output = jobs[i].output_key();
             let previous = output.as_bytes().take(at).skip(at.saturating_sub(len));
             let (before, after) = ([previous, Bytes::EMPTY], counter[..].into());
-            (output.len() > at).then_some(Parts { before, body: *aad, after })
+            (output.len() > at).then_some(Parts { before, body: jobs[i].info(), after })
         });
-        for (i, job) in jobs.iter().enumerate().filter(|(_, job)| job.output.len() > at) {
-            job.output.skip(at).copy_short(digest(i).take(job.output.len() - at));
+        for (i, job) in jobs.iter().enumerate().filter(|(_, job)| job.output_key().len() > at) {
+            job.output_key().skip(at).copy_short(digest(i).take(job.output_key().len() - at));
         }
     }
 }

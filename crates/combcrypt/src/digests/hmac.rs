@@ -35,8 +35,8 @@ pub(super) fn pads<const B: usize>(key: &Secret) -> [Bytes<'_>; 2] {
 /// Sets the state of a new stream.
 pub(crate) fn begin<const B: usize>(key: &Secret, progress: &Progress) {
     let [inner, _] = pads::<B>(key);
-    (0..B / 32).for_each(|i| progress.chain[i].set(inner.block(16 * i)));
-    progress.done.set(B as u64);
+    (0..B / 32).for_each(|i| progress.hash[i].set(inner.block(16 * i)));
+    progress.absorbed.set(B as u64);
 }
 
 fn expand<H: Hash<B>, const B: usize>(setup: &mut Setup<'_, '_>) {

@@ -25,7 +25,7 @@ use super::units::Units;
 use super::{Function, Hash, admit};
 use crate::arch::sha::{Chain, Ending, Iteration, MAX_LANES, Parts, Stage};
 use crate::arch::{Block, Output};
-use crate::batch::job::{Extra, Tag};
+use crate::batch::view::DerivationJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 
@@ -52,30 +52,22 @@ pub(crate) fn state_len(digest_len: usize, len: usize) -> usize {
     (len.div_ceil(digest_len) + 1).saturating_mul(SAVED)
 }
 
-fn iterations(job: &Job<'_>) -> u32 {
-    if let Extra::Iterations(count) = job.extra { count } else { 0 }
-}
-
-fn saved_state<'a>(job: &Job<'a>) -> Option<Output<'a>> {
-    if let Tag::Write(state) = job.tag { Some(state) } else { None }
-}
-
 #[inline(never)]
 fn run<const B: usize>(function: &Function<B>, jobs: &[Job<'_>], config: &Config) {
-    let check = |job: &Job<'_>| {
-        check(function.len, iterations(job), job.output.len())?;
-        let needed = state_len(function.len, job.output.len());
-        let given = saved_state(job).map_or(needed, Output::len);
+    let check = |job: &DerivationJob<'_>| {
+        check(function.len, job.iterations(), job.output_key().len())?;
+        let needed = state_len(function.len, job.output_key().len());
+        let given = job.saved_state().map_or(needed, Output::len);
         require!(given == needed, OutputLength, "a saved state must fit its output", given)
     };
-    let derive_all = |jobs: &[&Job<'_>]| {
+    let derive_all = |jobs: &[&DerivationJob<'_>]| {
         let units = Units::new(function.core, config);
         Stage::with(
             #[inline(always)]
             |stage| drive(&mut Hmacs { function, units: &units, stage }, jobs),
         );
     };
-    admit::longest_first(jobs, check, |job| iterations(job) as usize, derive_all);
+    admit::longest_first(jobs, check, |job| job.iterations() as usize, derive_all);
 }
 
 /// Where a lane's block goes, and how many iterations it still needs.
@@ -93,7 +85,7 @@ struct Lanes<'a> {
 }
 
 #[inline(always)]
-fn drive<const B: usize>(hmacs: &mut Hmacs<'_, '_, B>, jobs: &[&Job<'_>]) {
+fn drive<const B: usize>(hmacs: &mut Hmacs<'_, '_, B>, jobs: &[&DerivationJob<'_>]) {
     const FREE: fn() -> Iteration =
         || Iteration { pads: [Chain::new(), Chain::new()], last: Chain::new(), sum: Chain::new() };
     let mut lanes =
@@ -105,14 +97,14 @@ fn drive<const B: usize>(hmacs: &mut Hmacs<'_, '_, B>, jobs: &[&Job<'_>]) {
         absorb_salts(hmacs, jobs, &pads[..jobs.len()], &salted);
         let len = hmacs.function.len;
         let mut blocks = jobs.iter().enumerate().flat_map(|(i, job)| {
-            let count = job.output.len().div_ceil(len);
+            let count = job.output_key().len().div_ceil(len);
             let (pads, salted) = (&pads[i], &salted[i]);
             (0..count).map(move |index| Source { job, pads, salted, index })
         });
         while lanes.fill(hmacs, &mut blocks) {
             lanes.advance(hmacs);
         }
-        for state in jobs.iter().filter_map(|job| saved_state(job)) {
+        for state in jobs.iter().filter_map(|job| job.saved_state()) {
             state.set_array(0, [1]);
         }
     }
@@ -124,16 +116,16 @@ fn drive<const B: usize>(hmacs: &mut Hmacs<'_, '_, B>, jobs: &[&Job<'_>]) {
 #[inline(always)]
 fn absorb_salts<const B: usize>(
     hmacs: &mut Hmacs<'_, '_, B>,
-    jobs: &[&Job<'_>],
+    jobs: &[&DerivationJob<'_>],
     pads: &[Pads],
     salted: &[Chain],
 ) {
-    hmacs.pad_keys(pads, |i| jobs[i].input);
+    hmacs.pad_keys(pads, |i| jobs[i].input());
     let mut tasks = hmacs.stage.tasks();
     for ((job, pads), salted) in jobs.iter().zip(pads).zip(salted) {
         salted.set::<B>(|k| pads[0].block(k));
-        if job.nonce.len() >= B {
-            tasks.push(salted.output(), None, job.nonce.into(), Ending::Open);
+        if job.salt().len() >= B {
+            tasks.push(salted.output(), None, job.salt().into(), Ending::Open);
         }
     }
     hmacs.units.compress(tasks.all());
@@ -141,7 +133,7 @@ fn absorb_salts<const B: usize>(
 
 /// A block of output that waits for a lane.
 struct Source<'s, 'a> {
-    job: &'s Job<'a>,
+    job: &'s DerivationJob<'a>,
     pads: &'s Pads,
     salted: &'s Chain,
     index: usize,
@@ -165,10 +157,10 @@ impl<'a> Lanes<'a> {
                 continue;
             }
             let Some(Source { job, pads, salted, index }) = blocks.next() else { break };
-            let (output, state) = (job.output.skip(index * len).take(len), saved_state(job));
+            let (output, state) = (job.output_key().skip(index * len).take(len), job.saved_state());
             let saved = state.map(|state| state.slice(SAVED * (index + 1), SAVED));
             let begun = state.is_some_and(|state| state.as_bytes().array(0) != [0]);
-            *busy = Some(Destination { output, saved, left: iterations(job) - u32::from(!begun) });
+            *busy = Some(Destination { output, saved, left: job.iterations() - u32::from(!begun) });
 
             (0..2).for_each(|side| lane.pads[side].set::<B>(|k| pads[side].block(k)));
             if let (true, Some(saved)) = (begun, saved) {
@@ -177,8 +169,8 @@ impl<'a> Lanes<'a> {
                 lane.sum.output().copy_short(output.as_bytes());
                 continue;
             }
-            let (whole, number) = (job.nonce.len() / B * B, (index as u32 + 1).to_be_bytes());
-            let parts = Parts { after: number[..].into(), ..job.nonce.skip(whole).into() };
+            let (whole, number) = (job.salt().len() / B * B, (index as u32 + 1).to_be_bytes());
+            let parts = Parts { after: number[..].into(), ..job.salt().skip(whole).into() };
             let ending = Ending::Padded(B as u64 + whole as u64, core.order);
             lane.last.set::<B>(|k| salted.block(k));
             tasks.push(lane.last.output(), Some(lane.pads[1].bytes()), parts, ending);

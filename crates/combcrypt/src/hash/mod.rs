@@ -159,8 +159,8 @@ impl Stream {
 
     /// A job that writes the digest of all pieces so far.
     pub fn digest_job<'a>(&'a mut self, digest: &'a mut [u8]) -> Job<'a> {
-        let mut job = Job::reading(self.algorithm.digest, &NO_KEY, Bytes::EMPTY);
-        job.aad = self.progress.held();
+        let job = Job::reading(self.algorithm.digest, &NO_KEY, Bytes::EMPTY)
+            .with_aad(self.progress.held());
         job.with_extra(Extra::Piece(&self.progress)).writing_tag(digest)
     }
 

@@ -25,7 +25,6 @@
 use super::chained::Pairing;
 use super::encrypt_then_mac::{Hmac, declare_encrypt_then_mac, open, seal};
 use super::{AES_128_CBC, AES_192_CBC, AES_256_CBC};
-use crate::batch::view::CipherJob;
 use crate::declare::declare_constants;
 use crate::digests::{Sha1, Sha256, Sha384, Sha512};
 use crate::drive::across::Across;
@@ -39,22 +38,10 @@ const fn cbc_hmac<H: Hmac>(name: &'static str, cipher: &'static super::Algorithm
         name,
         cipher,
         |jobs, config| {
-            seal::<H>(
-                jobs,
-                config,
-                |job| cbc::Encrypt::check(CipherJob::of(job)),
-                AES_128_CBC.whole.encrypt,
-                |_| {},
-            );
+            seal::<H>(jobs, config, cbc::Encrypt::check, AES_128_CBC.whole.encrypt, |_| {});
         },
         |jobs, config| {
-            open::<H>(
-                jobs,
-                config,
-                |job| cbc::Encrypt::check(CipherJob::of(job)),
-                AES_128_CBC.whole.decrypt,
-                |_| {},
-            );
+            open::<H>(jobs, config, cbc::Encrypt::check, AES_128_CBC.whole.decrypt, |_| {});
         },
         |jobs, config| {
             Pairing { cipher: &AES_128_CBC, mac: H::MAC, covers_nonce: true }.run(jobs, config)

@@ -34,8 +34,8 @@ fn apply(jobs: &mut [Job<'_>], config: &Config) {
 }
 
 /// The block A1: the width of the count less one, the nonce, and the count 1.
-fn first_counter(job: &Job<'_>) -> Result<Block, Error> {
-    Ccm::<false>::check(AeadJob::of(job))?;
-    let flags = 14 - job.nonce.len() as u128;
-    Ok(Block::from_le(flags | job.nonce.padded_le() << 8) | Block::from_be(1))
+fn first_counter(job: &AeadJob<'_>) -> Result<Block, Error> {
+    Ccm::<false>::check(job)?;
+    let flags = 14 - job.nonce().len() as u128;
+    Ok(Block::from_le(flags | job.nonce().padded_le() << 8) | Block::from_be(1))
 }

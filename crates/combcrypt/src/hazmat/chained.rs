@@ -14,8 +14,9 @@ use arrayvec::ArrayVec;
 
 use super::Algorithm;
 use crate::arch::{Bytes, Cursor, Segments, Span, wipe};
-use crate::batch::job::{Extra, Operation, Tag};
+use crate::batch::job::{Extra, Operation};
 use crate::batch::pieces::Progress;
+use crate::batch::view::AeadJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 use crate::mac;
@@ -35,14 +36,14 @@ pub(super) struct Pairing {
 
 /// A job, and how far the cipher or the HMAC has come in it.
 struct Message<'j, 'a> {
-    job: &'j Job<'a>,
+    job: &'j AeadJob<'a>,
     segments: Segments<'a>,
     progress: Progress,
 }
 
 impl Message<'_, '_> {
     fn piece<'p>(&'p self, operation: Operation, input: Bytes<'p>) -> Job<'p> {
-        Job::reading(operation, self.job.key, input).with_extra(Extra::Piece(&self.progress))
+        Job::reading(operation, self.job.key(), input).with_extra(Extra::Piece(&self.progress))
     }
 }
 
@@ -50,27 +51,26 @@ impl Pairing {
     /// Seals or opens jobs that wait with the first.
     pub fn run(&self, jobs: &[Job<'_>], config: &Config) {
         wipe::leaving_no_trace(|| {
-            let (waiting, opening) =
-                (jobs[0].operation.get(), matches!(jobs[0].tag, Tag::Check(_)));
-            let ours = jobs.iter().filter(|job| job.awaits(waiting));
-            let ours = ours.filter(|job| matches!(job.tag, Tag::Check(_)) == opening);
+            let jobs = AeadJob::all(jobs);
+            let (waiting, seals) = (jobs[0].operation(), jobs[0].seals());
+            let ours = jobs.iter().filter(|job| job.awaits(waiting) && job.seals() == seals);
             let mut messages = ArrayVec::<_, AT_ONCE>::new();
             for job in ours.take(AT_ONCE).filter(|job| job.admit(self.check(job))) {
                 let segments = job.segments().unwrap_or(Segments::NONE);
                 messages.push(Message { job, segments, progress: Progress::blank() });
             }
-            if opening {
-                self.authenticate(&messages, |span| span.input, config);
-                apply(self.cipher.whole.decrypt, &messages, config);
-            } else {
+            if seals {
                 apply(self.cipher.whole.encrypt, &messages, config);
                 self.authenticate(&messages, |span| span.output.as_bytes(), config);
+            } else {
+                self.authenticate(&messages, |span| span.input, config);
+                apply(self.cipher.whole.decrypt, &messages, config);
             }
         });
     }
 
-    fn check(&self, job: &Job<'_>) -> Result<(), Error> {
-        check_iv_len(job.nonce.len())?;
+    fn check(&self, job: &AeadJob<'_>) -> Result<(), Error> {
+        check_iv_len(job.nonce().len())?;
         let len = job.message_len::<true>();
         require!(
             len.is_multiple_of(self.cipher.block_len),
@@ -91,10 +91,12 @@ impl Pairing {
     ) {
         let mut unread = ArrayVec::<_, AT_ONCE>::new();
         for Message { job, segments, progress } in messages {
-            (self.mac.begin)(job.key, progress);
-            let nonce = if self.covers_nonce { job.nonce } else { Bytes::EMPTY };
-            let parts = [job.aad, nonce].into_iter().chain(segments.spans().map(ciphertext));
-            unread.push(LastApart::new(parts.chain([job.input]).filter(|part| !part.is_empty())));
+            (self.mac.begin)(job.key(), progress);
+            let nonce = if self.covers_nonce { job.nonce() } else { Bytes::EMPTY };
+            let parts = [job.aad(), nonce].into_iter().chain(segments.spans().map(ciphertext));
+            unread.push(LastApart::new(
+                parts.chain([job.suffix_of_segments()]).filter(|part| !part.is_empty()),
+            ));
         }
         let mut round = ArrayVec::<_, AT_ONCE>::new();
         loop {
@@ -109,14 +111,13 @@ impl Pairing {
         }
 
         for (message, parts) in messages.iter().zip(&unread) {
-            let mut end = message.piece(self.mac.finish, parts.last);
-            (end.aad, end.tag) = (message.progress.held(), message.job.tag);
-            round.push(if let Tag::Check(_) = end.tag { end.unverified() } else { end });
+            let end = message.piece(self.mac.finish, parts.last);
+            round.push(end.with_aad(message.progress.held()).with_tag_of(message.job));
         }
         let _each_has_its_result = config.run(&mut round);
         for (message, end) in messages.iter().zip(&round) {
             match end.result() {
-                Ok(_) => message.job.settle(Ok(message.segments.len())),
+                Ok(_) => message.job.succeed_with(message.segments.len()),
                 Err(error) => message.job.reject(error),
             }
         }
@@ -128,17 +129,15 @@ impl Pairing {
 fn apply(cipher: Operation, messages: &[Message<'_, '_>], config: &Config) {
     let mut cursors = ArrayVec::<_, AT_ONCE>::new();
     for message in messages.iter().filter(|message| message.job.succeeded()) {
-        message.progress.chain[0].set(message.job.nonce.block(0));
+        message.progress.aes.set(message.job.nonce().block(0));
         cursors.push((message, Cursor::<16>::new(Span::EMPTY, Some(message.segments))));
     }
     loop {
         let mut round = ArrayVec::<_, AT_ONCE>::new();
         for (message, cursor) in &cursors {
-            let Span { input, output } = cursor.next();
-            if !input.is_empty() {
-                let mut piece = message.piece(cipher, input);
-                piece.output = output;
-                round.push(piece);
+            let span = cursor.next();
+            if !span.input.is_empty() {
+                round.push(message.piece(cipher, span.input).with_span(span));
             }
         }
         if round.is_empty() {

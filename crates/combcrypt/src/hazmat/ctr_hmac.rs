@@ -36,6 +36,7 @@ use super::encrypt_then_mac::{self, Hmac, declare_encrypt_then_mac};
 use super::{AES_128_CTR, AES_192_CTR, AES_256_CTR};
 use crate::arch::Bytes;
 use crate::batch::job::HORIZON;
+use crate::batch::view::AeadJob;
 use crate::declare::declare_constants;
 use crate::digests::{Sha1, Sha256, Sha384, Sha512};
 use crate::drive::along::Untagged;
@@ -51,7 +52,7 @@ const fn ctr_hmac<H: Hmac>(name: &'static str, cipher: &'static super::Algorithm
 
 /// HMAC covers any nonce that a job has.
 fn hide_nonce(job: &mut Job<'_>) {
-    job.nonce = Bytes::EMPTY;
+    job.set_nonce(Bytes::EMPTY);
 }
 
 /// The operation of AES-128 serves every key size.
@@ -61,9 +62,9 @@ fn seal<H: Hmac>(jobs: &mut [Job<'_>], config: &Config) {
 
 /// The jobs that pass are left waiting for counter mode, which needs their nonces back.
 fn open<H: Hmac>(jobs: &mut [Job<'_>], config: &Config) {
-    let nonces: ArrayVec<_, HORIZON> = jobs.iter().map(|job| job.nonce).collect();
+    let nonces: ArrayVec<_, HORIZON> = AeadJob::all(jobs).iter().map(AeadJob::nonce).collect();
     encrypt_then_mac::open::<H>(jobs, config, Ctr::check, AES_128_CTR.whole.decrypt, hide_nonce);
-    jobs.iter_mut().zip(&nonces).for_each(|(job, &nonce)| job.nonce = nonce);
+    jobs.iter_mut().zip(&nonces).for_each(|(job, &nonce)| job.set_nonce(nonce));
 }
 
 declare_constants! {

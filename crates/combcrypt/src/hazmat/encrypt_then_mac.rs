@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 
 use crate::batch::job::{self, Operation};
 use crate::batch::key::{KeySpec, Secret, expand_all};
+use crate::batch::view::{AeadJob, CipherJob};
 use crate::batch::{Config, Job};
 use crate::error::Error;
 use crate::{digests, mac};
@@ -37,18 +38,21 @@ impl Hmac for digests::Sha512 {
 pub(super) fn seal<H: Hmac>(
     jobs: &mut [Job<'_>],
     config: &Config,
-    check: impl Fn(&Job<'_>) -> Result<(), Error>,
+    check: impl Fn(&CipherJob<'_>) -> Result<(), Error>,
     encrypt: Operation,
     before_mac: impl Fn(&mut Job<'_>),
 ) {
     job::wrap(
         jobs,
         config,
-        |job| check(job).and_then(|()| job.check_tag_len()).map(|()| Some(encrypt)),
         |job| {
-            job.input = job.output.take(job.input.len()).as_bytes();
+            let job = AeadJob::of(job);
+            check(job.cipher()).and_then(|()| job.check_tag_len()).map(|()| Some(encrypt))
+        },
+        |job| {
+            job.read_output(AeadJob::of(job).input().len());
             before_mac(job);
-            job.operation.set(Some(H::MAC.finish));
+            job.hand_to(H::MAC.finish);
         },
     );
 }
@@ -58,7 +62,7 @@ pub(super) fn seal<H: Hmac>(
 pub(super) fn open<H: Hmac>(
     jobs: &mut [Job<'_>],
     config: &Config,
-    check: impl Fn(&Job<'_>) -> Result<(), Error>,
+    check: impl Fn(&CipherJob<'_>) -> Result<(), Error>,
     decrypt: Operation,
     before_mac: impl Fn(&mut Job<'_>),
 ) {
@@ -66,11 +70,11 @@ pub(super) fn open<H: Hmac>(
         jobs,
         config,
         |job| {
-            check(job)?;
+            check(CipherJob::of(job))?;
             before_mac(job);
             Ok(Some(H::MAC.finish))
         },
-        |job| job.operation.set(Some(decrypt)),
+        |job| job.hand_to(decrypt),
     );
 }
 

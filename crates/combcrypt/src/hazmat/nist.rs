@@ -4,7 +4,6 @@ use super::{Algorithm, Directions, NonceKind};
 use crate::arch::Bytes;
 use crate::batch::key::Secret;
 use crate::batch::pieces::{self, Progress};
-use crate::batch::view::CipherJob;
 use crate::declare::declare_constants;
 use crate::drive::across::{Across, across};
 use crate::drive::along::{Untagged, along};
@@ -58,7 +57,7 @@ macro_rules! keystream_mode {
 }
 
 fn begin(_: &Secret, iv: &[u8], progress: &mut Progress) -> Result<(), Error> {
-    check_iv_len(iv.len()).map(|()| progress.chain[0].set(Bytes::from(iv).block(0)))
+    check_iv_len(iv.len()).map(|()| progress.aes.set(Bytes::from(iv).block(0)))
 }
 
 const fn ecb(name: &'static str, len: usize) -> Algorithm {
@@ -67,13 +66,7 @@ const fn ecb(name: &'static str, len: usize) -> Algorithm {
 }
 
 const fn cbc(name: &'static str, len: usize) -> Algorithm {
-    block_mode!(
-        name,
-        len,
-        |job| cbc::Encrypt::check(CipherJob::of(job)),
-        across::<cbc::Encrypt>,
-        along::<cbc::Decrypt>
-    )
+    block_mode!(name, len, cbc::Encrypt::check, across::<cbc::Encrypt>, along::<cbc::Decrypt>)
 }
 
 const fn cfb(name: &'static str, len: usize) -> Algorithm {

@@ -6,7 +6,6 @@
 use super::{AES_128_CTR, AES_128_ECB, AES_192_ECB, AES_256_ECB, CHACHA20, Key};
 use crate::arch::Buffer;
 use crate::batch::Job;
-use crate::batch::job::Operation;
 use crate::error::{Error, error};
 
 impl Key {
@@ -34,21 +33,16 @@ impl Key {
     #[inline]
     pub fn quic_mask_job<'a>(&'a self, sample: &'a [u8], mask: &'a mut [u8; 5]) -> Job<'a> {
         let is = |algorithm| std::ptr::eq(self.algorithm, algorithm);
-        let operation: Operation = if sample.len() != 16 {
-            |jobs, _| {
-                let given = jobs[0].nonce.len();
-                jobs[0].settle(Err(error!(NonceLength, "QUIC takes a sample of 16 bytes", given)));
-            }
+        let operation = if sample.len() != 16 {
+            let given = sample.len();
+            return Job::failed(error!(NonceLength, "QUIC takes a sample of 16 bytes", given));
         } else if is(&AES_128_ECB) || is(&AES_192_ECB) || is(&AES_256_ECB) {
             // A key for ECB starts with the schedule that counter mode reads.
             AES_128_CTR.whole.encrypt
         } else if is(&CHACHA20) {
             CHACHA20.whole.encrypt
         } else {
-            |jobs, _| {
-                let error = error!(Unsupported, "only AES-ECB and ChaCha20 make QUIC's masks");
-                jobs[0].settle(Err(error));
-            }
+            return Job::failed(error!(Unsupported, "only AES-ECB and ChaCha20 make QUIC's masks"));
         };
         Job::writing(operation, &self.secret, Buffer::separate(&[0; 5], mask)).with_nonce(sample)
     }

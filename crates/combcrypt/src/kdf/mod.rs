@@ -30,7 +30,7 @@ mod pbkdf2;
 pub use hkdf::*;
 pub use pbkdf2::*;
 
-use crate::arch::Buffer;
+use crate::arch::Span;
 use crate::batch::Job;
 use crate::batch::job::Operation;
 use crate::batch::key::NO_KEY;
@@ -38,7 +38,6 @@ use crate::batch::key::NO_KEY;
 /// A job that fills `output` from a secret of any length.
 #[inline]
 fn job<'a>(operation: Operation, secret: &'a [u8], output: &'a mut [u8]) -> Job<'a> {
-    let mut job = Job::writing(operation, &NO_KEY, Buffer::in_place(output));
-    job.input = secret.into();
-    job
+    let (len, span) = (output.len(), Span { input: secret.into(), output: output.into() });
+    Job::reading(operation, &NO_KEY, span.input).with_span(span).yielding(len)
 }

@@ -17,14 +17,14 @@ use super::keystream::Keystream;
 use super::{BLOCK, Cipher, State};
 use crate::arch::words::{CipherWords, MAX_LANES, WordKernel, WordToken, Words};
 use crate::arch::{Block, Bytes, Span};
-use crate::batch::Job;
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::SavedKeystream;
+use crate::batch::view::CipherJob;
 
 pub(super) struct Across;
 
-impl<C: Cipher> WordKernel<(C, &[&[&Job<'_>]])> for Across {
+impl<C: Cipher> WordKernel<(C, &[&[&CipherJob<'_>]])> for Across {
     #[inline(always)]
-    fn run<T: WordToken>(token: T, (cipher, groups): (C, &[&[&Job<'_>]])) {
+    fn run<T: WordToken>(token: T, (cipher, groups): (C, &[&[&CipherJob<'_>]])) {
         if const { T::U32::LANES == 1 } {
             unreachable!("a single lane forms no groups");
         } else if const { T::U32::LANES > 8 && !C::SMALL_STATE } {
@@ -45,7 +45,7 @@ impl<C: Cipher> WordKernel<(C, &[&[&Job<'_>]])> for Across {
 #[inline(always)]
 fn start<'a, C: Cipher, V: CipherWords>(
     cipher: C,
-    group: &[&Job<'a>],
+    group: &[&CipherJob<'a>],
     state: &mut C::State<V>,
     spans: &mut [Span<'a>; MAX_LANES],
 ) {
@@ -64,8 +64,8 @@ fn start<'a, C: Cipher, V: CipherWords>(
         }
         SavedKeystream::load(&streams, state.as_mut());
     } else {
-        let key = |lane: usize| Bytes::from(Block::flatten(jobs[lane].key.blocks()));
-        cipher.start(state, key, |lane| jobs[lane].nonce);
+        let key = |lane: usize| Bytes::from(Block::flatten(jobs[lane].key().blocks()));
+        cipher.start(state, key, |lane| jobs[lane].nonce());
     }
 }
 
@@ -74,7 +74,7 @@ fn start<'a, C: Cipher, V: CipherWords>(
 #[inline(always)]
 fn encrypt<C: Cipher, V: CipherWords>(
     cipher: C,
-    group: &[&Job<'_>],
+    group: &[&CipherJob<'_>],
     state: &mut C::State<V>,
     spans: &[Span<'_>; MAX_LANES],
     keystream: &mut Keystream,

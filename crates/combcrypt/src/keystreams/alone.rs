@@ -15,14 +15,14 @@ use super::keystream::Keystream;
 use super::{BLOCK, Cipher, State};
 use crate::arch::words::{MAX_LANES, Scalar, WordKernel, WordToken};
 use crate::arch::{Block, Span};
-use crate::batch::Job;
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::SavedKeystream;
+use crate::batch::view::CipherJob;
 
 pub(super) struct Alone;
 
-impl<C: Cipher> WordKernel<(C, &[&Job<'_>])> for Alone {
+impl<C: Cipher> WordKernel<(C, &[&CipherJob<'_>])> for Alone {
     #[inline(always)]
-    fn run<T: WordToken>(token: T, (cipher, jobs): (C, &[&Job<'_>])) {
+    fn run<T: WordToken>(token: T, (cipher, jobs): (C, &[&CipherJob<'_>])) {
         let mut state: C::State<_> = State::filled(Scalar(0));
         let mut keystream = <Keystream>::EMPTY;
         for job in jobs {
@@ -39,8 +39,8 @@ impl<C: Cipher> WordKernel<(C, &[&Job<'_>])> for Alone {
                 None => cipher.start_alone(
                     token,
                     &mut state,
-                    Block::flatten(job.key.blocks()).into(),
-                    job.nonce,
+                    Block::flatten(job.key().blocks()).into(),
+                    job.nonce(),
                 ),
             }
             let last = encrypt(token, cipher, &mut state, span, &mut keystream);

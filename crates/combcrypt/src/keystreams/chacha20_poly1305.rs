@@ -23,6 +23,7 @@ use crate::arch::words::{WordKernel, WordToken, WordUnit};
 use crate::arch::{Block, Features, wipe};
 use crate::batch::job::HORIZON;
 use crate::batch::key::KeySpec;
+use crate::batch::view::AeadJob;
 use crate::batch::{Config, Job};
 use crate::comb;
 use crate::error::{Error, error, require};
@@ -48,6 +49,7 @@ pub(crate) enum Direction {
 /// Seals or opens whole and chained messages.
 #[inline]
 pub(crate) fn run(nonce: Nonce, direction: Direction, jobs: &[Job<'_>], config: &Config) {
+    let jobs = AeadJob::all(jobs);
     match jobs {
         [job] if job.admit(check(nonce, job)) => {
             run_alone(nonce, direction, job, config.features())
@@ -58,8 +60,8 @@ pub(crate) fn run(nonce: Nonce, direction: Direction, jobs: &[Job<'_>], config: 
 }
 
 #[inline(always)]
-fn check(nonce: Nonce, job: &Job<'_>) -> Result<(), Error> {
-    let given = job.nonce.len();
+fn check(nonce: Nonce, job: &AeadJob<'_>) -> Result<(), Error> {
+    let given = job.nonce().len();
     match nonce {
         _ if given == nonce as usize => {}
         Nonce::Plain => {
@@ -70,7 +72,7 @@ fn check(nonce: Nonce, job: &Job<'_>) -> Result<(), Error> {
         }
     }
     job.check_tag_len()?;
-    let len = text::len(job);
+    let len = text::len(job.cipher());
     let fits = len as u64 <= END - BLOCK as u64;
     require!(
         fits,
@@ -84,22 +86,22 @@ fn check(nonce: Nonce, job: &Job<'_>) -> Result<(), Error> {
 #[inline(always)]
 fn message<'a>(
     nonce: Nonce,
-    job: &'a Job<'a>,
+    job: &'a AeadJob<'a>,
     subkey: impl FnOnce() -> &'a Key,
     one_time_key: &'a OneTimeKey,
 ) -> Message<'a> {
     let (key, first) = match nonce {
-        Nonce::Plain => (chacha20::key_of(job), u32::from_le_bytes(job.nonce.array(0))),
+        Nonce::Plain => (chacha20::key_of(job.cipher()), u32::from_le_bytes(job.nonce().array(0))),
         Nonce::Extended => (subkey(), 0),
     };
     let first = (u64::from(first) << 32).to_le_bytes();
-    let nonce = Block::from_halves(first, job.nonce.array(nonce as usize - 8));
-    let (skipped, blocks) = (BLOCK as u32, 1 + text::len(job).div_ceil(BLOCK));
-    let (one_time_key, job) = (Some(one_time_key), Some(job));
+    let nonce = Block::from_halves(first, job.nonce().array(nonce as usize - 8));
+    let (skipped, blocks) = (BLOCK as u32, 1 + text::len(job.cipher()).div_ceil(BLOCK));
+    let (one_time_key, job) = (Some(one_time_key), Some(job.cipher()));
     Message { key, nonce, counter: 0, skipped, blocks, one_time_key, job }
 }
 
-fn run_alone(nonce: Nonce, direction: Direction, job: &Job<'_>, features: Features) {
+fn run_alone(nonce: Nonce, direction: Direction, job: &AeadJob<'_>, features: Features) {
     let (unit, mut subkey) = (WordUnit::best(features), [NO_KEY]);
     if nonce == Nonce::Extended {
         unit.run::<Subkeys, _>((&[job][..], &mut subkey[..], 1));
@@ -111,9 +113,9 @@ fn run_alone(nonce: Nonce, direction: Direction, job: &Job<'_>, features: Featur
 /// One message, whose first blocks come from the same vector as its one-time key.
 struct Alone;
 
-impl WordKernel<(Nonce, Direction, &Job<'_>, &Key, Features)> for Alone {
+impl WordKernel<(Nonce, Direction, &AeadJob<'_>, &Key, Features)> for Alone {
     #[inline(always)]
-    fn run<T: WordToken>(token: T, args: (Nonce, Direction, &Job<'_>, &Key, Features)) {
+    fn run<T: WordToken>(token: T, args: (Nonce, Direction, &AeadJob<'_>, &Key, Features)) {
         let ((nonce, direction, job, subkey, features), key) = (args, Cell::new(NO_KEY));
         alone::encrypt(
             token,
@@ -133,8 +135,8 @@ impl WordKernel<(Nonce, Direction, &Job<'_>, &Key, Features)> for Alone {
 }
 
 #[inline(never)]
-fn run_many(nonce: Nonce, direction: Direction, jobs: &[Job<'_>], config: &Config) {
-    let waiting = jobs[0].operation.get();
+fn run_many(nonce: Nonce, direction: Direction, jobs: &[AeadJob<'_>], config: &Config) {
+    let waiting = jobs[0].operation();
     let (mut admitted, mut ranks) = (ArrayVec::<_, HORIZON>::new(), [0; HORIZON]);
     for job in jobs {
         if job.awaits(waiting) && job.admit(check(nonce, job)) {
@@ -153,7 +155,7 @@ fn run_many(nonce: Nonce, direction: Direction, jobs: &[Job<'_>], config: &Confi
 
 /// Takes some sorted jobs through all the passes. Only kernels touch the keys that lie here.
 #[inline(always)]
-fn run_passes(nonce: Nonce, direction: Direction, jobs: &[&Job<'_>], config: &Config) {
+fn run_passes(nonce: Nonce, direction: Direction, jobs: &[&AeadJob<'_>], config: &Config) {
     let (features, cap) = (config.features(), config.lane_cap());
     let unit = WordUnit::best(features);
     let mut subkeys = ArrayVec::<_, AT_ONCE>::new();
@@ -179,7 +181,7 @@ fn run_passes(nonce: Nonce, direction: Direction, jobs: &[&Job<'_>], config: &Co
     if direction == Direction::Open {
         for (message, &job) in messages.iter_mut().zip(jobs) {
             (message.counter, message.skipped, message.one_time_key) = (1, 0, None);
-            message.job = job.succeeded().then_some(job);
+            message.job = job.succeeded().then_some(job.cipher());
             message.blocks = message.job.map_or(0, text::len).div_ceil(BLOCK);
         }
         unit.run::<Queue, _>((&messages[..], cap));

@@ -6,7 +6,8 @@ use super::keys;
 use crate::arch::{Block, wipe};
 use crate::batch::key::{KeySpec, Secret};
 use crate::batch::pieces::Progress;
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::SavedKeystream;
+use crate::batch::view::CipherJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 
@@ -46,15 +47,16 @@ fn start(state: &[Cell<u32>], key: &Secret) {
 }
 
 pub(crate) fn apply(jobs: &mut [Job<'_>], _: &Config) {
+    let jobs = CipherJob::all(jobs);
     let job = &jobs[0];
-    if job.admit(check_nonce(job.nonce.len())) {
+    if job.admit(check_nonce(job.nonce().len())) {
         wipe::leaving_no_trace(
             #[inline(always)]
             || match SavedKeystream::of(job) {
                 Some(saved) => encrypt(&saved.state, job),
                 None => {
                     let state = [const { Cell::new(0) }; STATE];
-                    start(&state, job.key);
+                    start(&state, job.key());
                     encrypt(&state, job);
                 }
             },
@@ -62,17 +64,17 @@ pub(crate) fn apply(jobs: &mut [Job<'_>], _: &Config) {
     }
 }
 
-fn encrypt(state: &[Cell<u32>], job: &Job<'_>) {
-    let (state, output) = (&state[..STATE], job.output.slice(0, job.input.len()));
+fn encrypt(state: &[Cell<u32>], job: &CipherJob<'_>) {
+    let (state, output) = (&state[..STATE], job.output().slice(0, job.input().len()));
     let entry = |index: u32| &state[index as usize % 256];
     let (mut i, mut j) = (state[256].get(), state[257].get());
-    for at in 0..job.input.len() {
+    for at in 0..job.input().len() {
         i = i.wrapping_add(1);
         let a = entry(i).get();
         j = j.wrapping_add(a);
         let b = entry(j).replace(a);
         entry(i).set(b);
-        let [byte] = job.input.array(at);
+        let [byte] = job.input().array(at);
         output.set_array(at, [byte ^ entry(a.wrapping_add(b)).get() as u8]);
     }
     state[256].set(i);

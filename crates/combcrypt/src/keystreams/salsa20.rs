@@ -9,7 +9,7 @@ use super::{BLOCK, Cipher, Keystream, keys, short_nonce};
 use crate::arch::words::{CipherWords, Scalar, WordToken, Words};
 use crate::arch::{Block, Bytes, hint};
 use crate::batch::key::{KeySpec, Setup};
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::SavedKeystream;
 use crate::error::{Error, require};
 
 /// Where the grid has the low and the high half of the block number.

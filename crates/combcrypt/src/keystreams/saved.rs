@@ -3,10 +3,10 @@
 use super::{BLOCK, Cipher, State};
 use crate::arch::words::{CipherWords, MAX_LANES, Portable, Scalar, WordKernel, WordToken};
 use crate::arch::{Block, Bytes, Span};
-use crate::batch::Job;
 use crate::batch::key::Secret;
 use crate::batch::pieces::Progress;
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::SavedKeystream;
+use crate::batch::view::CipherJob;
 use crate::error::{Error, error, require};
 
 /// The length of Salsa20's keystream. Only seeking gets a stream near it.
@@ -15,7 +15,7 @@ const END: u128 = 1 << 70;
 impl SavedKeystream {
     /// The stream that a job is a piece of.
     #[inline(always)]
-    pub(super) fn of<'a>(job: &Job<'a>) -> Option<&'a Self> {
+    pub(super) fn of<'a>(job: &CipherJob<'a>) -> Option<&'a Self> {
         job.progress()?.keystream.as_deref()
     }
 

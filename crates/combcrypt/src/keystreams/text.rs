@@ -3,12 +3,12 @@
 use super::BLOCK;
 use crate::arch::words::CipherWords;
 use crate::arch::{Bytes, Segments, Span};
-use crate::batch::Job;
+use crate::batch::view::CipherJob;
 
 /// The length of a job's message.
 #[inline(always)]
-pub(super) fn len(job: &Job<'_>) -> usize {
-    job.segments().map_or(job.input.len(), Segments::len)
+pub(super) fn len(job: &CipherJob<'_>) -> usize {
+    job.segments().map_or(job.input().len(), Segments::len)
 }
 
 /// What is left of a message.
@@ -20,9 +20,11 @@ pub(super) struct Text<'a, I> {
 
 /// The message of a job, or an empty one.
 #[inline(always)]
-pub(super) fn of<'a>(job: Option<&Job<'a>>) -> Text<'a, impl Iterator<Item = Span<'a>> + use<'a>> {
-    let mut later = job.and_then(Job::segments).unwrap_or(Segments::NONE).spans();
-    Text { span: later.next().or(job.map(Job::span)).unwrap_or(Span::EMPTY), later }
+pub(super) fn of<'a>(
+    job: Option<&CipherJob<'a>>,
+) -> Text<'a, impl Iterator<Item = Span<'a>> + use<'a>> {
+    let mut later = job.and_then(CipherJob::segments).unwrap_or(Segments::NONE).spans();
+    Text { span: later.next().or(job.map(CipherJob::span)).unwrap_or(Span::EMPTY), later }
 }
 
 impl<'a, I: Iterator<Item = Span<'a>>> Text<'a, I> {

@@ -161,8 +161,8 @@ impl<K: Borrow<Key>> Stream<K> {
 
     fn end_job(&mut self) -> Job<'_> {
         let Key { algorithm, secret } = self.key.borrow();
-        let mut job = Job::reading(algorithm.finish, secret, Bytes::EMPTY);
-        job.aad = self.progress.held();
+        let job =
+            Job::reading(algorithm.finish, secret, Bytes::EMPTY).with_aad(self.progress.held());
         job.with_extra(Extra::Piece(&self.progress))
     }
 

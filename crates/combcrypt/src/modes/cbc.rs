@@ -4,7 +4,6 @@
 
 use super::{INVERSE, check_iv, check_whole_blocks};
 use crate::arch::{Blocks, Cipher, OneKey, Position, Register, RoundKeys, Span, Whitened, Width};
-use crate::batch::Job;
 use crate::batch::view::{self, CipherJob, View};
 use crate::drive::across::{Across, Group, Step};
 use crate::drive::along::{Input, Untagged};
@@ -154,8 +153,8 @@ impl Untagged for Decrypt {
     const RAGGED: bool = false;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        Encrypt::check(CipherJob::of(job))
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
+        Encrypt::check(job)
     }
 
     #[inline(always)]

@@ -5,7 +5,6 @@
 
 use super::check_iv;
 use crate::arch::{Blocks, Cipher, OneKey, Position, Register, RoundKeys, Width};
-use crate::batch::Job;
 use crate::batch::view::{self, CipherJob};
 use crate::drive::across::{Across, Group, Step};
 use crate::drive::along::{Input, Untagged};
@@ -58,8 +57,8 @@ impl Untagged for Decrypt {
     const RAGGED: bool = true;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        Encrypt::check(CipherJob::of(job))
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
+        Encrypt::check(job)
     }
 
     #[inline(always)]

@@ -70,7 +70,7 @@ impl Across for Cmac {
     ) {
         let (mut mac, last);
         if group.extras {
-            mac = group.gather(|job| job.progress().map_or(Block::ZERO, |p| p.chain[0].get()));
+            mac = group.gather(|job| job.progress().map_or(Block::ZERO, |p| p.aes.get()));
             let leading = |job: &MacJob<'_>| leading_len(Joined::message(job).len());
             [mac] = group.absorb_joined(
                 Joined::message,

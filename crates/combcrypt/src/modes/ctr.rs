@@ -5,7 +5,7 @@
 
 use super::check_iv;
 use crate::arch::{Block, Blocks, Bytes, OneKey, Register, hint};
-use crate::batch::Job;
+use crate::batch::view::CipherJob;
 use crate::drive::along::{Input, Untagged};
 use crate::error::Error;
 
@@ -15,7 +15,7 @@ impl Untagged for Ctr {
     const RAGGED: bool = true;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
         check_iv(job)
     }
 

@@ -2,7 +2,7 @@
 
 use super::{INVERSE, check_whole_blocks};
 use crate::arch::{Block, Blocks, Bytes, OneKey, Register};
-use crate::batch::Job;
+use crate::batch::view::CipherJob;
 use crate::drive::along::{Input, Untagged};
 use crate::error::{Error, require};
 
@@ -18,13 +18,13 @@ impl<const DECRYPT: bool> Untagged for Ecb<DECRYPT> {
     const RAGGED: bool = false;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        check_no_iv(job.nonce.len())?;
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
+        check_no_iv(job.nonce().len())?;
         check_whole_blocks(job)
     }
 
     #[inline(always)]
-    fn first_chain(_: &Job<'_>) -> Block {
+    fn first_chain(_: &CipherJob<'_>) -> Block {
         Block::ZERO
     }
 

@@ -17,11 +17,11 @@
 
 use super::forward_key;
 use super::ghash::{self, Ghash};
-use super::synthetic_iv::{Counting, apply_counter_mode, given_tag};
+use super::synthetic_iv::{Counting, apply_counter_mode};
 use crate::aes::schedule::expand_lanes;
 use crate::arch::{AesUnit, Block, Blocks, Kernel, OneKey, Register, SCHEDULE, place};
-use crate::batch::job::Tag;
 use crate::batch::key::KeySpec;
+use crate::batch::view::AeadJob;
 use crate::batch::{Config, Job};
 use crate::drive::along::{SHORT, in_groups, prefetch_start, schedule};
 use crate::error::{Error, require};
@@ -39,10 +39,10 @@ pub(crate) const fn key(len: usize) -> KeySpec {
 }
 
 #[inline(always)]
-fn check(job: &Job<'_>) -> Result<(), Error> {
-    let nonce = job.nonce.len();
+fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+    let nonce = job.nonce().len();
     require!(nonce == 12, NonceLength, "AES-GCM-SIV takes a nonce of 12 bytes", nonce)?;
-    check_lengths(job.aad.len(), job.input.len())?;
+    check_lengths(job.aad().len(), job.input().len())?;
     job.check_tag_len()
 }
 
@@ -70,9 +70,9 @@ pub(crate) fn run<const LEN: usize>(jobs: &mut [Job<'_>], config: &Config) {
 
 struct GcmSiv;
 
-impl Kernel<(&[&Job<'_>], usize)> for GcmSiv {
+impl Kernel<(&[&AeadJob<'_>], usize)> for GcmSiv {
     #[inline(always)]
-    fn run<R: Register, const N: usize>(token: R::Token, (jobs, rounds): (&[&Job<'_>], usize)) {
+    fn run<R: Register, const N: usize>(token: R::Token, (jobs, rounds): (&[&AeadJob<'_>], usize)) {
         if const { R::BLOCKS == 1 } {
             stages::<R, N, 4>(token, jobs, rounds);
         } else if const { R::BLOCKS == 2 } {
@@ -86,7 +86,7 @@ impl Kernel<(&[&Job<'_>], usize)> for GcmSiv {
 #[inline(always)]
 fn stages<R: Register, const WIDE: usize, const NARROW: usize>(
     token: R::Token,
-    mut later: &[&Job<'_>],
+    mut later: &[&AeadJob<'_>],
     rounds: usize,
 ) {
     #[inline(always)]
@@ -103,7 +103,7 @@ fn stages<R: Register, const WIDE: usize, const NARROW: usize>(
         let mut longest = 0;
         for (job, keys) in jobs.iter().zip(&mut *keys) {
             derive::<R, NARROW>(token, job, keys);
-            longest = longest.max(job.input.len()).max(job.aad.len());
+            longest = longest.max(job.input().len()).max(job.aad().len());
         }
 
         let low = ghash::gather::<R, NARROW, _>(token, keys, blocks, ghash::AES);
@@ -126,10 +126,12 @@ fn stages<R: Register, const WIDE: usize, const NARROW: usize>(
         let mut tags = [Block::ZERO; TOGETHER];
         for sealing in [false, true] {
             for ((job, keys), tag) in jobs.iter().zip(&*keys).zip(&tags) {
-                if seals(job) == sealing && !job.input.is_empty() {
+                if job.seals() == sealing && !job.input().is_empty() {
                     let aes = OneKey::new(token, rounds, keys, ghash::AES);
-                    let first =
-                        Blocks::splat(token, if sealing { *tag } else { given_tag(job) } | TOP_BIT);
+                    let first = Blocks::splat(
+                        token,
+                        if sealing { *tag } else { job.given_tag() } | TOP_BIT,
+                    );
                     apply_counter_mode::<GcmSiv, R, WIDE, NARROW>(&aes, job, first);
                 }
             }
@@ -159,24 +161,19 @@ impl Counting for GcmSiv {
     }
 }
 
-#[inline(always)]
-fn seals(job: &Job<'_>) -> bool {
-    matches!(job.tag, Tag::Write(_))
-}
-
 /// Encrypts the nonce behind the counts 0, 1, 2 and so on. The first halves of the results make
 /// up H and then the encryption key.
 #[inline(always)]
 fn derive<R: Register, const NARROW: usize>(
     token: R::Token,
-    job: &Job<'_>,
+    job: &AeadJob<'_>,
     keys: &mut MessageKeys,
 ) {
     // The last place takes what AES-256 has no use for, until the schedule overwrites it.
     const PLACES: [[usize; 2]; 2] = [[ghash::H, ghash::AES], [ghash::AES + 1, ghash::AES + 2]];
     let master = schedule::<R>(token, job, 0);
-    let mut next = Blocks::<R, 1>::splat(token, place::<R>(token, job.nonce.slice(0, 12), 4));
-    for places in &PLACES[..if job.key.rounds() == 10 { 1 } else { 2 }] {
+    let mut next = Blocks::<R, 1>::splat(token, place::<R>(token, job.nonce().slice(0, 12), 4));
+    for places in &PLACES[..if job.key().rounds() == 10 { 1 } else { 2 }] {
         let mut halves = [[0; 8]; 4];
         master.encrypt(GcmSiv::next_blocks::<R, NARROW>(&mut next)).for_each(
             #[inline(always)]
@@ -191,17 +188,17 @@ fn derive<R: Register, const NARROW: usize>(
 #[inline(always)]
 fn compute_tag<R: Register, const WIDE: usize, const NARROW: usize>(
     token: R::Token,
-    job: &Job<'_>,
+    job: &AeadJob<'_>,
     keys: &MessageKeys,
     rounds: usize,
 ) -> Block {
-    let len = job.input.len();
-    let plaintext = if seals(job) { job.input } else { job.output.as_bytes().take(len) };
+    let len = job.input().len();
+    let plaintext = if job.seals() { job.input() } else { job.output().as_bytes().take(len) };
     let polyval = Ghash::<R, true>::new(token, keys);
-    let pending = polyval.in_lane(R::BLOCKS - 1, polyval.aad::<WIDE, NARROW>(job.aad));
-    let lengths = polyval.term(ghash::bit_lengths(len, job.aad.len()), 1);
+    let pending = polyval.in_lane(R::BLOCKS - 1, polyval.aad::<WIDE, NARROW>(job.aad()));
+    let lengths = polyval.term(ghash::bit_lengths(len, job.aad().len()), 1);
     let hash = ghash::total(polyval.absorb::<WIDE, NARROW>(pending, plaintext, 1) ^ lengths);
-    let block = (hash ^ place::<R>(token, job.nonce.slice(0, 12), 0)) & (TOP_BIT ^ Block::ONES);
+    let block = (hash ^ place::<R>(token, job.nonce().slice(0, 12), 0)) & (TOP_BIT ^ Block::ONES);
     OneKey::<R>::new(token, rounds, keys, ghash::AES)
         .encrypt::<1>(Blocks::splat(token, block))
         .first()

@@ -23,8 +23,8 @@ pub(crate) mod xcbc;
 pub(crate) mod xts;
 
 use crate::arch::{Blocks, OneKey, Register, SCHEDULE};
-use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::CipherJob;
 use crate::error::{Error, require};
 
 /// Where a key that can decrypt keeps its inverse schedule.
@@ -68,13 +68,13 @@ pub(crate) fn check_iv_len(len: usize) -> Result<(), Error> {
 
 /// A piece of a stream brings no IV of its own.
 #[inline(always)]
-fn check_iv(job: &Job<'_>) -> Result<(), Error> {
-    check_iv_len(job.nonce.len()).or_else(|error| job.progress().map(drop).ok_or(error))
+fn check_iv(job: &CipherJob<'_>) -> Result<(), Error> {
+    check_iv_len(job.nonce().len()).or_else(|error| job.progress().map(drop).ok_or(error))
 }
 
 #[inline(always)]
-fn check_whole_blocks(job: &Job<'_>) -> Result<(), Error> {
-    let len = job.input.len();
+fn check_whole_blocks(job: &CipherJob<'_>) -> Result<(), Error> {
+    let len = job.input().len();
     require!(
         len.is_multiple_of(16),
         MessageLength,

@@ -10,8 +10,8 @@ use super::offsets::{self, Offsets, TABLE_END};
 use super::xex;
 use crate::aes::gf;
 use crate::arch::{Block, Blocks, Bytes, Paced, Register, SCHEDULE};
-use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::along::{Along, SHORT, encrypt_pair, first_bytes, last_bytes, marker, schedule};
 use crate::error::{Error, require};
 
@@ -38,15 +38,17 @@ fn expand(setup: &mut Setup<'_, '_>) {
 pub(crate) struct Ocb<const OPEN: bool>;
 
 impl<const OPEN: bool> Along for Ocb<OPEN> {
+    type Kind = Aead;
+
     const KEY: Range<usize> = 0..if OPEN { INVERSE + SCHEDULE } else { INVERSE };
 
     /// `Offset_0`, and the sum over the associated data.
     type Begun<R: Register, const NARROW: usize> = [Block; 2];
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
         // The RFC allows shorter nonces, but too few of them exist to be safe.
-        let len = job.nonce.len();
+        let len = job.nonce().len();
         require!(
             matches!(len, 6..=15),
             NonceLength,
@@ -59,23 +61,26 @@ impl<const OPEN: bool> Along for Ocb<OPEN> {
     #[inline(always)]
     fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
     ) -> [Block; 2] {
         let aes = &schedule::<R>(token, job, 0);
-        let (aad, partial) = (job.aad, job.aad.len() % 16);
-        let (mut sum, mut offset) = (Block::ZERO, job.key.blocks()[L_STAR]);
+        let (aad, partial) = (job.aad(), job.aad().len() % 16);
+        let (mut sum, mut offset) = (Block::ZERO, job.key().blocks()[L_STAR]);
         if aad.len() >= 16 {
             let (mut offsets, whole) =
-                (Offsets::new(token, job.key, Block::ZERO), aad.len() - partial);
+                (Offsets::new(token, job.key(), Block::ZERO), aad.len() - partial);
             sum = offsets.absorb::<WIDE, NARROW>(aes, aad.take(whole));
             offset ^= offsets.last(whole % Blocks::<R, WIDE>::BYTES);
         }
         let padded = last_bytes::<R>(token, aad, partial) ^ marker(partial);
 
         // The usual length gets a copy of the code without variable shifts.
-        let nonce =
-            if job.nonce.len() == 12 { framed(job.nonce.slice(0, 12)) } else { framed(job.nonce) };
-        let top = nonce & !(63 << 120) | (job.key.tag_len() % 16 * 16) as u128;
+        let nonce = if job.nonce().len() == 12 {
+            framed(job.nonce().slice(0, 12))
+        } else {
+            framed(job.nonce())
+        };
+        let top = nonce & !(63 << 120) | (job.key().tag_len() % 16 * 16) as u128;
         let [ktop, term] = encrypt_pair(token, aes, [Block::from_le(top), padded ^ offset]);
 
         // The nonce's low six bits choose a window in Ktop and 64 bits that stretch it.
@@ -90,17 +95,17 @@ impl<const OPEN: bool> Along for Ocb<OPEN> {
     #[inline(always)]
     fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         [offset, aad_sum]: [Block; 2],
-        _: &[&Job<'_>],
+        _: &[&AeadJob<'_>],
     ) {
         let aes = &schedule::<R>(token, job, 0);
         // The schedule for whole blocks.
         let body = if OPEN { &schedule::<R>(token, job, INVERSE) } else { aes };
-        let (len, partial, key) = (job.input.len(), job.input.len() % 16, job.key.blocks());
+        let (len, partial, key) = (job.input().len(), job.input().len() % 16, job.key().blocks());
         let (mut input, mut output) =
-            (job.input.take(len - partial), job.output.slice(0, len - partial));
-        let mut offsets = Offsets::<R>::new(token, job.key, offset);
+            (job.input().take(len - partial), job.output().slice(0, len - partial));
+        let mut offsets = Offsets::<R>::new(token, job.key(), offset);
         let mut checksum = Blocks::splat(token, Block::ZERO);
         while input.len() >= Blocks::<R, WIDE>::BYTES {
             // Work between two AES calls overlaps with neither, so as little as possible is
@@ -129,7 +134,7 @@ impl<const OPEN: bool> Along for Ocb<OPEN> {
         }
 
         // Read before the stores next to it, which it would have to wait for.
-        let tail = last_bytes::<R>(token, job.input, partial);
+        let tail = last_bytes::<R>(token, job.input(), partial);
         let mut at = 0;
         while input.len() - at >= SHORT {
             let blocks = Blocks::<R, NARROW>::load(token, input, at);
@@ -158,7 +163,7 @@ impl<const OPEN: bool> Along for Ocb<OPEN> {
             let both = encrypt_pair(token, aes, [offset, ending ^ tail]);
             (result, tag) = (tail ^ both[0], both[1]);
         }
-        R::store_end(token, job.output.slice(0, len), partial, &result);
+        R::store_end(token, job.output().slice(0, len), partial, &result);
         job.deliver_tag(&[tag ^ aad_sum]);
     }
 }

@@ -3,8 +3,9 @@
 
 use std::hint::black_box;
 
-use crate::arch::{Block, declassify, wipe};
+use crate::arch::{Block, Span, declassify, wipe};
 use crate::batch::job::{self, Operation};
+use crate::batch::view::CipherJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, error, require};
 
@@ -13,11 +14,12 @@ use crate::error::{Error, error, require};
 pub(crate) fn encrypt(
     jobs: &mut [Job<'_>],
     config: &Config,
-    check: fn(&Job<'_>) -> Result<(), Error>,
+    check: fn(&CipherJob<'_>) -> Result<(), Error>,
     cipher: Operation,
 ) {
     let pad = |job: &mut Job<'_>| {
-        let (message, room) = (job.input, job.output.len());
+        let Span { input: message, output } = CipherJob::of(job).span();
+        let room = output.len();
         let count = 16 - message.len() % 16;
         require!(
             message.len() + count <= room,
@@ -25,21 +27,21 @@ pub(crate) fn encrypt(
             "a padded message needs an output that reaches the next multiple of 16 bytes",
             room
         )?;
-        let padded = job.output.take(message.len() + count);
-        job.input = padded.as_bytes();
-        check(job)?;
+        let padded = output.take(message.len() + count);
+        job.read_output(padded.len());
+        check(CipherJob::of(job))?;
         padded.copy_from(message);
         padded.skip(message.len()).fill(count as u8);
         Ok(Some(cipher))
     };
-    job::wrap(jobs, config, pad, |job| job.settle(Ok(job.input.len())));
+    job::wrap(jobs, config, pad, |job| job.settle(Ok(CipherJob::of(job).input().len())));
 }
 
 /// Decrypts with `cipher`, and reports each message's length without its padding.
 pub(crate) fn decrypt(jobs: &mut [Job<'_>], config: &Config, cipher: Operation) {
     let check = |job: &mut Job<'_>| {
         require!(
-            !job.input.is_empty(),
+            !CipherJob::of(job).input().is_empty(),
             MessageLength,
             "a padded ciphertext has at least 16 bytes",
             0
@@ -47,10 +49,11 @@ pub(crate) fn decrypt(jobs: &mut [Job<'_>], config: &Config, cipher: Operation) 
         Ok(Some(cipher))
     };
     let unpad = |job: &mut Job<'_>| {
-        let len = job.input.len();
-        match declassify(padding_len(job.output.as_bytes().block(len - 16))) {
+        let job = CipherJob::of(job);
+        let len = job.input().len();
+        match declassify(padding_len(job.output().as_bytes().block(len - 16))) {
             0 => job.reject(error!(Padding, "the padding is wrong")),
-            count => job.settle(Ok(len - count)),
+            count => job.succeed_with(len - count),
         }
     };
     wipe::leaving_no_trace(|| job::wrap(jobs, config, check, unpad));

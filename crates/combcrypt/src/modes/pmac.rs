@@ -7,7 +7,7 @@ use super::offsets::{self, Offsets, TABLE_END};
 use crate::aes::gf;
 use crate::arch::{Block, Blocks, OneKey, Register};
 use crate::batch::key::{KeySpec, Setup};
-use crate::batch::view::MacJob;
+use crate::batch::view::{Mac, MacJob};
 use crate::batch::{Config, Job, pieces};
 use crate::drive::across::Joined;
 use crate::drive::along::{Along, along, last_bytes, marker, schedule};
@@ -40,38 +40,40 @@ pub(crate) fn update(jobs: &mut [Job<'_>], config: &Config) {
 pub(crate) struct Pmac;
 
 impl Along for Pmac {
+    type Kind = Mac;
+
     const KEY: Range<usize> = 0..L_HALF + 1;
 
     type Begun<R: Register, const NARROW: usize> = ();
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &MacJob<'_>) -> Result<(), Error> {
         job.check_tag_len()
     }
 
     #[inline(always)]
-    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &MacJob<'_>) {}
 
     #[inline(always)]
     fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &MacJob<'_>,
         (): (),
-        _: &[&Job<'_>],
+        _: &[&MacJob<'_>],
     ) {
-        let (aes, message) = (&schedule::<R>(token, job, 0), Joined::message(MacJob::of(job)));
-        let mut offsets = Offsets::new(token, job.key, Block::ZERO);
+        let (aes, message) = (&schedule::<R>(token, job, 0), Joined::message(job));
+        let mut offsets = Offsets::new(token, job.key(), Block::ZERO);
         // The last block has 1 to 16 bytes, unless the message is empty.
         let leading = message.len().saturating_sub(1) / 16 * 16;
         let left = message.len() - leading;
         let (sum, last) = if message.is_plain() && job.progress().is_none() {
-            let sum = offsets.absorb::<WIDE, NARROW>(aes, job.input.take(leading));
-            (sum, last_bytes::<R>(token, job.input, left))
+            let sum = offsets.absorb::<WIDE, NARROW>(aes, job.input().take(leading));
+            (sum, last_bytes::<R>(token, job.input(), left))
         } else {
             let sum = absorb_parts::<R, WIDE>(token, aes, offsets, job, leading);
             (sum, Block::from_le(message.padded_le(leading)))
         };
-        let mark = marker(left) ^ (job.key.blocks()[L_HALF] & Block::mask(left == 16));
+        let mark = marker(left) ^ (job.key().blocks()[L_HALF] & Block::mask(left == 16));
         job.deliver_tag(&[aes.encrypt::<1>(Blocks::splat(token, sum ^ last ^ mark)).first()]);
     }
 }
@@ -83,24 +85,24 @@ fn absorb_parts<R: Register, const N: usize>(
     token: R::Token,
     aes: &OneKey<'_, R>,
     mut offsets: Offsets<'_, R>,
-    job: &Job<'_>,
+    job: &MacJob<'_>,
     end: usize,
 ) -> Block {
-    let (message, lanes) = (Joined::message(MacJob::of(job)), Blocks::<R, N>::LANES);
+    let (message, lanes) = (Joined::message(job), Blocks::<R, N>::LANES);
     // `idle` lanes of the first step belong to earlier pieces.
     let (mut earlier, mut idle) = (Block::ZERO, 0);
     if let Some(progress) = job.progress() {
-        let done = progress.done.get() / 16;
-        (earlier, idle) = (progress.chain[0].get(), (done % lanes as u64) as usize);
+        let done = progress.absorbed.get() / 16;
+        (earlier, idle) = (progress.aes.get(), (done % lanes as u64) as usize);
         offsets.seek(done - idle as u64);
     }
 
     let zero = Blocks::<R, N>::splat(token, Block::ZERO);
     let (mut sum, mut at) = (gf::sum_registers(zero), 0);
-    let body = job.aad.len()..end.min(job.aad.len() + job.input.len());
+    let body = job.prefix().len()..end.min(job.prefix().len() + job.input().len());
     while at < end {
         if idle == 0 && body.start <= at && at + 16 * lanes <= body.end {
-            let blocks = Blocks::<R, N>::load(token, job.input, at - body.start);
+            let blocks = Blocks::<R, N>::load(token, job.input(), at - body.start);
             sum ^= gf::sum_registers(aes.encrypt(blocks ^ offsets.wide().all()));
             at += 16 * lanes;
             continue;
@@ -116,7 +118,7 @@ fn absorb_parts<R: Register, const N: usize>(
     }
     let sum = earlier ^ gf::sum(sum);
     if let Some(progress) = job.progress() {
-        progress.chain[0].set(sum);
+        progress.aes.set(sum);
     }
     sum
 }

@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 
 use crate::arch::Block;
 use crate::batch::job::Operation;
+use crate::batch::view::AeadJob;
 use crate::batch::{Config, Job};
 use crate::error::Error;
 
@@ -20,34 +21,24 @@ pub(crate) fn run_stand_ins(
     jobs: &[Job<'_>],
     config: &Config,
     operation: Operation,
-    prepare: impl Fn(&Job<'_>) -> Result<Block, Error>,
+    prepare: impl Fn(&AeadJob<'_>) -> Result<Block, Error>,
     adjust: impl for<'b> Fn(Job<'b>, &'b [u8]) -> Job<'b>,
 ) {
-    let waiting = jobs[0].operation.get();
+    let waiting = jobs[0].operation();
     let mut taken = ArrayVec::<_, AT_ONCE>::new();
     for job in jobs.iter().filter(|job| job.awaits(waiting)).take(AT_ONCE) {
-        match prepare(job) {
+        match prepare(AeadJob::of(job)) {
             Ok(block) => taken.push((job, block.bytes())),
             Err(error) => job.settle(Err(error)),
         }
     }
     let mut stand_ins = ArrayVec::<_, AT_ONCE>::new();
     for (job, block) in &taken {
-        let mut stand_in = Job::reading(operation, job.key, job.input).yielding(job.input.len());
-        (stand_in.nonce, stand_in.aad, stand_in.output) = (job.nonce, job.aad, job.output);
-        stand_ins.push(adjust(stand_in, block));
+        let job = AeadJob::of(job);
+        let stand_in = Job::reading(operation, job.key(), job.input()).with_span(job.span());
+        let stand_in = stand_in.with_nonce(job.nonce()).with_aad(job.aad());
+        stand_ins.push(adjust(stand_in.yielding(job.input().len()), block));
     }
     let _each_has_its_result = config.run(&mut stand_ins);
     taken.iter().zip(&stand_ins).for_each(|((job, _), stand_in)| job.settle(stand_in.result()));
-}
-
-impl Job<'_> {
-    /// Sets the length that the job reports if it succeeds without checking a tag.
-    #[inline]
-    pub(crate) fn yielding(self, len: usize) -> Self {
-        let waiting = self.operation.get();
-        self.settle(Ok(len));
-        self.operation.set(waiting);
-        self
-    }
 }

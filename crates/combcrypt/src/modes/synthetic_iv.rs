@@ -3,18 +3,8 @@
 //! A tag is secret until it has been delivered. So unlike in [`ctr`](super::ctr), no branch may
 //! look at the counter.
 
-use crate::arch::{Block, Blocks, OneKey, Register};
-use crate::batch::Job;
-use crate::batch::job::Tag;
-
-/// The tag of a job that opens. It must have been checked to be a whole block.
-#[inline(always)]
-pub(crate) fn given_tag(job: &Job<'_>) -> Block {
-    match job.tag {
-        Tag::Check(tag) => tag.block(0),
-        _ => Block::ZERO,
-    }
-}
+use crate::arch::{Blocks, OneKey, Register};
+use crate::batch::view::AeadJob;
 
 /// How a mode counts.
 pub(super) trait Counting {
@@ -32,11 +22,11 @@ pub(super) fn apply_counter_mode<
     const NARROW: usize,
 >(
     aes: &OneKey<'_, R>,
-    job: &Job<'_>,
+    job: &AeadJob<'_>,
     mut next: Blocks<R, 1>,
 ) {
-    let (token, input, mut at) = (next.token(), job.input, 0);
-    let output = job.output.slice(0, input.len());
+    let (token, input, mut at) = (next.token(), job.input(), 0);
+    let output = job.output().slice(0, input.len());
     while input.len() - at >= Blocks::<R, WIDE>::BYTES {
         let keystream = aes.encrypt(C::next_blocks::<R, WIDE>(&mut next));
         (keystream ^ Blocks::load(token, input, at)).store(output, at);

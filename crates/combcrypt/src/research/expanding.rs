@@ -22,9 +22,11 @@
 //! ```
 
 use crate::arch::Buffer;
+use crate::arch::Span;
 use crate::batch::Job;
 use crate::batch::job::Operation;
 use crate::batch::key::KeySpec;
+use crate::batch::view::AeadJob;
 use crate::declare::{declare_algorithm, declare_constants, declare_key};
 use crate::drive::across::across;
 use crate::error::Error;
@@ -86,9 +88,8 @@ impl Key {
     /// To work in place, use [`Buffer::in_place_with_room`].
     #[inline]
     pub fn seal_job<'a>(&'a self, nonce: &'a [u8], aad: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
-        let mut job = Job::writing(self.algorithm.seal, &self.secret, buffer);
-        job.output = job.output.take(self.algorithm.sealed_len(job.input.len()));
-        job.with_nonce(nonce).with_aad(aad)
+        let job = Job::writing(self.algorithm.seal, &self.secret, buffer);
+        cut_output(job, self.algorithm.sealed_len).with_nonce(nonce).with_aad(aad)
     }
 
     /// A job that verifies and decrypts a sealed message. Its result is the message's length.
@@ -97,9 +98,8 @@ impl Key {
     /// A forgery zeroes them.
     #[inline]
     pub fn open_job<'a>(&'a self, nonce: &'a [u8], aad: &'a [u8], buffer: Buffer<'a>) -> Job<'a> {
-        let mut job = Job::writing(self.algorithm.open, &self.secret, buffer);
-        job.output = job.output.take(job.input.len());
-        job.with_nonce(nonce).with_aad(aad).unverified()
+        let job = Job::writing(self.algorithm.open, &self.secret, buffer);
+        cut_output(job, |len| len).with_nonce(nonce).with_aad(aad).unverified()
     }
 
     /// Runs one [`seal_job`](Self::seal_job).
@@ -113,4 +113,11 @@ impl Key {
     pub fn open(&self, nonce: &[u8], aad: &[u8], buffer: Buffer<'_>) -> Result<usize, Error> {
         self.open_job(nonce, aad, buffer).run_alone()
     }
+}
+
+/// Ends the job's output at the length that its input calls for.
+#[inline]
+fn cut_output(job: Job<'_>, output_len: fn(usize) -> usize) -> Job<'_> {
+    let Span { input, output } = AeadJob::of(&job).span();
+    job.with_span(Span { input, output: output.take(output_len(input.len())) })
 }

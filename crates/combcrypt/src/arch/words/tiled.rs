@@ -255,13 +255,15 @@ macro_rules! add_product {
             if cfg!(memory_sanitizer) {
                 return $add(sum, $multiply(a, b));
             }
+            // Given `_` and so no type, LLVM picks a register that does not exist.
+            let _product: $native;
             // SAFETY: the instructions are enabled, and touch only these registers.
             unsafe {
                 std::arch::asm!(
                     "vpmuludq {product}, {a}, {b}",
                     "vpaddq {sum}, {sum}, {product}",
                     sum = inout($class) sum,
-                    product = out($class) _,
+                    product = out($class) _product,
                     a = in($class) a,
                     b = in($class) b,
                     options(nomem, nostack, preserves_flags),

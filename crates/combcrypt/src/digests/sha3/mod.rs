@@ -20,9 +20,10 @@ use self::keccak::WORDS;
 use super::admit;
 use crate::arch::words::{Portable, Scalar, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Backend, Bytes, Features, Output};
-use crate::batch::job::Tag;
 use crate::batch::key::LengthCheck;
 use crate::batch::pieces::Progress;
+use crate::batch::saved::SavedSponge;
+use crate::batch::view::MacJob;
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 
@@ -80,10 +81,10 @@ pub(crate) fn backend(features: Features) -> Backend {
     WordUnit::best(features).backend::<u64>()
 }
 
-/// Sets the state of a new stream. Its `words` are the halves of the sponge's, low half first,
-/// and `done` counts the bytes of its unfinished block.
+/// Sets the state of a new stream.
 pub(crate) fn begin(progress: &mut Progress) -> Result<(), Error> {
-    progress.reserve_words(2 * WORDS)
+    progress.sponge = Some(SavedSponge::new()?);
+    Ok(())
 }
 
 /// The operation for messages and for pieces of streams. Jobs with a tag get the digest.
@@ -93,12 +94,12 @@ pub(crate) fn absorb<H: Hash>(jobs: &mut [Job<'_>], config: &Config) {
 
 #[inline(never)]
 fn run(sponge: &Sponge, jobs: &[Job<'_>], config: &Config) {
-    let check = |job: &Job<'_>| match job.tag {
-        Tag::Write(out) if out.len() != sponge.digest_len => (sponge.check_digest_len)(out.len()),
+    let check = |job: &MacJob<'_>| match job.tag_to_write() {
+        Some(out) if out.len() != sponge.digest_len => (sponge.check_digest_len)(out.len()),
         _ => Ok(()),
     };
     // Lanes are refilled, so a rough order is enough.
-    let steps = |job: &Job<'_>| job.input.len() / 128;
+    let steps = |job: &MacJob<'_>| job.input().len() / 128;
     admit::longest_first(jobs, check, steps, |jobs| {
         let features = config.features();
         let lanes = backend(features).lanes.min(config.lane_cap()).min(jobs.len());
@@ -114,7 +115,7 @@ fn run(sponge: &Sponge, jobs: &[Job<'_>], config: &Config) {
 /// Jobs that have passed their checks, and how many lanes they may use.
 struct Batch<'j, 'a> {
     sponge: &'j Sponge,
-    jobs: &'j [&'j Job<'a>],
+    jobs: &'j [&'j MacJob<'a>],
     lanes: usize,
 }
 
@@ -230,7 +231,7 @@ impl State<'_> {
 
 /// The job in a lane, and how far it has come.
 struct Message<'j, 'a> {
-    job: &'j Job<'a>,
+    job: &'j MacJob<'a>,
     unread: Bytes<'a>,
     /// How many bytes of the current block are in the state.
     filled: usize,
@@ -240,25 +241,25 @@ struct Message<'j, 'a> {
 impl<'j, 'a> Message<'j, 'a> {
     /// Gives the lane the state that the job starts from.
     #[inline(always)]
-    fn start(job: &'j Job<'a>, state: &mut State<'_>) -> Self {
+    fn start(job: &'j MacJob<'a>, state: &mut State<'_>) -> Self {
         let mut filled = 0;
-        if let Some(progress) = job.progress() {
-            for (i, [low, high]) in progress.words.as_chunks().0.iter().enumerate() {
-                *state.word(i) = u64::from(high.get()) << 32 | u64::from(low.get());
+        if let Some(saved) = SavedSponge::of(job) {
+            for (i, word) in saved.words.iter().enumerate() {
+                *state.word(i) = word.get();
             }
-            filled = progress.done.get() as usize;
+            filled = saved.filled.get();
         } else {
             for i in 0..WORDS {
                 *state.word(i) = 0;
             }
         }
-        Self { job, unread: job.input, filled, padded: false }
+        Self { job, unread: job.input(), filled, padded: false }
     }
 
     /// Completes the next block and returns true, or else ends the job.
     #[inline(always)]
     fn advance(&mut self, sponge: &Sponge, state: &mut State<'_>) -> bool {
-        if let (true, Tag::Write(digest)) = (self.padded, self.job.tag) {
+        if let (true, Some(digest)) = (self.padded, self.job.tag_to_write()) {
             state.squeeze(digest);
             return false;
         }
@@ -269,12 +270,11 @@ impl<'j, 'a> Message<'j, 'a> {
         if end == sponge.rate() {
             return true;
         }
-        if let (Tag::None, Some(progress)) = (self.job.tag, self.job.progress()) {
-            for (i, [low, high]) in progress.words.as_chunks().0.iter().enumerate() {
-                low.set(*state.word(i) as u32);
-                high.set((*state.word(i) >> 32) as u32);
+        if let (None, Some(saved)) = (self.job.tag_to_write(), SavedSponge::of(self.job)) {
+            for (i, word) in saved.words.iter().enumerate() {
+                word.set(*state.word(i));
             }
-            progress.done.set(end as u64);
+            saved.filled.set(end);
             return false;
         }
         state.xor_byte(end, sponge.domain);

@@ -217,7 +217,7 @@ impl<R: Register, const N: usize, K: Streams> Group<'_, '_, R, N, K> {
         if self.extras {
             self.scatter(chain, |job, &block| {
                 if let Some(progress) = job.progress() {
-                    progress.chain[0].set(block);
+                    progress.aes.set(block);
                 }
             });
         }

@@ -48,6 +48,7 @@ use crate::arch::{
     AesUnit, Block, Blocks, Bytes, Kernel, OneKey, Register, RoundKeys, SCHEDULE, hint, shift_down,
 };
 use crate::batch::key::Secret;
+use crate::batch::view::View;
 use crate::batch::{Config, Job};
 use crate::error::Error;
 
@@ -62,6 +63,9 @@ pub(crate) const WIDEST: usize = 256;
 
 /// A mode that runs along. Its methods must be `#[inline(always)]`.
 pub(crate) trait Along {
+    /// What kind of [`View`] the mode takes.
+    type Kind;
+
     /// The blocks of a key that a short message reads.
     const KEY: Range<usize> = 0..SCHEDULE;
 
@@ -71,26 +75,29 @@ pub(crate) trait Along {
     /// What [`begin`](Self::begin) leaves for [`finish`](Self::finish).
     type Begun<R: Register, const NARROW: usize>: Copy;
 
-    fn check(job: &Job<'_>) -> Result<(), Error>;
+    fn check(job: &View<'_, Self::Kind>) -> Result<(), Error>;
 
     /// Runs a job in each lane of one register and returns true, if the mode can do that for these.
     #[inline(always)]
-    fn side_by_side<R: Register, const NARROW: usize>(_: R::Token, _jobs: &[&Job<'_>]) -> bool {
+    fn side_by_side<R: Register, const NARROW: usize>(
+        _: R::Token,
+        _jobs: &[&View<'_, Self::Kind>],
+    ) -> bool {
         false
     }
 
     /// Does what the rest of the job would have to wait for. It writes to no buffer.
     fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &View<'_, Self::Kind>,
     ) -> Self::Begun<R, NARROW>;
 
     /// Writes the job's output, and delivers any tag. The `later` jobs are for [`Upcoming`].
     fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &View<'_, Self::Kind>,
         begun: Self::Begun<R, NARROW>,
-        later: &[&Job<'_>],
+        later: &[&View<'_, Self::Kind>],
     );
 }
 
@@ -103,15 +110,15 @@ pub(crate) fn along<M: Along>(jobs: &mut [Job<'_>], config: &Config) {
 /// Calls `run` with groups of the jobs that wait with the first and pass `check`.
 ///
 /// A group has its messages of one narrow step first, then its other short ones, then the rest.
-/// In the caller's order, every branch on the length would
-/// be a coin toss for the CPU.
+/// In the caller's order, every branch on the length would be a coin toss for the CPU.
 #[inline(always)]
-pub(crate) fn in_groups<'a>(
+pub(crate) fn in_groups<'a, K>(
     jobs: &[Job<'a>],
-    check: impl Fn(&Job<'a>) -> Result<(), Error>,
-    mut run: impl FnMut(&[&Job<'a>]),
+    check: impl Fn(&View<'a, K>) -> Result<(), Error>,
+    mut run: impl FnMut(&[&View<'a, K>]),
 ) {
     const GROUP: usize = 32;
+    let jobs = View::all(jobs);
     if let [job] = jobs {
         if job.admit(check(job)) {
             run(&[job]);
@@ -120,7 +127,7 @@ pub(crate) fn in_groups<'a>(
     }
     // A group grows from the middle: by its short messages to the left, and its long ones to the
     // right. Every free end takes each job, and one keeps it, so that there is no branch.
-    let (waiting, mut order) = (jobs[0].operation.get(), [&jobs[0]; 2 * GROUP]);
+    let (waiting, mut order) = (jobs[0].operation(), [&jobs[0]; 2 * GROUP]);
     let mut shortest = [&jobs[0]; GROUP];
     for jobs in jobs.chunks(GROUP) {
         let (mut count, mut start, mut end) = (0, GROUP, GROUP);
@@ -129,7 +136,7 @@ pub(crate) fn in_groups<'a>(
                 let free = |place| place % (2 * GROUP);
                 (shortest[count % GROUP], order[free(start - 1)], order[free(end)]) =
                     (job, job, job);
-                let over = |len| usize::from(job.input.len() > len);
+                let over = |len| usize::from(job.input().len() > len);
                 count += 1 - over(SHORT);
                 start -= over(SHORT) - over(SHORT_MESSAGE);
                 end += over(SHORT_MESSAGE);
@@ -142,11 +149,14 @@ pub(crate) fn in_groups<'a>(
     }
 }
 
-struct Messages<'g, 'a>(&'g [&'g Job<'a>]);
+struct Messages<'g, 'a, K>(&'g [&'g View<'a, K>]);
 
-impl<M: Along> Kernel<Messages<'_, '_>> for M {
+impl<M: Along> Kernel<Messages<'_, '_, M::Kind>> for M {
     #[inline(always)]
-    fn run<R: Register, const N: usize>(token: R::Token, Messages(jobs): Messages<'_, '_>) {
+    fn run<R: Register, const N: usize>(
+        token: R::Token,
+        Messages(jobs): Messages<'_, '_, M::Kind>,
+    ) {
         if const { R::BLOCKS == 1 } {
             run::<M, R, N, 4>(token, jobs);
         } else if const { R::BLOCKS == 2 } {
@@ -160,7 +170,7 @@ impl<M: Along> Kernel<Messages<'_, '_>> for M {
 #[inline(always)]
 fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
     token: R::Token,
-    mut jobs: &[&Job<'_>],
+    mut jobs: &[&View<'_, M::Kind>],
 ) {
     /// How many jobs ahead the prefetching is.
     const AHEAD: usize = 8;
@@ -197,10 +207,10 @@ fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
 #[inline(always)]
 pub(crate) fn schedule<'a, R: Register>(
     token: R::Token,
-    job: &Job<'a>,
+    job: &View<'a, impl Sized>,
     at: usize,
 ) -> OneKey<'a, R> {
-    OneKey::new(token, job.key.rounds(), job.key.blocks(), at)
+    OneKey::new(token, job.key().rounds(), job.key().blocks(), at)
 }
 
 /// The schedule at block `at` of the latest key.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::SHORT_MESSAGE;
 use crate::arch::{Bytes, hint};
-use crate::batch::Job;
+use crate::batch::view::View;
 
 /// The bytes in a cache line.
 const LINE: usize = 64;
@@ -15,16 +15,20 @@ const LINE: usize = 64;
 /// Starts to fetch what a job reads first: the start of its message, the blocks `key` of its key,
 /// and for a long message also the blocks `long_key`.
 #[inline(always)]
-pub(crate) fn prefetch_start(job: &Job<'_>, key: Range<usize>, long_key: Range<usize>) {
+pub(crate) fn prefetch_start(
+    job: &View<'_, impl Sized>,
+    key: Range<usize>,
+    long_key: Range<usize>,
+) {
     let prefetch = |blocks: Range<usize>| {
-        let start = job.key.blocks().as_ptr().wrapping_add(blocks.start);
+        let start = job.key().blocks().as_ptr().wrapping_add(blocks.start);
         for line in 0..blocks.len().div_ceil(LINE / 16) {
             hint::prefetch(start.wrapping_byte_add(LINE * line));
         }
     };
     prefetch(key);
-    (0..SHORT_MESSAGE / LINE).for_each(|line| job.input.prefetch(LINE * line));
-    if job.input.len() > SHORT_MESSAGE {
+    (0..SHORT_MESSAGE / LINE).for_each(|line| job.input().prefetch(LINE * line));
+    if job.input().len() > SHORT_MESSAGE {
         prefetch(long_key);
     }
 }
@@ -44,10 +48,10 @@ impl Upcoming {
     pub const NONE: Self = Self { distance: SHORT_MESSAGE };
 
     #[inline(always)]
-    pub fn new(job: &Job<'_>, later: &[&Job<'_>]) -> Self {
+    pub fn new<K>(job: &View<'_, K>, later: &[&View<'_, K>]) -> Self {
         match later.first() {
-            Some(next) if job.input.len() <= Self::LONGEST => {
-                let apart = next.input.address().wrapping_sub(job.input.address());
+            Some(next) if job.input().len() <= Self::LONGEST => {
+                let apart = next.input().address().wrapping_sub(job.input().address());
                 Self { distance: apart.wrapping_add(SHORT_MESSAGE) }
             }
             _ => Self::NONE,

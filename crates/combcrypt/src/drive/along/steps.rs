@@ -1,7 +1,7 @@
 //! Hands a message to a kernel step by step, whether it is whole or chained.
 
 use crate::arch::{Output, Place, Span};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 
 /// What is left of a message.
 ///
@@ -17,11 +17,13 @@ impl<'a, const CHAINED: bool> Steps<'a, CHAINED> {
     /// For a chained message, `scratch` must hold two of the largest step, on a stack that will
     /// be wiped.
     #[inline(always)]
-    pub fn new(job: &Job<'a>, scratch: Output<'a>) -> Self {
+    pub fn new(job: &AeadJob<'a>, scratch: Output<'a>) -> Self {
         let (left, half) = (job.message_len::<CHAINED>(), scratch.len() / 2);
         let place = match CHAINED {
             true => Place::new(Span::EMPTY, job.segments()),
-            false => Place::new(Span { input: job.input, output: job.output.slice(0, left) }, None),
+            false => {
+                Place::new(Span { input: job.input(), output: job.output().slice(0, left) }, None)
+            }
         };
         Self { place, left, scratch: [scratch.take(half), scratch.skip(half)] }
     }

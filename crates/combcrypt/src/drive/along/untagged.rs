@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Along, Upcoming, schedule};
 use crate::arch::{Block, Blocks, Bytes, OneKey, Output, Register, SCHEDULE, hint};
-use crate::batch::Job;
+use crate::batch::view::{Cipher, CipherJob};
 use crate::error::Error;
 
 /// A mode that runs along, and has nothing to do before its first step or after its last.
@@ -15,11 +15,11 @@ pub(crate) trait Untagged {
     /// Whether a message may end within a block.
     const RAGGED: bool;
 
-    fn check(job: &Job<'_>) -> Result<(), Error>;
+    fn check(job: &CipherJob<'_>) -> Result<(), Error>;
 
     /// The chaining value that a job starts with.
     #[inline(always)]
-    fn first_chain(job: &Job<'_>) -> Block {
+    fn first_chain(job: &CipherJob<'_>) -> Block {
         job.iv()
     }
 
@@ -91,27 +91,29 @@ impl<R: Register, const N: usize> Input<R, N> for Blocks<R, N> {
 }
 
 impl<M: Untagged> Along for M {
+    type Kind = Cipher;
+
     const KEY: Range<usize> = M::SCHEDULE..M::SCHEDULE + SCHEDULE;
 
     type Begun<R: Register, const NARROW: usize> = ();
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
         <M as Untagged>::check(job)
     }
 
     #[inline(always)]
-    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &CipherJob<'_>) {}
 
     #[inline(always)]
     fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &CipherJob<'_>,
         (): (),
-        later: &[&Job<'_>],
+        later: &[&CipherJob<'_>],
     ) {
         let aes = schedule::<R>(token, job, M::SCHEDULE);
-        let (mut input, mut output, mut chain) = (job.input, job.output, M::first_chain(job));
+        let (mut input, mut output, mut chain) = (job.input(), job.output(), M::first_chain(job));
         loop {
             let (state, restart) =
                 (M::start(Blocks::splat(token, chain)), M::restart(chain, input));
@@ -121,7 +123,7 @@ impl<M: Untagged> Along for M {
                 part = input.take(restart.unwrap_or(usize::MAX));
                 chain = M::chain_after(chain, part);
                 if let Some(progress) = job.progress() {
-                    progress.chain[0].set(chain);
+                    progress.aes.set(chain);
                 }
             }
             all_steps::<M, R, WIDE, NARROW>(&aes, state, part, output.slice(0, part.len()), || {

@@ -17,7 +17,8 @@ use crate::arch::words::{MAX_LANES, WordKernel, WordToken, WordUnit, Words};
 use crate::arch::{Block, Bytes};
 use crate::batch::key::{KeySpec, Secret};
 use crate::batch::pieces::Progress;
-use crate::batch::saved_keystream::SavedKeystream;
+use crate::batch::saved::SavedKeystream;
+use crate::batch::view::{AeadJob, CipherJob};
 use crate::batch::{Config, Job};
 use crate::error::{Error, require};
 use block::{Blocks, Start};
@@ -54,7 +55,7 @@ pub(super) struct Message<'a> {
     /// Takes the start of the first block, if that is set aside for a one-time key.
     pub one_time_key: Option<&'a Cell<Key>>,
     /// The job whose message the rest encrypts.
-    pub job: Option<&'a Job<'a>>,
+    pub job: Option<&'a CipherJob<'a>>,
 }
 
 impl<'a> Message<'a> {
@@ -76,8 +77,8 @@ impl<'a> Message<'a> {
 }
 
 #[inline(always)]
-pub(super) fn key_of<'a>(job: &Job<'a>) -> &'a Key {
-    job.key.blocks().first_chunk().expect("a key of ChaCha20")
+pub(super) fn key_of<'a>(job: &CipherJob<'a>) -> &'a Key {
+    job.key().blocks().first_chunk().expect("a key of ChaCha20")
 }
 
 #[inline(always)]
@@ -92,32 +93,32 @@ fn check_nonce(len: usize) -> Result<(), Error> {
 
 /// The keystream of a whole message or a piece, unless its counter would wrap.
 #[inline(always)]
-fn message<'a>(job: &'a Job<'a>) -> Result<Message<'a>, Error> {
+fn message<'a>(job: &'a CipherJob<'a>) -> Result<Message<'a>, Error> {
     let (iv, done) = match SavedKeystream::of(job) {
         Some(saved) => {
             let iv = saved.state.iter().rfold(0, |iv, word| iv << 32 | u128::from(word.get()));
             (Block::from_le(iv), saved.position.get() as u64)
         }
-        None => check_nonce(job.nonce.len()).map(|()| (job.nonce.block(0), 0))?,
+        None => check_nonce(job.nonce().len()).map(|()| (job.nonce().block(0), 0))?,
     };
     let position = u64::from(iv.to_le() as u32) * BLOCK as u64 + done;
-    let fits = job.input.len() as u64 <= END - position;
+    let fits = job.input().len() as u64 <= END - position;
     require!(fits, MessageLength, "ChaCha20's block counter must not pass 2^32 - 1")?;
     let nonce = iv & Block::from_le(!0 << 32);
     let (counter, skipped) = ((position / BLOCK as u64) as u32, position as u32 % BLOCK as u32);
-    let blocks = (skipped as usize + job.input.len()).div_ceil(BLOCK);
+    let blocks = (skipped as usize + job.input().len()).div_ceil(BLOCK);
     let (key, job) = (key_of(job), Some(job));
     Ok(Message { key, nonce, counter, skipped, blocks, one_time_key: None, job })
 }
 
 /// Settles a job by its arguments, and moves its stream past it if it may run.
 #[inline(always)]
-fn admit<'a>(job: &'a Job<'a>) -> Option<Message<'a>> {
+fn admit<'a>(job: &'a CipherJob<'a>) -> Option<Message<'a>> {
     let message = message(job);
     if job.admit(message.map(drop))
         && let Some(saved) = SavedKeystream::of(job)
     {
-        saved.position.update(|position| position + job.input.len() as u128);
+        saved.position.update(|position| position + job.input().len() as u128);
     }
     message.ok()
 }
@@ -135,6 +136,7 @@ pub(crate) fn begin(_: &Secret, nonce: &[u8], progress: &mut Progress) -> Result
 
 /// Encrypts or decrypts whole messages and pieces of streams.
 pub(crate) fn apply(jobs: &mut [Job<'_>], config: &Config) {
+    let jobs = CipherJob::all(jobs);
     let unit = WordUnit::best(config.features());
     if let [job] = &*jobs {
         if let Some(message) = admit(job) {
@@ -142,7 +144,7 @@ pub(crate) fn apply(jobs: &mut [Job<'_>], config: &Config) {
         }
         return;
     }
-    let (waiting, mut messages) = (jobs[0].operation.get(), ArrayVec::<_, AT_ONCE>::new());
+    let (waiting, mut messages) = (jobs[0].operation(), ArrayVec::<_, AT_ONCE>::new());
     for job in &*jobs {
         if job.awaits(waiting)
             && let Some(message) = admit(job)
@@ -174,25 +176,25 @@ impl WordKernel<&Message<'_>> for Alone {
 /// grids before and after them, so this takes a block and subtracts.
 pub(super) struct Subkeys;
 
-impl WordKernel<(&[&Job<'_>], &mut [Key], usize)> for Subkeys {
+impl WordKernel<(&[&AeadJob<'_>], &mut [Key], usize)> for Subkeys {
     #[inline(always)]
-    fn run<T: WordToken>(token: T, (jobs, subkeys, cap): (&[&Job<'_>], &mut [Key], usize)) {
+    fn run<T: WordToken>(token: T, (jobs, subkeys, cap): (&[&AeadJob<'_>], &mut [Key], usize)) {
         let (mut keystream, lanes) = (Blocks::EMPTY, T::U32::LANES.min(cap));
         let mut first = 0;
         while first < jobs.len() {
             let group = &jobs[first..jobs.len().min(first + lanes)];
             let mut starts = ArrayVec::<_, MAX_LANES>::new();
             for (lane, job) in group.iter().enumerate() {
-                let nonce = job.nonce.block(0) & Block::from_le(!0 << 32);
-                let counter = u32::from_le_bytes(job.nonce.array(0));
-                starts.push(Start { key: key_of(job), nonce, counter, lane: lane as u32 });
+                let nonce = job.nonce().block(0) & Block::from_le(!0 << 32);
+                let counter = u32::from_le_bytes(job.nonce().array(0));
+                starts.push(Start { key: key_of(job.cipher()), nonce, counter, lane: lane as u32 });
             }
             block::generate::<T::U32>(token, &starts, group.len().min(lanes), &mut keystream);
             for (lane, job) in group.iter().enumerate() {
                 let row = keystream.row(lane);
                 subkeys[first + lane] = [
                     subtract(row.block(0), block::CONSTANTS),
-                    subtract(row.block(48), job.nonce.block(0)),
+                    subtract(row.block(48), job.nonce().block(0)),
                 ];
             }
             first += lanes;

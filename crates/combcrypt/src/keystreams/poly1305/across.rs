@@ -23,7 +23,7 @@ use super::scalar::Number;
 use super::{BLOCK, CLAMP, LANES, Part, RadixKernel, Tags, reader};
 use crate::arch::words::{ProductWords, Words};
 use crate::arch::{Block, Bytes, Output};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::keystreams::text;
 
 /// The bytes of four blocks, which share a reduction.
@@ -93,8 +93,8 @@ fn deliver<R: Radix>(radix: R, Tags { jobs: group, keys, ciphertext }: Tags<'_>,
     }
 
     let lengths = [
-        R::V::from_fn(token, |lane| jobs[lane].aad.len() as u64),
-        R::V::from_fn(token, |lane| text::len(jobs[lane]) as u64),
+        R::V::from_fn(token, |lane| jobs[lane].aad().len() as u64),
+        R::V::from_fn(token, |lane| text::len(jobs[lane].cipher()) as u64),
     ];
     let [low, high, top] = radix.join(radix.step(hash, lengths, &factor));
     let (low, high, top) = (low.to_array(), high.to_array(), top.to_array());
@@ -110,7 +110,7 @@ fn absorb_rows<'a, R: Radix>(
     radix: R,
     hash: &mut R::Number,
     r: R::Number,
-    jobs: &[&Job<'a>; LANES],
+    jobs: &[&AeadJob<'a>; LANES],
     part: Part,
     seams: &'a Seams,
 ) -> [Bytes<'a>; LANES] {

@@ -22,7 +22,7 @@ use std::cell::Cell;
 use super::text;
 use crate::arch::words::{Ifma, Kernel52, Multiply52, WordKernel, WordToken, WordUnit};
 use crate::arch::{Block, Features};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use radix::{Radix, Radix26, Radix44};
 pub(super) use reader::Part;
 use scalar::Poly1305;
@@ -42,7 +42,7 @@ pub(super) type OneTimeKey = Cell<[Block; 2]>;
 /// Jobs whose tags are to be written or checked.
 #[derive(Clone, Copy)]
 pub(super) struct Tags<'a> {
-    pub jobs: &'a [&'a Job<'a>],
+    pub jobs: &'a [&'a AeadJob<'a>],
     /// One for each job.
     pub keys: &'a [OneTimeKey],
     /// Where the jobs have their ciphertext.
@@ -59,8 +59,8 @@ impl Tags<'_> {
 
 /// How many bytes a job's tag covers, cut to where sums of costs cannot overflow.
 #[inline(always)]
-pub(super) fn covered(job: &Job<'_>) -> usize {
-    job.aad.len().saturating_add(text::len(job)).min(1 << 22)
+pub(super) fn covered(job: &AeadJob<'_>) -> usize {
+    job.aad().len().saturating_add(text::len(job.cipher())).min(1 << 22)
 }
 
 /// Delivers the tags of jobs that are sorted by decreasing length. A job that would leave too much
@@ -89,10 +89,10 @@ pub(super) fn deliver_all(mut tags: Tags<'_>, features: Features, cap: usize) {
 /// Whether a sorted group is done sooner in lanes than one job after another. The costs are rough
 /// numbers of cycles without IFMA.
 #[inline(always)]
-fn lanes_pay(group: &[&Job<'_>], lanes: usize) -> bool {
+fn lanes_pay(group: &[&AeadJob<'_>], lanes: usize) -> bool {
     let [longest, .., shortest] = group else { return false };
     let in_lanes = |len: usize| if lanes == 8 { len * 9 / 4 } else { len * 3 / 2 };
-    let alone = |job: &&Job<'_>| {
+    let alone = |job: &&AeadJob<'_>| {
         let len = covered(job);
         80 + len.min(along::LEAST * 3 / 4 + (in_lanes(len) >> lanes.trailing_zeros()))
     };
@@ -102,7 +102,7 @@ fn lanes_pay(group: &[&Job<'_>], lanes: usize) -> bool {
 
 /// Delivers one job's tag, from within a kernel. A short message needs no further one.
 #[inline(always)]
-pub(super) fn deliver(job: &Job<'_>, key: &OneTimeKey, ciphertext: Part, features: Features) {
+pub(super) fn deliver(job: &AeadJob<'_>, key: &OneTimeKey, ciphertext: Part, features: Features) {
     if covered(job) >= along::LEAST {
         let tags = Tags { jobs: &[job], keys: std::slice::from_ref(key), ciphertext };
         return run::<along::Along, _>(features, &tags);

@@ -3,7 +3,7 @@
 //! Unlike a [`Cursor`](crate::arch::Cursor) it writes nothing back, and can read a job's output.
 
 use crate::arch::{Bytes, Output, Segments, Span};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 
 /// One of the byte strings of a job.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(super) struct Reader<'a, I> {
 
 #[inline(always)]
 pub(super) fn of<'a>(
-    job: &Job<'a>,
+    job: &AeadJob<'a>,
     part: Part,
 ) -> Reader<'a, impl Iterator<Item = Span<'a>> + use<'a>> {
     let segments = job.segments().filter(|_| part != Part::Aad).unwrap_or(Segments::NONE);
@@ -42,8 +42,8 @@ pub(super) fn of<'a>(
 
 /// All of a part, unless it is in segments.
 #[inline(always)]
-pub(super) fn whole<'a>(job: &Job<'a>, part: Part) -> Bytes<'a> {
-    if part == Part::Aad { job.aad } else { side(job.span(), part) }
+pub(super) fn whole<'a>(job: &AeadJob<'a>, part: Part) -> Bytes<'a> {
+    if part == Part::Aad { job.aad() } else { side(job.span(), part) }
 }
 
 #[inline(always)]

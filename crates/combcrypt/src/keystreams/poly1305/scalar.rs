@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::{BLOCK, CLAMP};
 use crate::arch::{Block, Output, Span};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::keystreams::text;
 
 /// A number that is not fully reduced: `low` + 2^128 * `top`.
@@ -105,8 +105,8 @@ impl Poly1305 {
 
     /// Takes the job's lengths, and writes or checks its tag.
     #[inline(always)]
-    pub fn deliver(mut self, job: &Job<'_>) {
-        self.step((text::len(job) as u128) << 64 | job.aad.len() as u128);
+    pub fn deliver(mut self, job: &AeadJob<'_>) {
+        self.step((text::len(job.cipher()) as u128) << 64 | job.aad().len() as u128);
         job.deliver_tag(&[self.hash.tag(self.s)]);
     }
 }

@@ -6,6 +6,7 @@ use super::across::Across;
 use super::along::Along;
 use super::*;
 use crate::arch::words::Words;
+use crate::batch::Job;
 use crate::batch::key::NO_KEY;
 
 /// IFMA's two instructions, in plain integers.
@@ -79,10 +80,14 @@ fn tags(cases: &[Case], deliver: impl FnOnce(&Tags<'_>)) -> Vec<u128> {
     let mut tags = vec![[0; 16]; cases.len()];
     let jobs = Vec::from_iter(cases.iter().zip(&mut tags).map(|(case, tag)| {
         let job = Job::reading(|_, _| {}, &NO_KEY, case.ciphertext[..].into());
-        job.with_aad(&case.aad).writing_tag(tag)
+        job.with_aad(&case.aad[..]).writing_tag(&mut tag[..])
     }));
     let keys = Vec::from_iter(cases.iter().map(|case| Cell::new(case.key)));
-    deliver(&Tags { jobs: &Vec::from_iter(&jobs), keys: &keys, ciphertext: Part::Input });
+    deliver(&Tags {
+        jobs: &Vec::from_iter(AeadJob::all(&jobs)),
+        keys: &keys,
+        ciphertext: Part::Input,
+    });
     tags.into_iter().map(u128::from_le_bytes).collect()
 }
 

@@ -11,8 +11,8 @@ use crate::aes::gf::{Order, Product, Reflected};
 use crate::arch::{
     Block, Blocks, Bytes, Kernel, OneKey, Output, Register, Span, Whitened, Width, hint, place,
 };
-use crate::batch::Job;
 use crate::batch::key::{Entry, KeySpec, Setup};
+use crate::batch::view::{Aead, AeadJob};
 use crate::drive::along::{Along, SHORT, Steps, Upcoming, WIDEST, first_bytes, schedule};
 use crate::error::{Error, require};
 
@@ -64,19 +64,24 @@ fn check_lengths(nonce: usize, message: usize) -> Result<(), Error> {
 pub(crate) struct Gcm<const OPEN: bool, const CHAINED: bool = false>;
 
 impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
+    type Kind = Aead;
+
     const KEY: Range<usize> = ghash::SHORT_KEY;
     const LONG_KEY: Range<usize> = 0..ghash::SHORT_KEY.start;
 
     type Begun<R: Register, const NARROW: usize> = ();
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        check_lengths(job.nonce.len(), job.message_len::<CHAINED>())?;
+    fn check(job: &AeadJob<'_>) -> Result<(), Error> {
+        check_lengths(job.nonce().len(), job.message_len::<CHAINED>())?;
         job.check_tag_len()
     }
 
     #[inline(always)]
-    fn side_by_side<R: Register, const NARROW: usize>(token: R::Token, jobs: &[&Job<'_>]) -> bool {
+    fn side_by_side<R: Register, const NARROW: usize>(
+        token: R::Token,
+        jobs: &[&AeadJob<'_>],
+    ) -> bool {
         // Software AES gains nothing from a key in each lane.
         if const { CHAINED || R::BLOCKS == 1 || R::PREPARES_KEYS } {
             false
@@ -86,16 +91,16 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
     }
 
     #[inline(always)]
-    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &Job<'_>) {}
+    fn begin<R: Register, const WIDE: usize, const NARROW: usize>(_: R::Token, _: &AeadJob<'_>) {}
 
     #[inline(always)]
     fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
         (): (),
-        later: &[&Job<'_>],
+        later: &[&AeadJob<'_>],
     ) {
-        let (len, aad) = (job.input.len(), job.aad);
+        let (len, aad) = (job.input().len(), job.aad());
         if const { !CHAINED } && len <= WIDEST && is_usual(job) {
             // Most of a short packet's cost is the instructions around its few blocks. In a copy
             // of their own, they share no registers or branches with the other cases.
@@ -127,9 +132,9 @@ struct Message<'j, R: Register, const OPEN: bool> {
 
 impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
     #[inline(always)]
-    fn new(token: R::Token, job: &Job<'j>) -> Self {
-        let ghash = Ghash::new(token, job.key.blocks());
-        let j0 = j0(token, ghash, job.nonce);
+    fn new(token: R::Token, job: &AeadJob<'j>) -> Self {
+        let ghash = Ghash::new(token, job.key().blocks());
+        let j0 = j0(token, ghash, job.nonce());
         let next = j0.add32(Blocks::from_fn(token, |lane| Block::from_le(lane as u128 + 1)));
         Self { aes: schedule(token, job, ghash::AES), ghash, j0, next, upcoming: Upcoming::NONE }
     }
@@ -138,12 +143,12 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
     #[inline(always)]
     fn run<const WIDE: usize, const NARROW: usize, const CHAINED: bool>(
         &mut self,
-        job: &Job<'_>,
+        job: &AeadJob<'_>,
     ) -> Block {
-        let (ghash, aad, len) = (self.ghash, job.aad, job.message_len::<CHAINED>());
+        let (ghash, aad, len) = (self.ghash, job.aad(), job.message_len::<CHAINED>());
         let hash = ghash.aad::<WIDE, NARROW>(aad);
 
-        let (mut pending, usual) = (ghash.in_lane(R::BLOCKS - 1, hash), job.nonce.len() == 12);
+        let (mut pending, usual) = (ghash.in_lane(R::BLOCKS - 1, hash), job.nonce().len() == 12);
         let mut room = [Block::ZERO; 4 * WIDEST / 16];
         let room = if CHAINED { &mut room[..16 * R::BLOCKS] } else { &mut [] };
         let scratch = Output::from(Block::flatten_mut(room));
@@ -304,8 +309,8 @@ fn last_step<R: Register, const N: usize, const OPEN: bool>(
 
 /// Whether the job has the usual nonce, and at most a block of associated data.
 #[inline(always)]
-fn is_usual(job: &Job<'_>) -> bool {
-    job.nonce.len() == 12 && job.aad.len() <= 16
+fn is_usual(job: &AeadJob<'_>) -> bool {
+    job.nonce().len() == 12 && job.aad().len() <= 16
 }
 
 /// The power of H for the first of a message's last `left` bytes. The lengths take H itself.

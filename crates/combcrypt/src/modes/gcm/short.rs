@@ -15,7 +15,7 @@
 use super::{is_usual, last_step, power, usual_j0};
 use crate::aes::gf::{Order, Product, Reflected};
 use crate::arch::{Block, Blocks, OneKey, Register, place};
-use crate::batch::Job;
+use crate::batch::view::AeadJob;
 use crate::drive::along::{SHORT, schedule};
 use crate::modes::ghash::{self, Ghash, bit_lengths};
 
@@ -23,12 +23,12 @@ use crate::modes::ghash::{self, Ghash, bit_lengths};
 #[inline(always)]
 pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
     token: R::Token,
-    jobs: &[&Job<'_>],
+    jobs: &[&AeadJob<'_>],
 ) -> bool {
-    let rounds = jobs[0].key.rounds();
+    let rounds = jobs[0].key().rounds();
     unroll!(lane < R::BLOCKS => {
         let job = jobs[lane];
-        if job.input.len() > SHORT || !is_usual(job) || job.key.rounds() != rounds {
+        if job.input().len() > SHORT || !is_usual(job) || job.key().rounds() != rounds {
             return false;
         }
     });
@@ -37,10 +37,10 @@ pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
     let mut parts = [[Block::ZERO; 5]; 4];
     let mut keys = [schedule::<R>(token, jobs[0], ghash::AES); 4];
     unroll!(lane < R::BLOCKS => {
-        let (job, len) = (jobs[lane], jobs[lane].input.len());
-        let ghash = Ghash::<R>::new(token, job.key.blocks());
-        let (aad, lengths) = (place::<R>(token, job.aad, 0), bit_lengths(job.aad.len(), len));
-        parts[lane] = [aad, ghash.power(power(len) + 1), lengths, ghash.power(1), usual_j0(job.nonce)];
+        let (job, len) = (jobs[lane], jobs[lane].input().len());
+        let ghash = Ghash::<R>::new(token, job.key().blocks());
+        let (aad, lengths) = (place::<R>(token, job.aad(), 0), bit_lengths(job.aad().len(), len));
+        parts[lane] = [aad, ghash.power(power(len) + 1), lengths, ghash.power(1), usual_j0(job.nonce())];
         keys[lane] = schedule(token, job, ghash::AES);
     });
     let mut across = [Blocks::<R, 1>::splat(token, Block::ZERO); 5];
@@ -58,11 +58,11 @@ pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
 
     let mut sums = [ends; 4];
     unroll!(lane < R::BLOCKS => {
-        let (job, len) = (jobs[lane], jobs[lane].input.len());
+        let (job, len) = (jobs[lane], jobs[lane].input().len());
         let keystream = Blocks::<R, NARROW>::from_fn(token, |n| keystream[n].lane(lane));
-        let tail = Blocks::<R, NARROW>::load_tail(token, job.input, true);
+        let tail = Blocks::<R, NARROW>::load_tail(token, job.input(), true);
         let ciphertext = last_step::<R, NARROW, OPEN>(job.span(), len, tail, keystream);
-        sums[lane] = Ghash::<R>::new(token, job.key.blocks()).terms(ciphertext, power(len));
+        sums[lane] = Ghash::<R>::new(token, job.key().blocks()).terms(ciphertext, power(len));
     });
     let tags = Reflected::reduce(ends ^ Product::sum_each(&sums)).reverse_bytes() ^ masks;
     tags.for_each(

@@ -175,7 +175,7 @@ impl<const OPEN: bool> TwoCalls<3, 1> for Copa<OPEN> {
 
 #[inline(always)]
 fn flag(sealed: &AeadJob<'_>) -> Block {
-    Block::from_le(sealed.input.array::<1>(sealed.input.len() - 1)[0].into())
+    Block::from_le(sealed.input().array::<1>(sealed.input().len() - 1)[0].into())
 }
 
 /// Checks the flag, the tag and any padding of `last`, with one verdict for all.

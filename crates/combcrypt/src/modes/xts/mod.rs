@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::{INVERSE, expand_both_ways, half_key_len, xex};
 use crate::aes::gf::{Order, Plain};
 use crate::arch::{Block, Blocks, Register, SCHEDULE, equal_in_constant_time};
-use crate::batch::Job;
 use crate::batch::key::{KeySpec, Setup};
+use crate::batch::view::{Cipher, CipherJob};
 use crate::drive::along::{Along, SHORT, first_bytes, last_bytes, schedule};
 use crate::error::{Error, require};
 
@@ -44,7 +44,7 @@ pub(crate) struct Xts<const DECRYPT: bool>;
 impl<const DECRYPT: bool> Xts<DECRYPT> {
     /// Checks the key, and the length of one data unit.
     #[inline(always)]
-    fn check_unit(job: &Job<'_>, len: usize) -> Result<(), Error> {
+    fn check_unit(job: &CipherJob<'_>, len: usize) -> Result<(), Error> {
         require!(
             matches!(len as u64, 16..=0x100_0000),
             MessageLength,
@@ -52,7 +52,7 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
             len
         )?;
         require!(
-            DECRYPT || job.key.blocks()[EQUAL_HALVES].to_le() == 0,
+            DECRYPT || job.key().blocks()[EQUAL_HALVES].to_le() == 0,
             WeakKey,
             "AES-XTS does not encrypt with a key whose two halves are equal"
         )
@@ -60,38 +60,40 @@ impl<const DECRYPT: bool> Xts<DECRYPT> {
 }
 
 impl<const DECRYPT: bool> Along for Xts<DECRYPT> {
+    type Kind = Cipher;
+
     const KEY: Range<usize> = if DECRYPT { INVERSE } else { 0 }..EQUAL_HALVES + 1;
 
     /// `T[0]` in every lane.
     type Begun<R: Register, const NARROW: usize> = Blocks<R, 1>;
 
     #[inline(always)]
-    fn check(job: &Job<'_>) -> Result<(), Error> {
-        let len = job.nonce.len();
+    fn check(job: &CipherJob<'_>) -> Result<(), Error> {
+        let len = job.nonce().len();
         require!(len == 16, NonceLength, "AES-XTS takes a tweak of 16 bytes", len)?;
-        Self::check_unit(job, job.input.len())
+        Self::check_unit(job, job.input().len())
     }
 
     #[inline(always)]
     fn begin<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &CipherJob<'_>,
     ) -> Blocks<R, 1> {
-        schedule::<R>(token, job, TWEAK_KEY).encrypt(Blocks::splat(token, job.nonce.block(0)))
+        schedule::<R>(token, job, TWEAK_KEY).encrypt(Blocks::splat(token, job.nonce().block(0)))
     }
 
     #[inline(always)]
     fn finish<R: Register, const WIDE: usize, const NARROW: usize>(
         token: R::Token,
-        job: &Job<'_>,
+        job: &CipherJob<'_>,
         mut tweak: Blocks<R, 1>,
-        _: &[&Job<'_>],
+        _: &[&CipherJob<'_>],
     ) {
         let aes = &schedule::<R>(token, job, if DECRYPT { INVERSE } else { 0 });
-        let (len, partial) = (job.input.len(), job.input.len() % 16);
+        let (len, partial) = (job.input().len(), job.input().len() % 16);
         // The bytes that take no part in stealing.
         let body = if partial == 0 { len } else { len - partial - 16 };
-        let (input, output) = (job.input.take(body), job.output.slice(0, body));
+        let (input, output) = (job.input().take(body), job.output().slice(0, body));
 
         let bulk = body - body % Blocks::<R, WIDE>::BYTES;
         if bulk > 0 {
@@ -122,13 +124,13 @@ impl<const DECRYPT: bool> Along for Xts<DECRYPT> {
             let earlier = Plain::scale(tweak, tweak.constant(1 << ((body - bulk) / 16)));
             let later = Plain::double(earlier);
             let (first, second) = if DECRYPT { (later, earlier) } else { (earlier, later) };
-            let tail = Blocks::splat(token, last_bytes::<R>(token, job.input, partial));
+            let tail = Blocks::splat(token, last_bytes::<R>(token, job.input(), partial));
             let robbed =
-                xex::<R, 1, DECRYPT>(aes, Blocks::splat(token, job.input.block(body)), first);
+                xex::<R, 1, DECRYPT>(aes, Blocks::splat(token, job.input().block(body)), first);
             let filled =
                 xex::<R, 1, DECRYPT>(aes, first_bytes(token, partial).select(tail, robbed), second);
-            job.output.set_block(body, filled.first());
-            R::store_end(token, job.output.slice(0, len), partial, &robbed.first());
+            job.output().set_block(body, filled.first());
+            R::store_end(token, job.output().slice(0, len), partial, &robbed.first());
         }
     }
 }

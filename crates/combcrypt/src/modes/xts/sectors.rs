@@ -4,7 +4,8 @@
 use arrayvec::ArrayVec;
 
 use super::Xts;
-use crate::batch::job::Extra;
+use crate::arch::Span;
+use crate::batch::view::CipherJob;
 use crate::batch::{Config, Job};
 use crate::drive::along::along;
 use crate::error::{Error, require};
@@ -12,13 +13,14 @@ use crate::error::{Error, require};
 /// How many sectors, of one run or of several, go into one batch.
 const AT_ONCE: usize = 32;
 
-/// The operation for jobs with [`Extra::Sectors`].
+/// The operation for jobs whose buffer is a run of sectors.
 pub(crate) fn run<const DECRYPT: bool>(jobs: &mut [Job<'_>], config: &Config) {
-    let waiting = jobs[0].operation.get();
+    let jobs = CipherJob::all(jobs);
+    let waiting = jobs[0].operation();
     let mut sectors = jobs
         .iter()
         .filter(|job| job.awaits(waiting) && job.admit(check::<DECRYPT>(job)))
-        .flat_map(|job| (0..job.input.len() / layout(job).1).map(move |index| (job, index)))
+        .flat_map(|job| (0..job.input().len() / layout(job).1).map(move |index| (job, index)))
         .map(|(job, index)| {
             let (first, len) = layout(job);
             (job, index * len, (u128::from(first) + index as u128).to_le_bytes())
@@ -29,22 +31,21 @@ pub(crate) fn run<const DECRYPT: bool>(jobs: &mut [Job<'_>], config: &Config) {
         let mut batch = ArrayVec::<_, AT_ONCE>::new();
         for &(job, at, ref tweak) in &next {
             let len = layout(job).1;
-            let mut sector = Job::reading(along::<Xts<DECRYPT>>, job.key, job.input.slice(at, len));
-            sector.output = job.output.slice(at, len);
-            batch.push(sector.with_nonce(tweak));
+            let (input, output) = (job.input().slice(at, len), job.output().slice(at, len));
+            let sector = Job::reading(along::<Xts<DECRYPT>>, job.key(), input);
+            batch.push(sector.with_span(Span { input, output }).with_nonce(&tweak[..]));
         }
         config.run(&mut batch).expect("the run's arguments were checked");
     }
 }
 
 /// The number of the first sector, and the length of each.
-fn layout(job: &Job<'_>) -> (u64, usize) {
-    let Extra::Sectors { first, len } = job.extra else { unreachable!("not a run of sectors") };
-    (first, len)
+fn layout(job: &CipherJob<'_>) -> (u64, usize) {
+    job.sectors().expect("only runs of sectors wait for this operation")
 }
 
-fn check<const DECRYPT: bool>(job: &Job<'_>) -> Result<(), Error> {
-    let (len, sector_len) = (job.input.len(), layout(job).1);
+fn check<const DECRYPT: bool>(job: &CipherJob<'_>) -> Result<(), Error> {
+    let (len, sector_len) = (job.input().len(), layout(job).1);
     Xts::<DECRYPT>::check_unit(job, sector_len)?;
     require!(
         len.is_multiple_of(sector_len),

@@ -1,8 +1,9 @@
-//! What the stream of a stream cipher keeps between pieces.
+//! The large states that the streams of stream ciphers and sponges keep between pieces.
 
 use std::cell::Cell;
 
 use crate::arch::{Block, try_box, wipe};
+use crate::batch::view::MacJob;
 use crate::error::Error;
 
 /// A place in a keystream, with what it takes to go on from there.
@@ -30,5 +31,30 @@ impl Drop for SavedKeystream {
     fn drop(&mut self) {
         wipe::zero(&mut self.latest, Cell::new(Block::ZERO));
         wipe::zero(&mut self.state, Cell::new(0));
+    }
+}
+
+/// The state of SHA-3 or Keccak after a piece.
+pub(crate) struct SavedSponge {
+    pub words: [Cell<u64>; 25],
+    /// How many bytes of the unfinished block are in `words`.
+    pub filled: Cell<usize>,
+}
+
+impl SavedSponge {
+    pub fn new() -> Result<Box<Self>, Error> {
+        try_box(Self { words: [const { Cell::new(0) }; 25], filled: Cell::new(0) })
+    }
+
+    /// The stream that a job is a piece of.
+    #[inline(always)]
+    pub fn of<'a>(job: &MacJob<'a>) -> Option<&'a Self> {
+        job.progress()?.sponge.as_deref()
+    }
+}
+
+impl Drop for SavedSponge {
+    fn drop(&mut self) {
+        wipe::zero(&mut self.words, Cell::new(0));
     }
 }
