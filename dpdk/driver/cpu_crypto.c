@@ -37,7 +37,8 @@ add_packet(struct batch *batch, unsigned int index, const struct session *sessio
 
 	/* A head and tail that are longer than the packet give a range that ends beyond it. */
 	if (len > UINT32_MAX || request_end(&request) > len || !request_is_valid(&request) ||
-	    (session->cipher.iv_len > 0 && request.cipher_iv == NULL))
+	    (session->cipher.iv_len > 0 && request.cipher_iv == NULL) ||
+	    (session->auth.iv_len > 0 && request.auth_iv == NULL))
 		batch->status[index] = RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
 	else if (likely(sgl->num == 1))
 		request_add_contiguous(batch, &request, sgl->vec->base, sgl->vec->base, 0);

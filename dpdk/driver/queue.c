@@ -91,7 +91,7 @@ add_with_session(struct batch *batch, unsigned int index, const struct rte_crypt
 	if (unlikely(src == NULL || !request_is_valid(&request))) {
 		batch->status[index] = RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
 	} else if (likely(request_end(&request) <= RTE_MIN(src->data_len, dst->data_len) &&
-			  (src == dst || !request_authenticates_plaintext(&request)))) {
+			  ((src == dst && src->nb_segs == 1) || !request_authenticates_plaintext(&request)))) {
 		request_add_contiguous(batch, &request, rte_pktmbuf_mtod(src, const uint8_t *),
 			rte_pktmbuf_mtod(dst, uint8_t *), 0);
 	} else {

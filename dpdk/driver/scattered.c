@@ -53,6 +53,26 @@ digest_is_encrypted(const struct request *request, struct chain src, struct chai
 		(request->digest == chain_at(src, at).data || request->digest == chain_at(dst, at).data);
 }
 
+/* Whether copying a staged AEAD's output to its packet would overwrite the digest that it made. */
+static bool
+output_covers_new_digest(const struct request *request, struct chain dst)
+{
+	const struct session *session = request->session;
+	struct bytes digest = { request->digest, session->digest_len };
+
+	if (session->shape != SHAPE_AEAD || session->verifies)
+		return false;
+	for (uint32_t left = request->cipher.len; left > 0;) {
+		uint32_t len = RTE_MIN(dst.len, left);
+
+		if (bytes_overlap(digest, (struct bytes){ dst.data, len }))
+			return true;
+		chain_skip(&dst, len);
+		left -= len;
+	}
+	return false;
+}
+
 /* Stages the bytes up to `end`, of which `output` goes back. */
 static void
 add_staged(struct batch *batch, struct request request, struct chain src, struct chain dst,
@@ -115,6 +135,6 @@ scattered_add(struct batch *batch, struct request request, struct chain src, str
 		request_add_contiguous(batch, &request, from.data, to.data, start);
 	else if (session->shape == SHAPE_AEAD && add_segmented_aead(batch, &request, from, to))
 		return;
-	else if (end - start <= SCATTERED_MAX_COPY)
+	else if (end - start <= SCATTERED_MAX_COPY && !output_covers_new_digest(&request, to))
 		add_staged(batch, request, src, dst, end, output, digest_inside);
 }

@@ -35,7 +35,9 @@ fill_cipher_and_mac(combcrypt_job *cipher_job, combcrypt_job *mac_job, uint8_t b
 	const uint8_t *iv = rte_crypto_op_ctod_offset(op, const uint8_t *, session->cipher.iv_offset);
 	struct bytes data, tag = { sym->auth.digest.data, session->digest_len };
 
-	if (unlikely(!find_range(sym->m_src, sym->auth.data.offset, sym->auth.data.length, &data) ||
+	/* An encrypted digest may run on into a second segment. */
+	if (unlikely(sym->m_src->nb_segs > 1 ||
+		     !find_range(sym->m_src, sym->auth.data.offset, sym->auth.data.length, &data) ||
 		     tag.data == NULL || bytes_overlap(tag, data)))
 		return false;
 	job_fill(mac_job, &session->auth, NO_BYTES, NO_BYTES, data, NO_BYTES, tag);

@@ -25,7 +25,9 @@ case_draw_margins(const struct transforms *t)
 	if (t->auth == NULL || !t->has_output)
 		return margins;
 	if (authenticates_plaintext(t) && one_in(2)) {
-		margins.ofs.auth.tail += t->digest_len + random_between(0, 15);
+		/* The cipher covers all of the digest, or only its start. */
+		margins.ofs.cipher.tail += t->digest_len;
+		margins.ofs.auth.tail = margins.ofs.cipher.tail + random_between(1, t->digest_len + 15);
 	} else if (one_in(4)) {
 		margins.ofs.cipher.head = random_between(0, 80);
 		margins.ofs.cipher.tail = margins.ofs.auth.tail + random_between(0, 80);
@@ -206,7 +208,8 @@ static bool
 byte_is_right(const struct test_case *c, uint32_t at, uint8_t byte)
 {
 	const struct transforms *t = c->transforms;
-	bool ciphered = t->has_output && at >= CIPHER(c).head && at < c->len - CIPHER(c).tail;
+	bool in_digest = c->digest_encrypted && at < c->len - AUTH(c).tail + t->digest_len;
+	bool ciphered = t->has_output && at >= CIPHER(c).head && (at < c->len - CIPHER(c).tail || in_digest);
 	/* A digest that is made or checked second reads the destination, so all of its range goes there. */
 	bool copied = t->auth != NULL && !t->auth_first && at >= AUTH(c).head && at < c->len - AUTH(c).tail;
 

@@ -80,6 +80,11 @@ def rows_of(name: str, column: Any) -> object:
 
 
 def _arrow_rows(column: Any) -> object:
+    try:
+        # Arrow's C interface carries no sizes of buffers, so only pyarrow can check them.
+        column.validate()
+    except sys.modules["pyarrow"].ArrowInvalid as error:
+        raise ValueError(f"cannot read the Arrow data: {error}") from None
     if hasattr(column, "__arrow_c_array__") or hasattr(column, "__arrow_c_stream__"):
         return column
     # Before pyarrow 16, only the chunks can be exported.

@@ -48,9 +48,21 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> PyResult<()> {
     reserve(items, 1).map(|()| items.push(item))
 }
 
+/// Like [`reserve`], but wipes the memory that the bytes move out of.
+#[inline]
+pub fn reserve_secret(bytes: &mut Vec<u8>, more: usize) -> PyResult<()> {
+    if bytes.capacity() - bytes.len() < more {
+        let mut larger = Vec::new();
+        reserve(&mut larger, bytes.len().saturating_add(more).max(2 * bytes.capacity()))?;
+        larger.extend_from_slice(bytes);
+        drop(Scratch(std::mem::replace(bytes, larger)));
+    }
+    Ok(())
+}
+
 #[inline]
 pub fn append(bytes: &mut Vec<u8>, more: &[u8]) -> PyResult<()> {
-    reserve(bytes, more.len()).map(|()| bytes.extend_from_slice(more))
+    reserve_secret(bytes, more.len()).map(|()| bytes.extend_from_slice(more))
 }
 
 /// Collects `items`, of which there are at most `len`.

@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import mmap
+import struct
 import subprocess
 import sys
 import threading
@@ -270,7 +271,10 @@ def test_a_column_of_text_is_no_key_nonce_or_tag(make, gcm):
 
 def test_a_damaged_array_is_refused_before_it_is_read():
     offsets = pa.array([0, 1 << 30, 3], pa.int32()).buffers()[1]
+    batch = pa.record_batch({"column": [b"abc", b"defgh"]}).serialize().to_pybytes()
+    past_the_end = batch.replace(struct.pack("<3i", 0, 3, 8), struct.pack("<3i", 0, 3, 4000))
     for damaged in (
+        pa.ipc.read_record_batch(past_the_end, pa.schema({"column": pa.binary()}))[0],
         pa.Array.from_buffers(pa.binary(), 2, [None, offsets, pa.py_buffer(b"abc")]),
         pa.DictionaryArray.from_arrays([5], ["a"], safe=False),
         pa.DictionaryArray.from_arrays([-1], ["a"], safe=False),

@@ -45,6 +45,7 @@ pub(crate) unsafe fn borrow<'a, const N: usize>(
     let ((slices, _, tag_slice), segments) =
         unsafe { (Spans::tagging(reads, tag).borrow()?, span::array(start, count)?) };
     list.apart_from(tag)?;
+    reads.into_iter().try_for_each(|read| list.apart_from(read))?;
 
     let mut total = 0usize;
     for segment in segments.iter().filter(|segment| segment.len > 0) {

@@ -55,7 +55,8 @@ fn import_array(
     // SAFETY: a capsule of this name holds a schema, and `capsules` keeps it alive.
     *field =
         Field::try_from(unsafe { &*schema }).map_err(|error| unknown_type(parameter, &error))?;
-    // SAFETY: a capsule of this name holds an array of that schema, for us to move out.
+    // SAFETY: a capsule of this name holds an array of that schema, for us to move out. The
+    // interface carries no sizes of buffers, so the package has had pyarrow check those.
     let data = unsafe {
         from_ffi_and_data_type(FFI_ArrowArray::from_raw(array), field.data_type().clone())
     };

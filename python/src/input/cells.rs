@@ -7,7 +7,7 @@ use std::ops::Range;
 use pyo3::prelude::*;
 
 use crate::fault::Fault;
-use crate::memory::{Scratch, collect, push, reserve};
+use crate::memory::{Scratch, collect, push, reserve, reserve_secret};
 
 /// The number of a row that does not exist, and reads as null.
 pub const ABSENT: usize = usize::MAX;
@@ -74,7 +74,7 @@ impl<'a> Cells<'a> {
     pub(super) fn make_room(&mut self, count: usize, width: usize) -> PyResult<&mut [u8]> {
         let start = self.written.len();
         reserve(&mut self.written_lens, count)?;
-        reserve(&mut self.written, count * width)?;
+        reserve_secret(&mut self.written, count * width)?;
         self.written_lens.extend(repeat_n(width, count));
         self.written.resize(start + count * width, 0);
         Ok(&mut self.written[start..])

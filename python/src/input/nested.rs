@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::Column;
 use super::cells::{ABSENT, Cells, Rows};
 use crate::fault::Fault;
-use crate::memory::{push, reserve};
+use crate::memory::{push, reserve, reserve_secret};
 
 pub const TOO_LONG: &str = "an item of the associated data has 4 GiB or more";
 
@@ -25,7 +25,7 @@ fn write<'i>(items: impl Iterator<Item = &'i [u8]>, cells: &mut Cells<'_>) -> Py
             push(&mut cells.faults, (at, Fault::Layout(TOO_LONG)))?;
             break;
         };
-        reserve(&mut cells.written, length.len() + item.len())?;
+        reserve_secret(&mut cells.written, length.len() + item.len())?;
         cells.written.extend_from_slice(&length);
         cells.written.extend_from_slice(item);
     }
@@ -65,7 +65,7 @@ impl<'a> Struct<'a> {
             self.fields.iter().map(|field| field.read(rows)).collect::<PyResult<Vec<_>>>()?;
         let slices = fields.iter().map(Cells::slices).collect::<PyResult<Vec<_>>>()?;
         let items = slices.iter().flat_map(|field| field.iter());
-        reserve(&mut cells.written, items.map(|item| 4 + item.len()).sum())?;
+        reserve_secret(&mut cells.written, items.map(|item| 4 + item.len()).sum())?;
         reserve(&mut cells.written_lens, rows.len())?;
         for at in 0..rows.len() {
             write(slices.iter().map(|field| field[at]), cells)?;

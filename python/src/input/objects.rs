@@ -121,7 +121,12 @@ impl Reader {
             return append(out, bytes.as_bytes()).map(|()| true);
         } else if object.is_instance_of::<PyByteArray>() || object.is_instance_of::<PyMemoryView>()
         {
-            return self.write(&py.get_type::<PyBytes>().call1((object,))?, out, depth + 1);
+            let copy = PyByteArray::from(object)?;
+            // SAFETY: nothing else knows of the copy, so nothing can resize it.
+            let bytes = unsafe { copy.as_bytes_mut() };
+            let appended = append(out, bytes);
+            bytes.fill(0);
+            return appended.map(|()| true);
         } else if object.is_instance_of::<PyString>() && accepts != Accepts::Bytes {
             return append(out, self.text(object.as_borrowed())?).map(|()| true);
         }

@@ -13,7 +13,7 @@ use super::{
     write_decimal, write_integer,
 };
 use crate::fault::Fault;
-use crate::memory::{append, reserve};
+use crate::memory::{append, reserve_secret};
 
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 /// `date.toordinal()` of 1 January 1970.
@@ -121,7 +121,7 @@ pub fn encode(object: &Bound<'_, PyAny>, out: &mut Vec<u8>) -> PyResult<Encoded>
 /// Room for one more value.
 fn extend(out: &mut Vec<u8>, kind: Type) -> PyResult<&mut [u8]> {
     let start = out.len();
-    reserve(out, kind.width())?;
+    reserve_secret(out, kind.width())?;
     out.resize(start + kind.width(), 0);
     Ok(&mut out[start..])
 }

@@ -60,6 +60,7 @@ impl Key {
     #[inline(always)]
     pub unsafe fn at(handle: *const combcrypt_key) -> Checked<&'static Self> {
         require(!handle.is_null(), COMBCRYPT_ERROR_NULL)?;
+        require(handle.is_aligned(), COMBCRYPT_ERROR_INVALID_KEY)?;
         // SAFETY: it is readable, and only a finished key holds its own address.
         unsafe {
             require((*handle).home == handle, COMBCRYPT_ERROR_INVALID_KEY)?;
