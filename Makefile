@@ -1,15 +1,19 @@
 # `make test` runs every test that needs no emulator. docs/testing.md lists the other targets.
 
 .DEFAULT_GOAL := build
-.PHONY: build test test-rust lint lint-rust check-layers check-inlining check-api api check-packages
+.PHONY: build test test-rust test-debug lint lint-rust check-layers check-inlining check-api api check-packages
 
 build:
 	cargo build --release
 
-test: test-rust test-c test-python
+test: test-rust test-debug test-c test-python
 
 test-rust:
 	cargo test --release --locked --workspace
+
+# The library's unit tests, unoptimised and with overflow checks, as its users' tests build it.
+test-debug:
+	cargo test --locked --package combcrypt --features research --lib
 
 lint: lint-rust lint-c lint-python check-layers check-api
 

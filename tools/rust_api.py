@@ -22,6 +22,9 @@ NOISE = re.compile(
 
 def declarations(page: Path) -> Iterator[str]:
     text = page.read_text(encoding="utf-8").split('id="blanket-implementations"')[0]
+    # What a type reaches through Deref is the standard library's.
+    deref = r'<h2 id="deref-methods-.*?(?=<h2 id="trait-implementations")'
+    text = re.sub(deref, "", text, flags=re.DOTALL)
     text = re.sub(r"<summary class=\"hideme\">.*?</summary>", "", text)
     for match in DECLARATION.finditer(text):
         plain = html.unescape(re.sub(r"<[^>]+>", "", match[1] or match[2]))

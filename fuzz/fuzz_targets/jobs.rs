@@ -10,7 +10,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         // An `id` is echoed as it came, so it may hold what a `Value` cannot, such as 1e999.
         let answer: std::collections::BTreeMap<String, &serde_json::value::RawValue> =
             serde_json::from_str(line).expect("an object on each line");
-        let has_result = ["ct", "key", "msg", "tag"].iter().any(|&field| answer.contains_key(field));
+        let has_result =
+            ["ct", "key", "msg", "tag"].iter().any(|&field| answer.contains_key(field));
         assert!(!(has_result && answer.contains_key("error")), "{line}");
     }
     // Other input may start with a byte-order mark, which changes where its lines end.

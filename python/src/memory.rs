@@ -14,6 +14,9 @@ use pyo3::prelude::*;
 
 /// More than one thread allocates in small pieces for a batch.
 pub const HEADROOM: usize = 2 << 20;
+/// The address space that glibc reserves for a new thread's heap, and briefly twice over. A thread
+/// that gets none cannot use what is free in the heaps of the others.
+pub const THREAD_HEAP: usize = 64 << 20;
 /// Allocations below this size come out of the headroom.
 const LARGE: usize = 64 << 10;
 

@@ -21,7 +21,7 @@ import resource, combcrypt
 gcm, fernet = combcrypt.Aead("aes-128-gcm", bytes(16)), combcrypt.Fernet("A" * 43 + "=")
 column = {column}
 outcomes = []
-for megabytes in 0, 1, 2, 4, 7, 11, 16, 24, 32, 48, 64, 1000:
+for megabytes in 0, 1, 2, 4, 7, 11, 16, 24, 32, 48, 64, 150, 210, 1000:
     size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (size + (megabytes << 20), resource.RLIM_INFINITY))
     try:

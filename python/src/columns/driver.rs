@@ -19,7 +19,7 @@ use super::output::{Kind, Output, Packed};
 use super::watch::{PERIOD, Watch};
 use crate::fault::Fault;
 use crate::input::{ABSENT, Cells, Column, Rows};
-use crate::memory::{self, HEADROOM, push, zeroed};
+use crate::memory::{self, THREAD_HEAP, push, zeroed};
 
 /// The most jobs that the library sorts at once.
 const BATCH_ROWS: usize = 256;
@@ -342,7 +342,7 @@ fn share<T: Send>(
         for started in 0..helpers {
             let working = working.clone();
             // If the system has no thread or no memory for it, the others do its share.
-            if memory::check_free(STACK_SIZE + (started + 2) * HEADROOM).is_ok() {
+            if memory::check_free((started + 2) * (STACK_SIZE + THREAD_HEAP)).is_ok() {
                 _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
                     drain();
                     drop(working);

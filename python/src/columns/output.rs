@@ -51,8 +51,8 @@ impl<O: OffsetSizeTrait> Packed<O> {
             Kind::Bytes | Kind::Objects(_) => {
                 Arc::new(GenericBinaryArray::new(offsets, bytes, nulls))
             }
-            // SAFETY: the offsets lie within the bytes, and each result is UTF-8.
             Kind::Text => {
+                // SAFETY: the offsets lie within the bytes, and each result is UTF-8.
                 Arc::new(unsafe { GenericStringArray::new_unchecked(offsets, bytes, nulls) })
             }
             Kind::Fixed(DataType::Boolean, _) => {

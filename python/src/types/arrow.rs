@@ -162,7 +162,7 @@ impl Scalar {
             let decimal = read_decimal(encoded)?;
             let digits = match precision {
                 ..=i64::PRECISION => POWERS_64.rescale(decimal, precision, scale),
-                ..=i128::PRECISION => POWERS_128.rescale(decimal, precision, scale),
+                _ if precision <= i128::PRECISION => POWERS_128.rescale(decimal, precision, scale),
                 _ => POWERS_256.rescale(decimal, precision, scale),
             };
             let bytes = digits.ok_or(DOES_NOT_FIT)?.to_le_bytes();

@@ -117,7 +117,10 @@ unsafe fn run(
                     begun.push(job);
                 }
             }
-            let expanded = contain(|| Ok(expand(&mut begun, &config)));
+            let expanded = contain(|| {
+                expand(&mut begun, &config);
+                Ok(())
+            });
             for job in begun {
                 job.finish(call, expanded);
             }

@@ -51,7 +51,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
             });
             // The last ten keys have the same slots at every key size, and take wide loads.
             unrolled!(at in [0 1 2 3 4 5 6 7 8 9] {
-                if at % R::BLOCKS == 0 {
+                if at.is_multiple_of(R::BLOCKS) {
                     let start = at.min(10 - R::BLOCKS);
                     let row = |i: usize| Block::flatten(&lanes[i][rounds - 9 + start..]).into();
                     let keys = R::load_transposed(token, row);

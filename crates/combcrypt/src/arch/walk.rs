@@ -202,8 +202,8 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
         if self.windows.longest() * 16 * B < 6 * CACHE_LINE {
             return false;
         }
-        // SAFETY: planning gave every lane a pointer.
         let set = |from: &MaybeUninit<*mut u8>| {
+            // SAFETY: planning gave every lane a pointer.
             1u64 << (unsafe { from.assume_init() }.addr() / CACHE_LINE % 64)
         };
         let sets = self.from[..Blocks::<R, N>::LANES].iter().fold(0, |sets, from| sets | set(from));

@@ -107,7 +107,7 @@ impl Key {
             let output = &mut derived[..key_len + NONCE_LEN + COMMITMENT_LEN];
             kdf::HKDF_SHA512.expand_job(&self.bytes, info.as_deref().unwrap_or_default(), output)
         });
-        let expanded = crate::run(&mut expansions.collect::<Vec<_>>());
+        let expanded = Config::new().run(&mut expansions.collect::<Vec<_>>());
 
         let keys: Vec<_> = derived.iter().map(|derived| &derived[..key_len]).collect();
         let keys = aead::Key::new_batch(self.aead, &keys, &Config::new());

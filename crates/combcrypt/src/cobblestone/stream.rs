@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 
 use super::{CHUNK_LEN, HEADER_LEN, NONCE_LEN, TAG_LEN};
 use crate::error::{error, require};
-use crate::{BatchError, Buffer, Error, Job, aead};
+use crate::{BatchError, Buffer, Config, Error, Job, aead};
 
 const SEALED_CHUNK_LEN: usize = CHUNK_LEN + TAG_LEN;
 const MAX_CHUNKS: u64 = 1 << 38;
@@ -239,7 +239,7 @@ fn run_chunks(chunks: &mut [Chunk<'_>]) {
         error!(Authentication, "authentication failed: the data was changed, cut or extended");
     let failures: ArrayVec<_, AT_ONCE> = chunks.iter().map(|chunk| chunk.failure).collect();
     let mut jobs: ArrayVec<_, AT_ONCE> = chunks.iter_mut().map(Chunk::job).collect();
-    if crate::run(&mut jobs).is_err() {
+    if Config::new().run(&mut jobs).is_err() {
         // The lengths are right by construction, so only a tag can be wrong.
         let failed = failures.iter().zip(&jobs).filter(|(_, job)| job.result().is_err());
         failed.for_each(|(failure, _)| failure.set(Some(DAMAGED)));

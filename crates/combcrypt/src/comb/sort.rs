@@ -26,7 +26,7 @@ pub(crate) fn sorted<'s, T: Copy>(items: &'s [T], ranks: &[u8], spare: &'s mut [
     // For a burst, comparing all pairs beats clearing and summing the counts.
     match items.len() {
         ..=8 => by_comparing::<T, 8>(items, ranks, spare),
-        ..=32 => by_comparing::<T, 32>(items, ranks, spare),
+        9..=32 => by_comparing::<T, 32>(items, ranks, spare),
         _ => by_counting(items, ranks, spare),
     }
     &spare[..items.len()]

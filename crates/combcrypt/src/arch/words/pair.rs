@@ -69,6 +69,7 @@ impl<V: Words> Words for Pair<V> {
     }
 
     #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "the closure forces the call inline")]
     fn load_rows<'a, const N: usize>(
         token: V::Token,
         mut row: impl FnMut(usize) -> Bytes<'a>,

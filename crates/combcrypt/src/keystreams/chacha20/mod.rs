@@ -138,14 +138,14 @@ pub(crate) fn begin(_: &Secret, nonce: &[u8], progress: &mut Progress) -> Result
 pub(crate) fn apply(jobs: &mut [Job<'_>], config: &Config) {
     let jobs = CipherJob::all(jobs);
     let unit = WordUnit::best(config.features());
-    if let [job] = &*jobs {
+    if let [job] = jobs {
         if let Some(message) = admit(job) {
             unit.run::<Alone, _>(&message);
         }
         return;
     }
     let (waiting, mut messages) = (jobs[0].operation(), ArrayVec::<_, AT_ONCE>::new());
-    for job in &*jobs {
+    for job in jobs {
         if job.awaits(waiting)
             && let Some(message) = admit(job)
         {
