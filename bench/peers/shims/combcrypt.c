@@ -10,7 +10,8 @@
     X(hazmat_key_new) X(hazmat_key_free) X(hazmat_encrypt) X(hazmat_decrypt)                               \
     X(aead_key_new) X(aead_key_free) X(aead_seal) X(aead_open)                                             \
     X(mac_key_new) X(mac_key_free) X(mac_sign) X(hash_by_name) X(hash_digest)                              \
-    X(hazmat_cbc_hmac_key_new) X(hazmat_cbc_hmac_key_free) X(hazmat_cbc_hmac_seal) X(hazmat_cbc_hmac_open)
+    X(hazmat_cbc_hmac_key_new) X(hazmat_cbc_hmac_key_free) X(hazmat_cbc_hmac_seal) X(hazmat_cbc_hmac_open) \
+    X(algorithm_by_name) X(key_new) X(key_free) X(run)
 
 union key {
     combcrypt_hazmat_key *cipher;
@@ -18,6 +19,8 @@ union key {
     combcrypt_mac_key *mac;
     const combcrypt_hash_algorithm *hash;
     combcrypt_hazmat_cbc_hmac_key *cbc_hmac;
+    /* CTR with HMAC has no typed calls. */
+    combcrypt_key *general;
 };
 
 struct state {
@@ -49,6 +52,17 @@ static bool make_key(struct state *s, size_t index) {
         return !s->mac_key_new(setup->algorithm, bytes, setup->key_len, setup->tag_len, &key->mac);
     case KIND_HASH:
         return (key->hash = s->hash_by_name(setup->algorithm));
+    case KIND_CTR_HMAC: {
+        if (!s->run)
+            return false;
+        combcrypt_key_job job = {
+            .algorithm = s->algorithm_by_name(setup->algorithm),
+            .secret = bytes, .secret_len = setup->key_len,
+            .mac_secret = bytes + setup->key_len, .mac_secret_len = setup->mac_key_len,
+            .tag_len = setup->tag_len,
+        };
+        return !s->key_new(&job, 1, NULL) && (key->general = job.key);
+    }
     default:
         return !s->hazmat_cbc_hmac_key_new(setup->algorithm, bytes, setup->key_len, bytes + setup->key_len,
                                            setup->mac_key_len, setup->tag_len, &key->cbc_hmac);
@@ -64,7 +78,9 @@ static void destroy(void *state) {
             s->aead_key_free(s->keys[i].aead);
         else if (s->setup->kind == KIND_MAC)
             s->mac_key_free(s->keys[i].mac);
-        else if (s->setup->kind != KIND_HASH)
+        else if (s->setup->kind == KIND_CTR_HMAC && s->run)
+            s->key_free(s->keys[i].general);
+        else if (s->setup->kind == KIND_CBC_HMAC)
             s->hazmat_cbc_hmac_key_free(s->keys[i].cbc_hmac);
     }
     free(s->jobs);
@@ -78,7 +94,7 @@ static void *create(const struct setup *setup, size_t interface) {
     CALLS(FIND)
     s->setup = setup;
     /* No other job is larger. */
-    s->jobs = calloc(setup->batch, sizeof(combcrypt_hazmat_cbc_hmac_seal_job));
+    s->jobs = calloc(setup->batch, sizeof(combcrypt_job));
     for (size_t i = 0; i < setup->key_count; i++) {
         if (!make_key(s, i)) {
             destroy(s);
@@ -88,18 +104,24 @@ static void *create(const struct setup *setup, size_t interface) {
     return s;
 }
 
-/* Fills a job for each message `i` from the given fields, and returns whether the call succeeded.
+/* Fills a job for each message `i` from the given fields.
  * Every field is named, or the compiler would clear each job first. */
-#define FILL_AND_CALL(call, ...)                                                                           \
+#define FILL(type, ...)                                                                                    \
     do {                                                                                                   \
-        combcrypt_##call##_job *jobs = s->jobs;                                                            \
+        type *jobs = s->jobs;                                                                              \
         for (size_t i = 0; i < batch->count; i++) {                                                        \
             union key key = s->keys[key_of(batch, i)];                                                     \
             const uint8_t *data = data_of(batch, i);                                                       \
             size_t len = len_of(batch, i);                                                                 \
-            jobs[i] = (combcrypt_##call##_job){.input = data, .input_len = len, .status = 0, __VA_ARGS__}; \
+            jobs[i] = (type){.input = data, .input_len = len, .status = 0, __VA_ARGS__};                   \
         }                                                                                                  \
-        return s->call(jobs, batch->count) == COMBCRYPT_OK;                                                \
+    } while (0)
+
+/* Returns whether the typed call succeeded. */
+#define FILL_AND_CALL(call, ...)                                                                           \
+    do {                                                                                                   \
+        FILL(combcrypt_##call##_job, __VA_ARGS__);                                                         \
+        return s->call(s->jobs, batch->count) == COMBCRYPT_OK;                                             \
     } while (0)
 
 #define OUTPUT .output = output_of(batch, i), .output_len = len
@@ -131,6 +153,10 @@ static bool run(void *state, bool decrypt, const struct batch *shared) {
         FILL_AND_CALL(mac_sign, .key = key.mac, .prefix = NULL, .prefix_len = 0, NO_SUFFIX, TAG);
     case KIND_HASH:
         FILL_AND_CALL(hash_digest, .algorithm = key.hash, .digest = batch->tags[i], .digest_len = setup.tag_len);
+    case KIND_CTR_HMAC:
+        FILL(combcrypt_job, .op = decrypt ? COMBCRYPT_OP_OPEN : COMBCRYPT_OP_SEAL, .key = key.general, NONCE, AAD,
+             OUTPUT, NO_SUFFIX, TAG, .segments = NULL, .segment_count = 0, .result_len = 0);
+        return s->run(s->jobs, batch->count, NULL) == COMBCRYPT_OK;
     default:
         if (decrypt)
             FILL_AND_CALL(hazmat_cbc_hmac_open, .key = key.cbc_hmac, CBC_HEADER, OUTPUT, NO_SUFFIX, TAG);
@@ -148,7 +174,7 @@ static bool run_sequential(void *state, bool decrypt, const struct batch *batch)
 }
 
 static const char *interface(size_t index) {
-    return index == 0 ? "typed jobs" : NULL;
+    return index == 0 ? "jobs" : NULL;
 }
 
 /* The caller labels each build. */

@@ -67,6 +67,9 @@
 // The SHA instructions.
 #define COMBCRYPT_FEATURE_SHA 32
 
+// AVX-512's 52-bit multiplications, which Poly1305 uses.
+#define COMBCRYPT_FEATURE_IFMA 64
+
 // Lets an HMAC, alone or after a cipher, have tags as short as 4 bytes, as SRTP needs. A guess
 // at a tag of n bytes passes once in 256^n tries, so use it only where a protocol requires it.
 #define COMBCRYPT_KEY_HAZMAT_SHORT_TAG 1
@@ -132,7 +135,7 @@ typedef struct combcrypt_key_job {
     // For combcrypt_key_init: how many bytes there are at `key`.
     size_t key_size;
     const struct combcrypt_algorithm *algorithm;
-    // The key's bytes, which the call does not keep.
+    // The key's bytes, which the call does not keep. Only a hash has none.
     const uint8_t *secret;
     size_t secret_len;
     // The second, independent key of a cipher with HMAC. It must not be empty there.
@@ -210,6 +213,7 @@ typedef struct combcrypt_kdf_job {
     combcrypt_status status;
     const struct combcrypt_algorithm *algorithm;
     // The key material, or PBKDF2's password. HKDF is far too fast for passwords.
+    // HKDF takes an empty one only as NULL and beside a salt, as the Noise protocols need.
     const uint8_t *secret;
     size_t secret_len;
     const uint8_t *salt;
@@ -218,7 +222,7 @@ typedef struct combcrypt_kdf_job {
     size_t info_len;
     // It must lie apart from the other buffers, `secret` included.
     uint8_t *output;
-    // How many bytes to derive. HKDF gives up to 255 times the length of its hash.
+    // How many bytes to derive, at least 1. HKDF gives up to 255 times the length of its hash.
     size_t output_len;
     // At least 1 for PBKDF2, and 0 for HKDF.
     uint32_t iterations;

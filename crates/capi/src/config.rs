@@ -14,6 +14,8 @@ pub const COMBCRYPT_FEATURE_AVX2: u32 = 8;
 pub const COMBCRYPT_FEATURE_AVX512: u32 = 16;
 /// The SHA instructions.
 pub const COMBCRYPT_FEATURE_SHA: u32 = 32;
+/// AVX-512's 52-bit multiplications, which Poly1305 uses.
+pub const COMBCRYPT_FEATURE_IFMA: u32 = 64;
 
 /// How to run a call. NULL, like all zeros, uses every lane and all that the CPU offers.
 /// Results never depend on it, and a key works under every configuration.
@@ -25,12 +27,13 @@ pub struct combcrypt_config {
     pub disable: u32,
 }
 
-const FEATURES: [(u32, Feature); 6] = [
+const FEATURES: [(u32, Feature); 7] = [
     (COMBCRYPT_FEATURE_AES, Feature::Aes),
     (COMBCRYPT_FEATURE_VAES, Feature::Vaes),
     (COMBCRYPT_FEATURE_AVX2, Feature::Avx2),
     (COMBCRYPT_FEATURE_AVX512, Feature::Avx512),
     (COMBCRYPT_FEATURE_SHA, Feature::Sha),
+    (COMBCRYPT_FEATURE_IFMA, Feature::Ifma),
     (COMBCRYPT_FEATURE_ALL, Feature::All),
 ];
 

@@ -16,6 +16,7 @@ pub struct combcrypt_kdf_job {
     pub status: combcrypt_status,
     pub algorithm: *const combcrypt_algorithm,
     /// The key material, or PBKDF2's password. HKDF is far too fast for passwords.
+    /// HKDF takes an empty one only as NULL and beside a salt, as the Noise protocols need.
     pub secret: *const u8,
     pub secret_len: usize,
     pub salt: *const u8,
@@ -24,7 +25,7 @@ pub struct combcrypt_kdf_job {
     pub info_len: usize,
     /// It must lie apart from the other buffers, `secret` included.
     pub output: *mut u8,
-    /// How many bytes to derive. HKDF gives up to 255 times the length of its hash.
+    /// How many bytes to derive, at least 1. HKDF gives up to 255 times the length of its hash.
     pub output_len: usize,
     /// At least 1 for PBKDF2, and 0 for HKDF.
     pub iterations: u32,
@@ -64,6 +65,15 @@ impl Descriptor for combcrypt_kdf_job {
         let job = match (self.op, algorithm) {
             (_, Some(Algorithm::Hkdf(_))) if self.iterations != 0 => {
                 return Err(COMBCRYPT_ERROR_UNUSED_FIELD);
+            }
+            // A forgotten length must not give a key that anyone knows, or none at all.
+            (_, Some(Algorithm::Hkdf(_)))
+                if secret.is_empty() && (!self.secret.is_null() || salt.is_empty()) =>
+            {
+                return Err(COMBCRYPT_ERROR_KEY_LENGTH);
+            }
+            _ if algorithm.is_some() && output.is_empty() => {
+                return Err(COMBCRYPT_ERROR_OUTPUT_LENGTH);
             }
             (COMBCRYPT_OP_DERIVE, Some(Algorithm::Hkdf(hkdf))) => {
                 hkdf.derive_job(secret, salt, info, output)

@@ -103,6 +103,7 @@ static void a_bad_key_names_its_fault(void) {
     CHECK(gives(WITH("aes-128-gcm", job.flags = 2), COMBCRYPT_ERROR_UNSUPPORTED));
     CHECK(gives(WITH("aes-128-gcm", job.tag_len = 3, job.flags = SHORT), COMBCRYPT_ERROR_TAG_LENGTH));
     CHECK(gives(WITH("aes-128-ctr", job.tag_len = 16), COMBCRYPT_ERROR_TAG_LENGTH));
+    CHECK(gives(WITH("hmac-sha256", job.secret_len = 0), COMBCRYPT_ERROR_KEY_LENGTH));
     CHECK(gives(WITH("sha256", job.secret_len = 16), COMBCRYPT_ERROR_KEY_LENGTH));
     CHECK(gives(WITH("sha256", job.tag_len = 16), COMBCRYPT_ERROR_TAG_LENGTH));
     CHECK(gives(WITH("aes-128-ctr-hmac-sha1", job.mac_secret_len = 0), COMBCRYPT_ERROR_KEY_LENGTH));

@@ -32,7 +32,7 @@ pub struct combcrypt_key_job {
     /// For combcrypt_key_init: how many bytes there are at `key`.
     pub key_size: usize,
     pub algorithm: *const combcrypt_algorithm,
-    /// The key's bytes, which the call does not keep.
+    /// The key's bytes, which the call does not keep. Only a hash has none.
     pub secret: *const u8,
     pub secret_len: usize,
     /// The second, independent key of a cipher with HMAC. It must not be empty there.
@@ -150,6 +150,7 @@ impl combcrypt_key_job {
             Algorithm::CbcHmac(_) | Algorithm::CtrHmac(_) => {
                 require(!mac_secret.is_empty(), COMBCRYPT_ERROR_KEY_LENGTH)
             }
+            Algorithm::Mac(_) if secret.is_empty() => Err(COMBCRYPT_ERROR_KEY_LENGTH),
             Algorithm::Hash(_) if !secret.is_empty() => Err(COMBCRYPT_ERROR_KEY_LENGTH),
             _ => unused(mac_secret.len()),
         }

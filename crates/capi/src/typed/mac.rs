@@ -28,8 +28,10 @@ pub unsafe extern "C" fn combcrypt_mac_key_new(
     out: *mut *mut combcrypt_mac_key,
 ) -> combcrypt_status {
     let fits = |algorithm| matches!(algorithm, Algorithm::Mac(_));
+    // This call takes an empty key, which HMAC pads with zeros like any other.
+    let key = if key_len == 0 { Span(&0, 1) } else { Span(key, key_len) };
     // SAFETY: the caller keeps the header's contract.
-    unsafe { new_key(algorithm, fits, [Span(key, key_len), Span::NONE], tag_len, out.cast()) }
+    unsafe { new_key(algorithm, fits, [key, Span::NONE], tag_len, out.cast()) }
 }
 
 /// Wipes and frees a key that no call is using. NULL is ignored.
