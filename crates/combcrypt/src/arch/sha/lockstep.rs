@@ -15,6 +15,7 @@
 use std::cell::Cell;
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use super::layout::Room;
@@ -140,7 +141,7 @@ impl<'s, const B: usize> Rows<'s, B> {
             rows: self.list.all(),
             lens: [head.len(), body.len() / B * B, tail.len()],
             same_tail: self.form.fills_blocks,
-            inner_len,
+            inner_len: inner_len.and_then(NonZeroUsize::new),
             result_len: self.result_len,
         }
     }
@@ -160,7 +161,8 @@ pub(crate) struct Lockstep<'t, 'a, const B: usize> {
     lens: [usize; 3],
     /// Whether every row has the same tail, of one block.
     same_tail: bool,
-    inner_len: Option<usize>,
+    /// The compiler branches on this number before it looks for `None`, so it must always be set.
+    inner_len: Option<NonZeroUsize>,
     /// The length of every row's result.
     result_len: usize,
 }
@@ -181,7 +183,13 @@ impl<'t, 'a, const B: usize> Lockstep<'t, 'a, B> {
             runs: [std::ptr::null(); 3],
             borrow: PhantomData,
         }));
-        Self { rows, lens: [0; 3], same_tail: false, inner_len: Some(len), result_len: B / 2 }
+        Self {
+            rows,
+            lens: [0; 3],
+            same_tail: false,
+            inner_len: NonZeroUsize::new(len),
+            result_len: B / 2,
+        }
     }
 
     #[inline(always)]
@@ -230,7 +238,7 @@ impl<const B: usize> Loop for Lockstep<'_, '_, B> {
             if let Some(len) = self.inner_len {
                 let digest = state;
                 state = unit.load(|lane| bytes(group[lane].outer, B / 2));
-                unit.compress_digest(&mut state, &digest, len);
+                unit.compress_digest(&mut state, &digest, len.get());
             }
             // SAFETY: every row's result has this length.
             unit.store(&state, |lane| unsafe { group[lane].result(self.result_len) });
