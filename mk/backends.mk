@@ -30,6 +30,9 @@ test-avx512:
 	fi
 
 test-arm:
+	mkdir -p target/arm
+	rustc --edition 2024 --test --target $(ARM) -Clinker=aarch64-linux-gnu-gcc crates/combcrypt/src/arch/dit.rs -o target/arm/dit
+	$(QEMU_ARM) target/arm/dit --nocapture 2>&1 | grep -Fx 'test the_mode_is_on_within_a_call_and_as_the_caller_had_it_afterwards ... ok'
 	$(ON_ARM) $(ARM_CARGO) test --release --locked --target $(ARM) -p combcrypt-conformance --test generic
 	$(ARM_CARGO) build --release --locked --target $(ARM) -p combcrypt-assure
 	NM=aarch64-linux-gnu-nm tools/check-inlining $(ARM_BUILT)/combcrypt-assure

@@ -77,6 +77,12 @@ pub(crate) trait Descriptor: Sized {
 
     fn status(&mut self) -> &mut combcrypt_status;
 
+    /// The key's handle, if it has one, which is not yet known to be valid.
+    #[inline(always)]
+    fn handle(&self) -> Option<*const u8> {
+        None
+    }
+
     /// Checks the fields, and builds the job.
     ///
     /// # Safety
@@ -176,6 +182,8 @@ unsafe fn run_round<D: Descriptor>(
 ) -> (usize, combcrypt_status) {
     let (shared, start) = (D::Shared::default(), room.as_mut_ptr());
     let (mut next, mut taken) = (start, 0);
+    // Among many keys, each is a cache miss, which the checks below would take one at a time.
+    descriptors.iter().skip(1).filter_map(D::handle).for_each(span::prefetch);
     while taken < descriptors.len() {
         // SAFETY: as the caller vouches. Each descriptor takes at most one slot.
         let usual = unsafe { D::prepare_usual(&mut descriptors[taken..], &shared, next) };

@@ -260,6 +260,11 @@ impl Descriptor for combcrypt_job {
     }
 
     #[inline(always)]
+    fn handle(&self) -> Option<*const u8> {
+        Some(self.key.cast())
+    }
+
+    #[inline(always)]
     unsafe fn prepare(&mut self, unpads: &Cell<bool>, slot: Slot<'_>) -> Prepared {
         // SAFETY: as the caller vouches.
         unsafe {

@@ -161,3 +161,13 @@ pub(crate) unsafe fn array<'a, T>(start: *mut T, count: usize) -> Checked<&'a mu
     // SAFETY: it is neither null nor too long, and the caller vouches for the rest.
     Ok(unsafe { slice::from_raw_parts_mut(start, count) })
 }
+
+/// Starts to fetch the cache line at any address.
+#[inline(always)]
+pub(crate) fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch cannot fault, and every x86-64 CPU has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}

@@ -57,7 +57,7 @@ pub struct combcrypt_aead_seal_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_aead_seal_job, |it| {
+descriptor!(combcrypt_aead_seal_job, key, |it| {
     let reads = [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len)];
     let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce, aad], buffer, tag) =
@@ -95,7 +95,7 @@ pub struct combcrypt_aead_open_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_aead_open_job, |it| {
+descriptor!(combcrypt_aead_open_job, key, |it| {
     let reads = [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len), Span(it.tag, it.tag_len)];
     let spans = Spans::new(reads, Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce, aad, tag], buffer, _) = spans.borrow()?;

@@ -70,7 +70,7 @@ pub struct combcrypt_hazmat_cbc_hmac_seal_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_hazmat_cbc_hmac_seal_job, |it| {
+descriptor!(combcrypt_hazmat_cbc_hmac_seal_job, key, |it| {
     let reads =
         [Span(it.nonce, it.nonce_len), Span(it.aad, it.aad_len), Span(it.suffix, it.suffix_len)];
     let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
@@ -113,7 +113,7 @@ pub struct combcrypt_hazmat_cbc_hmac_open_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_hazmat_cbc_hmac_open_job, |it| {
+descriptor!(combcrypt_hazmat_cbc_hmac_open_job, key, |it| {
     let reads = [
         Span(it.nonce, it.nonce_len),
         Span(it.aad, it.aad_len),

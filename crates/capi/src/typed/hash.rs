@@ -40,7 +40,7 @@ pub struct combcrypt_hash_digest_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_hash_digest_job, |it| {
+descriptor!(combcrypt_hash_digest_job, algorithm, |it| {
     let spans = Spans::tagging([Span(it.input, it.input_len)], Span(it.digest, it.digest_len));
     let ([input], _, digest) = spans.borrow()?;
     handle(it.algorithm.cast::<hash::Algorithm>())?.digest_job(input, digest)

@@ -50,7 +50,7 @@ pub struct combcrypt_hazmat_encrypt_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_hazmat_encrypt_job, |it| {
+descriptor!(combcrypt_hazmat_encrypt_job, key, |it| {
     let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce], buffer, _) =
         Spans::new([Span(it.nonce, it.nonce_len)], input, output).borrow()?;
@@ -82,7 +82,7 @@ pub struct combcrypt_hazmat_decrypt_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_hazmat_decrypt_job, |it| {
+descriptor!(combcrypt_hazmat_decrypt_job, key, |it| {
     let (input, output) = (Span(it.input, it.input_len), Span(it.output, it.output_len));
     let ([nonce], buffer, _) =
         Spans::new([Span(it.nonce, it.nonce_len)], input, output).borrow()?;

@@ -59,7 +59,7 @@ pub struct combcrypt_mac_sign_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_mac_sign_job, |it| {
+descriptor!(combcrypt_mac_sign_job, key, |it| {
     let (prefix, suffix) = (Span(it.prefix, it.prefix_len), Span(it.suffix, it.suffix_len));
     let (message, tag) =
         signed([prefix, Span(it.input, it.input_len), suffix], Span(it.tag, it.tag_len))?;
@@ -95,7 +95,7 @@ pub struct combcrypt_mac_verify_job {
     pub status: combcrypt_status,
 }
 
-descriptor!(combcrypt_mac_verify_job, |it| {
+descriptor!(combcrypt_mac_verify_job, key, |it| {
     let (prefix, suffix) =
         (Span(it.prefix, it.prefix_len).read()?, Span(it.suffix, it.suffix_len).read()?);
     let message = message(prefix, Span(it.input, it.input_len).read()?, suffix);

@@ -17,13 +17,18 @@ use crate::status::*;
 
 /// Implements `Descriptor`, given how to make the job.
 macro_rules! descriptor {
-    ($type:ty, |$this:ident| $job:expr) => {
+    ($type:ty, $handle:ident, |$this:ident| $job:expr) => {
         impl $crate::batch::Descriptor for $type {
             type Shared = ();
 
             #[inline(always)]
             fn status(&mut self) -> &mut combcrypt_status {
                 &mut self.status
+            }
+
+            #[inline(always)]
+            fn handle(&self) -> Option<*const u8> {
+                Some(self.$handle.cast())
             }
 
             #[inline(always)]

@@ -77,7 +77,7 @@ pub(crate) trait Along {
 
     fn check(job: &View<'_, Self::Kind>) -> Result<(), Error>;
 
-    /// Runs a job in each lane of one register and returns true, if the mode can do that for these.
+    /// Runs as many jobs as a register has lanes and returns true, if the mode can do that for these.
     #[inline(always)]
     fn side_by_side<R: Register, const NARROW: usize>(
         _: R::Token,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Along, Upcoming, schedule};
+use super::{Along, SHORT, Upcoming, schedule};
 use crate::arch::{Block, Blocks, Bytes, OneKey, Output, Register, SCHEDULE, hint};
 use crate::batch::view::{Cipher, CipherJob};
 use crate::error::Error;
@@ -100,6 +100,36 @@ impl<M: Untagged> Along for M {
     #[inline(always)]
     fn check(job: &CipherJob<'_>) -> Result<(), Error> {
         <M as Untagged>::check(job)
+    }
+
+    /// Messages of one narrow step need none of the loops, so the CPU can overlap more of them.
+    #[inline(always)]
+    fn side_by_side<R: Register, const NARROW: usize>(
+        token: R::Token,
+        jobs: &[&CipherJob<'_>],
+    ) -> bool {
+        let is_short = |job: &&CipherJob<'_>| {
+            (1..=SHORT).contains(&job.input().len())
+                && !job.has_extra()
+                && M::restart(M::first_chain(job), job.input()).is_none()
+        };
+        if R::PREPARES_KEYS || !jobs.iter().all(is_short) {
+            return false;
+        }
+        for job in jobs {
+            let (aes, input) = (schedule::<R>(token, job, M::SCHEDULE), job.input());
+            let (state, output) = (
+                &mut M::start(Blocks::splat(token, M::first_chain(job))),
+                job.output().slice(0, input.len()),
+            );
+            if input.len() == SHORT {
+                M::step::<R, NARROW>(&aes, state, Full(token, input)).store(output, 0);
+            } else {
+                let blocks = Blocks::<R, NARROW>::load_rest(token, input, 0, M::RAGGED);
+                M::step(&aes, state, blocks).store_rest(output, 0, M::RAGGED);
+            }
+        }
+        true
     }
 
     #[inline(always)]
