@@ -38,7 +38,7 @@ impl<'a> Targets<'a> {
     /// Starts the output for `input`, which was opened from `path`.
     pub fn create(&self, path: &Path, input: &File) -> anyhow::Result<Output> {
         let target = self.dir.join(path.file_name().context("this is not the name of a file")?);
-        let access = Access::of(&input.metadata()?);
+        let access = Access::of(path, &input.metadata()?);
         Output::create(target, access, self.force, |old| self.protected.contains(old))
     }
 }

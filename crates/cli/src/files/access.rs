@@ -38,9 +38,12 @@ mod platform {
     impl Access {
         pub const PRIVATE: Self = Self { mode: 0o600, group: 0 };
 
-        pub fn of(source: &Metadata) -> Self {
+        /// What the file or directory at `path` allows, given its metadata.
+        pub fn of(path: &Path, source: &Metadata) -> Self {
             let mode = if source.is_dir() { source.mode() | 0o700 } else { source.mode() & 0o666 };
-            Self { mode: mode & 0o777, group: source.gid() }
+            // With an ACL the group's bits are its mask, and its entries may shut anyone out.
+            let is_private = mode & 0o077 == 0 || acl::is_at(path);
+            Self { mode: mode & if is_private { 0o700 } else { 0o777 }, group: source.gid() }
         }
 
         /// What both allow.
@@ -60,8 +63,13 @@ mod platform {
         }
 
         /// Gives a new file the source's group and then the whole mode, if the system lets us.
+        ///
+        /// A file that has inherited an ACL stays as it is, since the group's bits would open it
+        /// to everyone whom that names.
         pub fn complete(self, file: &File) {
-            if self.mode != self.mode_in_any_group() && fchown(file, None, Some(self.group)).is_ok()
+            if self.mode != self.mode_in_any_group()
+                && !acl::is_on(file)
+                && fchown(file, None, Some(self.group)).is_ok()
             {
                 _ = file.set_permissions(Permissions::from_mode(self.mode & !*UMASK));
             }
@@ -80,6 +88,41 @@ mod platform {
                 self.complete(&File::open(path)?);
             }
             Ok(())
+        }
+    }
+
+    /// Whether a file has a POSIX access control list. If the system cannot tell, it may.
+    #[cfg(target_os = "linux")]
+    mod acl {
+        use rustix::io::{Errno, Result};
+
+        use super::{File, Path};
+
+        const NAME: &str = "system.posix_acl_access";
+
+        pub fn is_at(path: &Path) -> bool {
+            may_exist(rustix::fs::getxattr(path, NAME, &mut [0_u8; 0]))
+        }
+
+        pub fn is_on(file: &File) -> bool {
+            may_exist(rustix::fs::fgetxattr(file, NAME, &mut [0_u8; 0]))
+        }
+
+        fn may_exist(len: Result<usize>) -> bool {
+            !matches!(len, Err(Errno::NODATA | Errno::NOTSUP))
+        }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    mod acl {
+        use super::{File, Path};
+
+        pub fn is_at(_: &Path) -> bool {
+            false
+        }
+
+        pub fn is_on(_: &File) -> bool {
+            false
         }
     }
 }
@@ -102,7 +145,7 @@ mod platform {
     impl Access {
         pub const PRIVATE: Self = Self;
 
-        pub fn of(_: &Metadata) -> Self {
+        pub fn of(_: &Path, _: &Metadata) -> Self {
             Self
         }
 

@@ -37,7 +37,8 @@ impl Output {
         ensure!(!old.is_dir(), "{name} is a directory");
         ensure!(old.is_file(), "{name} is a link, pipe or device; only regular files are replaced");
         ensure!(force, "{name} exists; --force replaces it");
-        Self::start(target, access.and(Access::of(&old)), true)
+        let access = access.and(Access::of(&target, &old));
+        Self::start(target, access, true)
     }
 
     /// Starts an output that fails to finish if `target` exists by then.

@@ -86,7 +86,8 @@ impl<'a> Layout<'a> {
     /// Starts the output of a task, given its input's metadata.
     pub fn create(&self, task: &Task, input: &Metadata) -> anyhow::Result<Output> {
         let is_input = |old: &_| identity(&task.input, input).as_ref() == Some(old);
-        Output::create(self.target(&task.relative)?, Access::of(input), self.force, is_input)
+        let access = Access::of(&task.input, input);
+        Output::create(self.target(&task.relative)?, access, self.force, is_input)
     }
 
     /// Writes the whole output of a task.
@@ -94,7 +95,8 @@ impl<'a> Layout<'a> {
         let fill = |mut output: Output| output.write(bytes).and_then(|()| output.finish());
         // Looking for an old file first takes a tenth of a short file's time, and there seldom
         // is one. A new output never replaces it, and the second attempt then tells the cause.
-        let as_new = || Output::create_new(self.target(&task.relative)?, Access::of(input));
+        let as_new =
+            || Output::create_new(self.target(&task.relative)?, Access::of(&task.input, input));
         if !self.force && as_new().and_then(fill).is_ok() {
             return Ok(());
         }
@@ -114,7 +116,7 @@ impl<'a> Layout<'a> {
 
 /// Creates a directory that is no more open than `source`, unless there is one.
 fn create_like(source: &Path, target: &Path) -> io::Result<()> {
-    match Access::of(&source.metadata()?).create_dir(target) {
+    match Access::of(source, &source.metadata()?).create_dir(target) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             let is_dir = target.symlink_metadata()?.is_dir();
             if is_dir { Ok(()) } else { Err(io::Error::other("a file or a link has this name")) }

@@ -105,3 +105,40 @@ fn inherited_descriptors_leave_room_for_every_file() {
         assert_eq!(sandbox.list("out").len(), 100);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_access_control_list_never_widens_an_output() {
+    /// Lets user 12345 in and keeps the group out, although the mode then shows group bits.
+    fn set_acl(sandbox: &Sandbox, name: &str, kind: &str) {
+        let mut acl = 2_u32.to_le_bytes().to_vec();
+        // The owner, one user, the group, the mask and the others.
+        for (tag, rights) in [(1_u16, 7_u16), (2, 5), (4, 0), (16, 5), (32, 0)] {
+            let id = if tag == 2 { 12345 } else { u32::MAX };
+            acl.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+        }
+        let (attribute, flags) =
+            (format!("system.posix_acl_{kind}"), rustix::fs::XattrFlags::empty());
+        rustix::fs::setxattr(sandbox.path(name), attribute, &acl, flags)
+            .expect("the temporary directory must be on a file system with ACLs");
+    }
+
+    for [encrypt, _] in PAIRS {
+        for (name, kind) in [("in/a", "access"), ("out/a", "access"), ("out", "default")] {
+            let sandbox = keyed();
+            for file in ["in/a", "out/a"] {
+                sandbox.write(file, "text");
+                chmod(&sandbox, file, 0o640);
+            }
+            set_acl(&sandbox, name, kind);
+            let call = format!("{encrypt} --key-file KEY --force --out-dir out in/a");
+            sandbox.shell(&format!(r#"umask 022; "$0" {call}"#)).run().ok();
+            assert_eq!(mode(&sandbox, "out/a"), 0o600, "{encrypt}, {name}");
+        }
+    }
+    let sandbox = keyed();
+    sandbox.write("in/a", "text");
+    set_acl(&sandbox, "in", "access");
+    sandbox.shell(r#"umask 022; "$0" seal --key-file KEY --out-dir out -r in"#).run().ok();
+    assert_eq!(mode(&sandbox, "out"), 0o700);
+}
