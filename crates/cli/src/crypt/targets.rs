@@ -1,14 +1,14 @@
 //! Where each output goes, and what it must not replace.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
 use super::Args;
 use crate::files::access::{Access, Identity, identity};
-use crate::files::output::Output;
+use crate::files::output::{Output, create_out_dir, dir_of};
 use crate::screen::shown;
 
 pub struct Targets<'a> {
@@ -29,7 +29,10 @@ impl<'a> Targets<'a> {
             }
         }
         let dir = &args.out_dir;
-        fs::create_dir_all(dir).with_context(|| format!("cannot create {}", shown(dir)))?;
+        // All outputs share one directory, so it allows only what each input's directory does.
+        let sources: HashSet<_> = files.iter().map(|path| dir_of(path)).collect();
+        let allowed = sources.iter().filter_map(|it| Some(Access::of(it, &it.metadata().ok()?)));
+        create_out_dir(dir, allowed.reduce(Access::and).unwrap_or(Access::PRIVATE_DIR))?;
         let read = files.iter().chain([&args.key_file]).chain(&args.list.files_from);
         let protected = read.filter_map(|path| identity(path, &path.metadata().ok()?)).collect();
         Ok(Self { dir, force: args.force, protected })

@@ -37,6 +37,7 @@ mod platform {
 
     impl Access {
         pub const PRIVATE: Self = Self { mode: 0o600, group: 0 };
+        pub const PRIVATE_DIR: Self = Self { mode: 0o700, group: 0 };
 
         /// What the file or directory at `path` allows, given its metadata.
         pub fn of(path: &Path, source: &Metadata) -> Self {
@@ -144,6 +145,7 @@ mod platform {
 
     impl Access {
         pub const PRIVATE: Self = Self;
+        pub const PRIVATE_DIR: Self = Self;
 
         pub fn of(_: &Path, _: &Metadata) -> Self {
             Self

@@ -3,7 +3,7 @@
 //! On Linux it has no name at all until then, so even a killed process leaves nothing
 //! behind. Elsewhere, and on file systems that cannot do that, it has a hidden one.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -98,6 +98,22 @@ fn report_late_errors(file: &File) -> io::Result<()> {
     file.sync_data()
 }
 
+/// Creates the directory for all outputs, unless it exists. Missing ones above it are ordinary.
+pub fn create_out_dir(dir: &Path, access: Access) -> anyhow::Result<()> {
+    if dir.is_dir() {
+        return Ok(());
+    }
+    // This drops a final `.`, under which no directory can be made.
+    let plain = PathBuf::from_iter(dir.components());
+    let parents = plain.parent().map_or(Ok(()), fs::create_dir_all);
+    let created = match parents.and_then(|()| access.create_dir(&plain)) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ if dir.is_dir() => Ok(()),
+        _ => Err(io::Error::other("a file or a link has this name")),
+    };
+    created.with_context(|| format!("cannot create {}", shown(dir)))
+}
+
 pub fn would_harm(target: &Path) -> String {
     let name = shown(target);
     format!("the output would replace {name}, which this call reads; choose another --out-dir")
@@ -107,8 +123,9 @@ fn failure(target: &Path) -> String {
     format!("cannot write {}", shown(target))
 }
 
-fn dir_of(target: &Path) -> &Path {
-    target.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
+/// The directory that holds a file.
+pub fn dir_of(file: &Path) -> &Path {
+    file.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 #[cfg(target_os = "linux")]

@@ -14,7 +14,7 @@ use anyhow::{Context, bail, ensure};
 use super::Args;
 use super::roots::{Root, Roots};
 use crate::files::access::{Access, identity};
-use crate::files::output::{Output, would_harm};
+use crate::files::output::{Output, create_out_dir, would_harm};
 use crate::screen::shown;
 
 /// A file to seal or open.
@@ -34,8 +34,7 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// Refuses a call whose outputs would become inputs or clash, and creates the directory.
     pub fn new(args: &Args, dir: &'a Path, roots: &mut Roots<'_>) -> anyhow::Result<Self> {
-        let failure = || format!("cannot create {}", shown(dir));
-        let real_dir = real_path(dir).with_context(failure)?;
+        let real_dir = real_path(dir).with_context(|| format!("cannot create {}", shown(dir)))?;
         let mut protected = HashSet::new();
         let mut protect = |real: &Path| {
             protected.extend(real.strip_prefix(&real_dir).map(Path::to_owned));
@@ -69,11 +68,12 @@ impl<'a> Layout<'a> {
             }
         }
 
-        if !real_dir.is_dir() {
-            let base = first.iter().flat_map(|root| root.base.ancestors()).find(|it| it.is_dir());
-            dir.parent().map_or(Ok(()), fs::create_dir_all).with_context(failure)?;
-            create_like(base.unwrap_or(Path::new(".")), &real_dir).with_context(failure)?;
-        }
+        let base = first.iter().flat_map(|root| root.base.ancestors()).find(|it| it.is_dir());
+        let base = base.unwrap_or(Path::new("."));
+        create_out_dir(
+            dir,
+            base.metadata().map_or(Access::PRIVATE_DIR, |it| Access::of(base, &it)),
+        )?;
         Ok(Self { dir, force: args.force, protected })
     }
 

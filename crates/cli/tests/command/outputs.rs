@@ -142,3 +142,23 @@ fn an_access_control_list_never_widens_an_output() {
     sandbox.shell(r#"umask 022; "$0" seal --key-file KEY --out-dir out -r in"#).run().ok();
     assert_eq!(mode(&sandbox, "out"), 0o700);
 }
+
+#[test]
+fn a_new_directory_is_no_more_open_than_those_of_the_inputs() {
+    let [seal, enc] = PAIRS.map(|[encrypt, _]| encrypt);
+    for (verb, dir, inputs, expected) in [
+        (seal, "new/out", "private/a", 0o700),
+        (enc, "new/out", "private/a", 0o700),
+        (enc, "out/.", "public/b private/a", 0o700),
+        (enc, "out/", "public/b", 0o755),
+        (enc, "public", "private/a", 0o755),
+    ] {
+        let sandbox = keyed();
+        ["private/a", "public/b"].iter().for_each(|name| sandbox.write(name, "text"));
+        chmod(&sandbox, "private", 0o700);
+        chmod(&sandbox, "public", 0o755);
+        let call = format!("{verb} --key-file KEY --out-dir {dir} {inputs}");
+        sandbox.shell(&format!(r#"umask 022; "$0" {call}"#)).run().ok();
+        assert_eq!(mode(&sandbox, dir) & 0o777, expected, "{call}");
+    }
+}
