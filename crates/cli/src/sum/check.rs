@@ -140,19 +140,21 @@ impl<'a> Reader<'a> {
                 closed => closed.insert(Lines::new(text::open(list)?, LINE_LIMIT)),
             };
             let Some(line) = lines.next_line()? else { return Ok(None) };
-            if matches!(line.text, [] | [b'#', ..]) {
-                continue;
-            }
-            return Ok(Some(match self.parser.parse(line.text) {
-                Parsed::File { path, algorithm, digest }
-                    if !(is_stdin(list) && is_stdin(&path)) =>
-                {
+            let parsed = match self.parser.parse_listed(line.text) {
+                Some(Parsed::File { path, .. }) if is_stdin(list) && is_stdin(&path) => {
+                    self.parser.refuse("standard input is the list, so it cannot be checked too")
+                }
+                Some(parsed) => parsed,
+                None => continue,
+            };
+            return Ok(Some(match parsed {
+                Parsed::File { path, algorithm, digest } => {
                     Item::File { path, algorithm, is_regular: false, context: digest }
                 }
                 Parsed::Uncheckable(why) => {
                     Item::Note(Note::Unchecked { list, line: line.number, why })
                 }
-                _ => Item::Note(Note::Malformed { list, line: line.number }),
+                Parsed::Malformed => Item::Note(Note::Malformed { list, line: line.number }),
             }));
         }
     }
@@ -226,9 +228,10 @@ impl Tally {
         options: &Options,
         printer: &mut Printer<'_>,
     ) -> anyhow::Result<()> {
-        if self.matched + self.mismatched + self.unreadable + self.ignored == 0 {
+        if self.matched + self.mismatched + self.unreadable + self.ignored + self.unchecked == 0 {
             return printer.warn(format_args!(
-                "{list}: no properly formatted {label} checksum lines found; -a picks another hash"
+                "{list}: no properly formatted {label} checksum lines found; for another hash, use \
+                 --strict and -a"
             ));
         }
         if options.status {

@@ -11,6 +11,8 @@ use crate::text::{push_hex, to_path};
 /// Each byte that a name cannot hold as it is, and the letter after its backslash.
 const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// How a tagged line names its hash.
 pub fn label(algorithm: &Algorithm) -> String {
     algorithm.name().to_ascii_uppercase()
@@ -104,34 +106,57 @@ impl Parser {
         &self.label
     }
 
+    /// Returns `None` for an empty line or a comment.
+    pub fn parse_listed(&mut self, mut line: &[u8]) -> Option<Parsed> {
+        // Each of several lists that were joined may bring its own mark.
+        while let Some(rest) = line.strip_prefix(BYTE_ORDER_MARK) {
+            line = rest;
+        }
+        match run_together(line) {
+            Some(why) => Some(Parsed::Uncheckable(why.to_owned())),
+            None => (!matches!(line, [] | [b'#', ..])).then(|| self.parse(line)),
+        }
+    }
+
     pub fn parse(&mut self, line: &[u8]) -> Parsed {
-        self.try_parse(line).unwrap_or(Parsed::Malformed)
+        self.try_parse(line).unwrap_or_else(|| {
+            if is_checksum_line(line) {
+                self.refuse("this checksum line is damaged, or in a form that cannot be read")
+            } else if is_in_other_encoding(line) {
+                self.refuse("this line is in another encoding; save the whole list as UTF-8")
+            } else {
+                Parsed::Malformed
+            }
+        })
+    }
+
+    /// For a checksum line that is not checked, which GNU's programs only count as malformed.
+    pub fn refuse(&self, why: &str) -> Parsed {
+        if self.is_only_hash { Parsed::Malformed } else { Parsed::Uncheckable(why.to_owned()) }
     }
 
     fn try_parse(&mut self, line: &[u8]) -> Option<Parsed> {
-        let line = skip_blanks(line);
-        let (is_escaped, line) =
-            line.strip_prefix(b"\\").map_or((false, line), |rest| (true, rest));
-        let digits = line.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        let (is_escaped, line) = split_escape(line);
+        let digits = hex_digits(line);
         let (name, algorithm, digest) = if digits == 2 * self.algorithm.digest_len() {
             let (name, digest) = self.plain(line)?;
             (name, self.algorithm, digest)
         } else if Algorithm::all().any(|other| digits == 2 * other.digest_len()) {
             let has_name = matches!(line[digits..], [b' ' | b'\t', _, ..]);
             return (has_name && !self.is_only_hash).then(|| unnamed_hash(digits / 2));
+        } else if self.is_only_hash {
+            // For GNU's programs, a padded label or a blank after the digest is malformed.
+            let (label, name, text) = split_tagged(line)?;
+            let is_padded = !matches!(line[label.len()..], [b'(', ..] | [b' ', b'(', ..]);
+            if is_padded || with_dash(label) != self.label {
+                return None;
+            }
+            (name, self.algorithm, digest(self.algorithm, text)?)
         } else {
             let (label, name, text) = split_tagged(line)?;
-            // For GNU's programs, a blank after the digest makes the line malformed.
-            let text = if self.is_only_hash { text } else { text.trim_ascii_end() };
-            if with_dash(label) == self.label {
-                (name, self.algorithm, digest(self.algorithm, text)?)
-            } else if self.is_only_hash {
-                return None;
-            } else {
-                match other_hash(label, text) {
-                    Ok((algorithm, digest)) => (name, algorithm, digest),
-                    Err(parsed) => return Some(parsed),
-                }
+            match named_hash(label, text.trim_ascii_end()) {
+                Ok((algorithm, digest)) => (name, algorithm, digest),
+                Err(why) => return why.map(Parsed::Uncheckable),
             }
         };
         let path = to_path(if is_escaped { unescape(name)? } else { name.to_vec() });
@@ -159,35 +184,94 @@ impl Parser {
 fn unnamed_hash(len: usize) -> Parsed {
     let hashes = Algorithm::all().filter(|hash| hash.digest_len() == len);
     let options = Vec::from_iter(hashes.map(|hash| format!("-a {}", hash.name())));
-    Parsed::Uncheckable(format!("this digest is not SHA-256's; try {}", options.join(" or ")))
+    // Without --strict, -a would pass over the lines of every other hash.
+    Parsed::Uncheckable(format!(
+        "this digest is not SHA-256's; check such lines in a list of their own, with --strict and {}",
+        options.join(" or ")
+    ))
 }
 
-/// Reads the label and the digest of a tagged line that does not name the hash of plain lines.
-fn other_hash(label: &str, text: &[u8]) -> Result<(&'static Algorithm, Digest), Parsed> {
-    /// A digest of 128 bits in base64. Anything shorter is more likely a word.
-    const LEAST_DIGEST: usize = 22;
+/// Reads the label and the digest of a tagged line. The error says why it cannot be checked, or
+/// is `None` if it is no checksum line after all.
+fn named_hash(label: &str, text: &[u8]) -> Result<(&'static Algorithm, Digest), Option<String>> {
     let Some(algorithm) = by_label(label) else {
-        let in_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-        let is_hex = !text.is_empty() && text.iter().all(u8::is_ascii_hexdigit);
-        return Err(match is_hex || (text.len() >= LEAST_DIGEST && text.iter().all(in_base64)) {
-            true => Parsed::Uncheckable(format!("there is no hash called {label} here")),
-            false => Parsed::Malformed,
-        });
+        return Err(is_digest(text).then(|| format!("there is no hash called {label} here")));
     };
     let digits = 2 * algorithm.digest_len();
-    let spoilt = || Parsed::Uncheckable(format!("a digest of {label} must be {digits} hex digits"));
+    let spoilt = || Some(format!("a digest of {label} must be {digits} hex digits"));
     Ok((algorithm, digest(algorithm, text).ok_or_else(spoilt)?))
+}
+
+/// Whether the text could be a digest of any hash, in hex or base64.
+fn is_digest(text: &[u8]) -> bool {
+    /// A digest of 128 bits in base64. Anything shorter is more likely a word.
+    const LEAST_BASE64: usize = 22;
+    let in_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    let is_hex = !text.is_empty() && hex_digits(text) == text.len();
+    is_hex || (text.len() >= LEAST_BASE64 && text.iter().all(in_base64))
+}
+
+/// Whether a line is evidently meant to check a file, be it cut, damaged or of any hash.
+///
+/// Prose and the lines of a PGP signature, which signed lists have, are not.
+fn is_checksum_line(line: &[u8]) -> bool {
+    /// The hex digits of a CRC-32. So few count only before the two characters that start a name.
+    const LEAST_DIGITS: usize = 8;
+    /// So many hex digits count whatever follows them.
+    const SURE_DIGITS: usize = 16;
+    let (_, line) = split_escape(line);
+    let (word, rest) =
+        line.split_at(line.iter().take_while(|byte| byte.is_ascii_graphic()).count());
+    // xxhsum writes `XXH3_` before a digest, and container tools write `sha256:`.
+    let word = word.rsplit(|byte| b"_:".contains(byte)).next().unwrap_or(word);
+    let has_name = matches!(rest, [b' ', b' ' | b'*', _, ..]);
+    hex_digits(line) >= SURE_DIGITS
+        || (has_name && word.len() >= LEAST_DIGITS && is_digest(word))
+        || split_label(line).is_some_and(|(label, _)| by_label(label).is_some())
+        || split_tagged(line).is_some_and(|(.., text)| is_digest(text.trim_ascii_end()))
+}
+
+/// Whether this is a checksum line in UTF-16 that was read as UTF-8, or the other way round.
+fn is_in_other_encoding(line: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(line);
+    let as_utf16 = [u16::to_le_bytes, u16::to_be_bytes]
+        .map(|bytes| Vec::from_iter(text.encode_utf16().flat_map(bytes)));
+    [line.to_vec()].into_iter().chain(as_utf16).any(|mut bytes| {
+        bytes.retain(|byte| matches!(byte, 1..0x80));
+        bytes.split(|&byte| byte == b'\n').any(is_checksum_line)
+    })
+}
+
+/// Says why, if a further checksum line starts in the middle of this one.
+fn run_together(line: &[u8]) -> Option<&'static str> {
+    if line.split(|&byte| byte == b'\r').skip(1).any(is_checksum_line) {
+        return Some("a carriage return alone ends no line; end each line with LF or CRLF");
+    }
+    let mark = line.windows(BYTE_ORDER_MARK.len()).position(|it| it == BYTE_ORDER_MARK)?;
+    is_checksum_line(&line[mark + BYTE_ORDER_MARK.len()..])
+        .then_some("another list starts within this line; put a line break between the two")
+}
+
+/// Splits off the backslash that starts a line whose name is escaped.
+fn split_escape(line: &[u8]) -> (bool, &[u8]) {
+    let line = skip_blanks(line);
+    line.strip_prefix(b"\\").map_or((false, line), |rest| (true, rest))
+}
+
+/// Splits `LABEL (rest`.
+fn split_label(line: &[u8]) -> Option<(&str, &[u8])> {
+    const LABEL_LIMIT: usize = 32;
+    let in_label = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/_".contains(byte);
+    let (label, rest) = line.split_at(line.iter().take(LABEL_LIMIT).take_while(in_label).count());
+    let rest = skip_blanks(rest).strip_prefix(b"(")?;
+    (!label.is_empty()).then_some((str::from_utf8(label).ok()?, rest))
 }
 
 /// Splits `LABEL (name) = digest`.
 fn split_tagged(line: &[u8]) -> Option<(&str, &[u8], &[u8])> {
-    const LABEL_LIMIT: usize = 32;
-    let in_label = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-/_".contains(byte);
-    let (label, rest) = line.split_at(line.iter().take(LABEL_LIMIT).take_while(in_label).count());
-    let rest = rest.strip_prefix(b" ").unwrap_or(rest).strip_prefix(b"(")?;
+    let (label, rest) = split_label(line)?;
     let (name, rest) = rest.split_at(rest.iter().rposition(|&byte| byte == b')')?);
-    let digest = skip_blanks(skip_blanks(&rest[1..]).strip_prefix(b"=")?);
-    (!label.is_empty()).then_some((str::from_utf8(label).ok()?, name, digest))
+    Some((label, name, skip_blanks(skip_blanks(&rest[1..]).strip_prefix(b"=")?)))
 }
 
 /// Our `SHA512-256` is `SHA512/256` for Perl's shasum, and `SHA512t256` on BSD.
@@ -206,6 +290,11 @@ fn digest(algorithm: &Algorithm, hex: &[u8]) -> Option<Digest> {
     let mut digest: Digest = [0; _];
     let len = base16ct::mixed::decode(hex, &mut digest).ok()?.len();
     (len == algorithm.digest_len()).then_some(digest)
+}
+
+/// How many hex digits the text starts with.
+fn hex_digits(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| byte.is_ascii_hexdigit()).count()
 }
 
 fn skip_blanks(text: &[u8]) -> &[u8] {

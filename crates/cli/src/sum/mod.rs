@@ -35,7 +35,8 @@ MD5 AND SHA-1 ARE BROKEN: two different files can be made to have one digest.
 Use them only where a format requires it, as for S3 ETags or old lists.
 
 Without -a, -c checks each line such as `SHA512 (name) = ...` with the hash that
-it names, and fails if it cannot tell or does not have a line's hash.
+it names, and fails if any checksum line cannot be checked. With -a, such lines
+are only malformed, as for GNU's programs, so add --strict.
 
 Exit status: 0 on success, and 1 for any kind of trouble.
 

@@ -132,11 +132,26 @@ fn a_line_that_cannot_be_checked_fails_the_list() {
     for (line, message) in [
         (format!("BLAKE2b (a) = {ABC}{ABC}"), "2: there is no hash called BLAKE2b"),
         (format!("SM3 (a) = {}=", "Zz".repeat(21)), "2: there is no hash called SM3"),
-        (format!("{ABC}{ABC}  a"), "2: this digest is not SHA-256's; try -a sha512"),
-        (format!("{}  a", &ABC[..32]), "2: this digest is not SHA-256's; try -a md5"),
+        (format!("{ABC}{ABC}  a"), "with --strict and -a sha512"),
+        (format!("{}  a", &ABC[..32]), "with --strict and -a md5"),
         (format!("SHA512 (a) = {ABC}"), "2: a digest of SHA512 must be 128 hex digits"),
         ("SHA1 (a) = qZk+NkcGgWq6PiVxeFDCbJzQ2J0=".to_owned(), "SHA1 must be 40 hex digits"),
         ("SHA1 (a) =".to_owned(), "SHA1 must be 40 hex digits"),
+        ("SHA256 (a) = abcd".to_owned(), "SHA256 must be 64 hex digits"),
+        (format!("SHA256 (a) = {}=", "Z".repeat(43)), "SHA256 must be 64 hex digits"),
+        (format!("TIGER   (a) = {}", &ABC[..48]), "no hash called TIGER"),
+        ("SHA256 (cut sho".to_owned(), "2: this checksum line is damaged"),
+        (format!("{}  a", &ABC[..48]), "2: this checksum line is damaged"),
+        (format!("{}  a", &ABC[..8]), "2: this checksum line is damaged"),
+        (format!("XXH3_{}  a", &ABC[..16]), "2: this checksum line is damaged"),
+        (format!("{}=  a", "Z".repeat(43)), "2: this checksum line is damaged"),
+        (format!("O{}  a", &ABC[1..]), "2: this checksum line is damaged"),
+        (ABC.to_owned(), "2: this checksum line is damaged"),
+        (format!("{ABC} a"), "2: this checksum line is damaged"),
+        (format!("\\{ABC}  \\q"), "2: this checksum line is damaged"),
+        (format!("{ABC}  -"), "2: standard input is the list"),
+        (format!("{ABC}  a\u{feff}{ABC}  a"), "2: another list starts within this line"),
+        (format!("# note\r{ABC}  a"), "2: a carriage return alone"),
     ] {
         let ran = sandbox.combcrypt("sum -c").feed(format!("{ABC}  a\n{line}\n"));
         assert_eq!(ran.fails(1, message), "a: OK\n");
@@ -201,4 +216,53 @@ fn a_long_list_behind_a_large_file_needs_little_memory() {
     sandbox.write("list", format!("{ABC}  large\n") + &format!("{ABC}  a\n").repeat(200_000));
     let ran = sandbox.shell(r#"ulimit -d 20000; "$0" sum -c --quiet --threads 2 list"#).run();
     assert_eq!(ran.fails(1, "1 computed checksum did NOT match"), "large: FAILED\n");
+}
+
+#[test]
+fn padded_labels_and_joined_lists_are_checked_and_a_signature_is_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    let check = |list: Vec<u8>| sandbox.combcrypt("sum -c").feed(list);
+    let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let (good, zeros) = (format!("\u{feff}{ABC}  a\r\n"), "0".repeat(64));
+    for wrong in [format!("MD5   (a) = {}\n", &zeros[..32]), format!("\u{feff}{zeros}  a\r\n")] {
+        let joined = format!("{good}{wrong}");
+        for list in [utf16(&joined), joined.into_bytes()] {
+            assert_eq!(check(list).fails(1, "did NOT match"), "a: OK\na: FAILED\n");
+        }
+    }
+    let (narrow, wide) = (good.clone().into_bytes(), utf16(&good));
+    for list in [[&narrow[..], &wide].concat(), [&wide[..], &narrow].concat()] {
+        check(list).fails(1, "2: this line is in another encoding");
+    }
+    let signed = format!(
+        "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n20240101 release (final)\n{ABC}  a\n\
+         -----BEGIN PGP SIGNATURE-----\n\n{}\n=AbCd\n-----END PGP SIGNATURE-----\n",
+        "iQIz".repeat(16)
+    );
+    assert_eq!(check(signed.into_bytes()).fails(0, "improperly formatted"), "a: OK\n");
+}
+
+#[test]
+fn the_advice_for_an_untagged_line_does_not_hide_a_wrong_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    let right = sandbox.combcrypt("sum -a sha512 a").run().ok();
+    let mixed = format!("{}  a\n{right}", "0".repeat(64));
+    sandbox.combcrypt("sum -c").feed(&mixed).fails(1, "with --strict and -a sha512");
+    sandbox.combcrypt("sum -c --strict -a sha512").feed(mixed).fails(1, "improperly formatted");
+    sandbox.combcrypt("sum -c --strict -a sha512").feed(right).ok();
+}
+
+#[test]
+fn a_list_with_carriage_returns_alone_is_told_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "abc");
+    for line in [format!("SHA256 (a) = {ABC}\r"), format!("{ABC}  a\r")] {
+        for (call, count) in [("sum -c", 2), ("sum -c", 500), ("sum -c -a sha256", 2)] {
+            let ran = sandbox.combcrypt(call).feed(line.repeat(count));
+            assert!(!ran.stderr.contains("properly formatted"), "{}", ran.stderr);
+            assert_eq!(ran.fails(1, "1: a carriage return alone ends no line"), "");
+        }
+    }
 }
