@@ -24,6 +24,8 @@ pub struct Fields<'a> {
     pub ct: Field<'a>,
     pub tag: Field<'a>,
     pub tag_len: Field<'a>,
+    pub short_tag: Field<'a>,
+    pub sample: Field<'a>,
     pub salt: Field<'a>,
     pub info: Field<'a>,
     pub iterations: Field<'a>,
@@ -86,6 +88,7 @@ impl Fields<'_> {
             &[("mac_key", mac_key), ("nonce", nonce), ("aad", aad), ("suffix", suffix)],
             algorithm,
         )?;
+        refuse(&[("short_tag", self.short_tag), ("sample", self.sample)], algorithm)?;
         refuse(&[("msg", msg), ("ct", ct), ("tag", tag), ("tag_len", tag_len)], algorithm)
     }
 }
@@ -106,6 +109,15 @@ pub fn is_blank(field: Field<'_>) -> bool {
 pub fn whole_number(field: Field<'_>) -> Option<usize> {
     let digits = field?.get().trim_matches('"');
     digits.strip_suffix(".0").unwrap_or(digits).parse().ok()
+}
+
+/// Reads `true` or `false`, with or without quotes. A blank field is false.
+pub fn flag(name: &str, field: Field<'_>) -> Result<bool, String> {
+    match field.map_or("", |value| value.get().trim_matches('"')) {
+        "true" => Ok(true),
+        "false" | "" => Ok(false),
+        _ => Err(format!("`{name}` must be true or false")),
+    }
 }
 
 /// The bytes of a field, of which an absent one has none.

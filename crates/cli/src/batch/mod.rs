@@ -53,7 +53,14 @@ Fields:
   msg        What to encrypt, authenticate or hash; whole blocks for ECB and CBC
   ct, tag    What to decrypt, and its tag
   tag_len    The tag's length in bytes, in both directions [default: full]
+  short_tag  `true` lets an HMAC's `tag_len` go below 10, down to 4. ONE FORGERY IN
+             2^32 PASSES A TAG OF 4 BYTES; use it only where a protocol requires it
   id         Any value, repeated in the result
+
+Fields of a QUIC header mask, with aes-N-ecb or chacha20, which gives {{"mask":".."}}:
+  op         `quic-mask`
+  key        The header protection key
+  sample     16 bytes of the packet's ciphertext
 
 Fields of a key derivation, besides `algorithm` and `id`:
   op         `derive` (the default); for HKDF also `extract` or `expand` alone

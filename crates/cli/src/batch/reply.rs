@@ -14,6 +14,7 @@ pub fn push(out: &mut Vec<u8>, entry: &Entry) {
         out.extend(id.as_bytes());
     }
     match &entry.state {
+        Ok(Work::Message(Request { mask: Some(mask), .. })) => push_bytes(out, "mask", mask),
         Ok(Work::Message(request)) => push_results(out, request),
         Ok(Work::Derivation(derivation)) => push_bytes(out, "key", &derivation.key),
         Err(error) => {

@@ -4,7 +4,9 @@ use combcrypt::{Buffer, Job, hazmat};
 use combcrypt_catalog::{Algorithm, Data, Direction, Key, Kind};
 use zeroize::Zeroizing;
 
-use super::fields::{Field, Fields, hex, is_blank, string, whole_number};
+use super::fields::{Field, Fields, flag, hex, is_blank, string, whole_number};
+
+const QUIC_MASK: &str = "quic-mask";
 
 /// The arguments of a job, whose results then replace `data` and `tag`.
 pub struct Request {
@@ -18,6 +20,9 @@ pub struct Request {
     pub data: Vec<u8>,
     pub tag: Vec<u8>,
     tag_len: usize,
+    short_tag: bool,
+    /// Room for the result, if this asks for a QUIC mask. `nonce` is then the sample.
+    pub mask: Option<[u8; 5]>,
 }
 
 impl Request {
@@ -33,7 +38,8 @@ impl Request {
     /// Gives the key the tag length that was asked for, if the algorithm allows it.
     pub fn fix_tag_len(&self, key: Key) -> Result<Key, String> {
         let (algorithm, asked) = (self.algorithm, self.tag_len);
-        let key = key.with_tag_len(asked).map_err(|error| format!("`tag_len`: {error}"))?;
+        let cut = if self.short_tag { Key::with_short_tag_len } else { Key::with_tag_len };
+        let key = cut(key, asked).map_err(|error| format!("`tag_len`: {error}"))?;
         match key.tag_len() + algorithm.trailing_tag_len() {
             fixed if fixed == asked => Ok(key),
             0 => Err(format!("`tag_len` does not apply to {algorithm}")),
@@ -47,7 +53,10 @@ impl Request {
             self.data.resize(self.algorithm.output_len(len).max(len), 0);
             self.tag.resize(key.tag_len(), 0);
         }
-        let Self { direction, nonce, aad, suffix, data, tag, .. } = self;
+        let Self { direction, nonce, aad, suffix, data, tag, mask, .. } = self;
+        if let (Key::Cipher(key), Some(mask)) = (key, mask) {
+            return key.quic_mask_job(nonce, mask);
+        }
         match (key, *direction) {
             (Key::CbcHmac(key), Direction::Encrypt) => {
                 key.seal_job(nonce, aad, Buffer::in_place(data), suffix, tag)
@@ -74,8 +83,14 @@ impl Fields<'_> {
             "" | "encrypt" => ("encrypt", Direction::Encrypt),
             "decrypt" if kind == Kind::Hash => return Err("a hash cannot `decrypt`".to_owned()),
             "decrypt" => ("decrypt", Direction::Decrypt),
+            QUIC_MASK if makes_masks(algorithm) => (QUIC_MASK, Direction::Encrypt),
+            QUIC_MASK => return Err(format!("`{QUIC_MASK}` takes aes-N-ecb or chacha20")),
+            _ if makes_masks(algorithm) => {
+                return Err(format!("`op` must be `encrypt` or `decrypt`, or else `{QUIC_MASK}`"));
+            }
             _ => return Err("`op` must be `encrypt` or `decrypt`".to_owned()),
         };
+        let masks = op == QUIC_MASK;
 
         let bytes = |name, field, applies: bool| {
             if !applies && !string(name, field)?.is_empty() {
@@ -90,7 +105,15 @@ impl Fields<'_> {
         };
         key("key", self.key, kind != Kind::Hash)?;
         key("mac_key", self.mac_key, algorithm.hmac().is_some())?;
+        // CBC with HMAC takes an empty one, since data that was stored under it must still open.
+        if kind == Kind::CtrHmac && is_blank(self.mac_key) {
+            return Err("`mac_key` is empty, so anyone could forge the tag".to_owned());
+        }
 
+        let short_tag = flag("short_tag", self.short_tag)?;
+        if short_tag && algorithm.hmac().is_none() && !algorithm.name().starts_with("hmac-") {
+            return Err(format!("`short_tag` does not apply to {algorithm}"));
+        }
         let full_tag_len = algorithm.tag_len() + algorithm.trailing_tag_len();
         let tag_len = match self.tag_len {
             len if is_blank(len) => full_tag_len,
@@ -99,7 +122,10 @@ impl Fields<'_> {
 
         let checks_tag = direction == Direction::Decrypt && full_tag_len > 0;
         let reads_ct = direction == Direction::Decrypt && algorithm.encrypts();
-        let (msg, ct) = (bytes("msg", self.msg, !reads_ct)?, bytes("ct", self.ct, reads_ct)?);
+        let msg = bytes("msg", self.msg, !reads_ct && !masks)?;
+        let ct = bytes("ct", self.ct, reads_ct)?;
+        let nonce = bytes("nonce", self.nonce, algorithm.nonce_len() > 0 && !masks)?;
+        let sample = bytes("sample", self.sample, masks)?;
         let mut data = if reads_ct { ct } else { msg };
         let mut tag = bytes("tag", self.tag, checks_tag)?;
         if checks_tag && tag.len() != tag_len {
@@ -114,12 +140,21 @@ impl Fields<'_> {
             direction,
             key: bytes("key", self.key, kind != Kind::Hash)?.into(),
             mac_key: bytes("mac_key", self.mac_key, algorithm.hmac().is_some())?.into(),
-            nonce: bytes("nonce", self.nonce, algorithm.nonce_len() > 0)?,
+            nonce: if masks { sample } else { nonce },
             aad: bytes("aad", self.aad, algorithm.takes_aad())?,
             suffix: bytes("suffix", self.suffix, algorithm.hmac().is_some())?,
             data,
             tag,
             tag_len,
+            short_tag,
+            mask: masks.then_some([0; 5]),
         })
     }
+}
+
+fn makes_masks(algorithm: Algorithm) -> bool {
+    use hazmat::{AES_128_ECB, AES_192_ECB, AES_256_ECB, CHACHA20};
+    [&AES_128_ECB, &AES_192_ECB, &AES_256_ECB, &CHACHA20]
+        .map(Algorithm::Cipher)
+        .contains(&algorithm)
 }

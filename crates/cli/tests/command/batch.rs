@@ -374,3 +374,63 @@ fn the_tag_of_cbc_with_hmac_covers_its_suffix() {
     assert_eq!(results[2]["error"], "line 3: authentication failed");
     assert!(results[3]["error"].as_str().unwrap().contains("`suffix` does not apply"));
 }
+
+#[test]
+fn quic_masks_among_other_jobs_are_those_of_rfc_9001() {
+    let mask = |name: &str, key: &str, sample: &str| json!({"algorithm": name, "op": "quic-mask", "key": key, "sample": sample});
+    let (key, sample) = ("9f50449e04a0e810283a1e9933adedd2", "d1b1c98dd7689fb8ec11d242b123dc9b");
+    let long_key = "25a282b9e82f06f21f488917a4fc8f1b73573685608597d0efcb076b0ab7a7a4";
+    let results = run(&[
+        mask("aes-128-ecb", key, sample),
+        json!({"algorithm": "aes-128-ecb", "key": key, "msg": sample}),
+        mask("chacha20", long_key, "5e5cd55c41f69080575d7999c25a5bfb"),
+    ]);
+    assert_eq!(results[0], json!({"mask": "437b9aec36"}));
+    assert!(results[1]["ct"].as_str().unwrap().starts_with("437b9aec36"));
+    assert_eq!(results[2], json!({"mask": "aefefe7d03"}));
+}
+
+#[test]
+fn a_short_tag_is_the_start_of_the_full_one_and_must_be_asked_for() {
+    for name in ["hmac-sha1", "aes-128-ctr-hmac-sha1", "aes-128-cbc-hmac-sha256"] {
+        let algorithm = Algorithm::by_name(name).unwrap();
+        let (mut job, full) = sample(algorithm, 1);
+        let tag = &full["tag"].as_str().unwrap()[..8];
+        job["tag_len"] = json!(4);
+        let unasked = job.clone();
+        job["short_tag"] = json!(true);
+        let mut check = job.clone();
+        (check["op"], check["ct"], check["tag"]) =
+            (json!("decrypt"), full["ct"].clone(), json!(tag));
+        if algorithm.encrypts() {
+            check["msg"].take();
+        }
+        let mut forged = check.clone();
+        forged["tag"] = json!("00000000");
+
+        let results = run(&[unasked, job, check, forged]);
+        assert!(results[0]["error"].as_str().unwrap().contains("`tag_len`"), "{name}");
+        assert_eq!((&results[1]["tag"], &results[2]["error"]), (&json!(tag), &Value::Null));
+        assert_eq!(results[3]["error"], "line 4: authentication failed");
+    }
+}
+
+#[test]
+fn a_bad_mask_short_tag_or_mac_key_fails_alone() {
+    let line = |name: &str, rest: &str| format!(r#"{{"algorithm":"{name}","key":"{KEY}",{rest}}}"#);
+    check_refusals(&[
+        (line("aes-128-ecb", r#""op":"quic-mask","sample":"00""#), "sample of 16 bytes"),
+        (line("aes-128-ecb", r#""op":"quic-mask","msg":"00""#), "`msg` does not apply"),
+        (line("chacha20", r#""op":"quic-mask","nonce":"00""#), "`nonce` does not apply"),
+        (line("aes-128-ctr", r#""op":"quic-mask""#), "aes-N-ecb or chacha20"),
+        (line("aes-128-ecb", r#""sample":"00""#), "`sample` does not apply"),
+        (line("hkdf-sha256", r#""len":1,"sample":"00""#), "`sample` does not apply"),
+        (line("hmac-sha1", r#""short_tag":true,"tag_len":3"#), "from 4 bytes"),
+        (line("hmac-sha1", r#""short_tag":false,"tag_len":4"#), "`tag_len`"),
+        (line("hmac-sha1", r#""short_tag":4"#), "true or false"),
+        (line("aes-128-cmac", r#""short_tag":true"#), "`short_tag` does not apply"),
+        (line("aes-128-ctr-hmac-sha1", r#""mac_key":"""#), "`mac_key` is empty"),
+    ]);
+    let stored = line("aes-128-cbc-hmac-sha1", &format!(r#""mac_key":"","nonce":"{KEY}""#));
+    assert!(run(&[stored])[0]["tag"].is_string());
+}
