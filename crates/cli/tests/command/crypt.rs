@@ -114,7 +114,7 @@ fn a_key_file_that_is_not_raw_gets_advice_and_is_not_shown() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "text");
     for (key, message) in [
-        ("sixteen byte key\r\n", "line break"),
+        ("sixteen\0byte\0key\r\n", "line break"),
         ("\u{feff}sixteen byte key", "byte-order mark"),
         ("000102030405060708090a0b0c0d0e0f\n", "looks like hex"),
         ("AAECAwQFBgcICQoLDA0ODw==\n", "looks like base64"),
@@ -123,6 +123,7 @@ fn a_key_file_that_is_not_raw_gets_advice_and_is_not_shown() {
         sandbox.write("KEY", key);
         let ran = sandbox.combcrypt(&format!("enc {CBC} --out-dir out a")).run();
         assert!(!ran.stderr.contains(key.trim()));
+        assert!(ran.stderr.contains("never a password") && ran.stderr.contains("combcrypt keygen"));
         ran.fails(2, message);
     }
     sandbox.write("KEY", "000102030405060708090a0b0c0d0e0f");
@@ -223,5 +224,25 @@ fn without_padding_files_are_the_whole_blocks_of_the_padded_ones() {
         let call = format!("{verb} {CBC} --no-padding --out-dir none odd");
         sandbox.combcrypt(&call).run().fails(1, "whole blocks");
         assert!(sandbox.list("none").is_empty());
+    }
+}
+
+#[test]
+fn a_password_as_a_key_gets_a_warning_and_no_advice_on_making_it_fit() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "text");
+    for verb in ["seal", "enc aes-128-ecb"] {
+        let run = |key: &str| {
+            sandbox.write("KEY", key);
+            sandbox.combcrypt(&format!("{verb} --key-file KEY --force --out-dir out a")).run()
+        };
+        for key in ["sixteen byte key", "fifteen letters\n", "contraseña 2024"] {
+            run(key).fails(0, "KEY is all printable text");
+        }
+        for key in ["sixteen byte key\n", "twentyfourletterpassword", "short"] {
+            let ran = run(key);
+            assert!(!ran.stderr.contains("line break") && !ran.stderr.contains("base64"));
+            ran.fails(2, "never a password");
+        }
     }
 }
