@@ -3,6 +3,7 @@
 //! On Linux it has no name at all until then, so even a killed process leaves nothing
 //! behind. Elsewhere, and on file systems that cannot do that, it has a hidden one.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,26 @@ use anyhow::{Context, ensure};
 use super::access::{Access, Identity, identity};
 use super::partial::Partial;
 use crate::screen::shown;
+
+/// Another file has an output's name, which this holds as it is shown.
+#[derive(Debug)]
+pub enum Taken {
+    Before(String),
+    Meanwhile(String),
+}
+
+impl fmt::Display for Taken {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Before(name) => write!(f, "{name} exists; --force replaces it"),
+            Self::Meanwhile(name) => {
+                write!(f, "{name} appeared while this output was being written, and was kept")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Taken {}
 
 /// Dropping it discards what was written.
 pub struct Output {
@@ -36,7 +57,7 @@ impl Output {
         ensure!(!identity(&target, &old).is_some_and(|old| is_read(&old)), would_harm(&target));
         ensure!(!old.is_dir(), "{name} is a directory");
         ensure!(old.is_file(), "{name} is a link, pipe or device; only regular files are replaced");
-        ensure!(force, "{name} exists; --force replaces it");
+        ensure!(force, Taken::Before(name));
         let access = access.and(Access::of(&target, &old));
         Self::start(target, access, true)
     }
@@ -64,7 +85,12 @@ impl Output {
     }
 
     pub fn finish(mut self) -> anyhow::Result<()> {
-        self.take_name().with_context(|| failure(&self.target))
+        match self.take_name() {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !self.replace => {
+                Err(Taken::Meanwhile(shown(&self.target)).into())
+            }
+            named => named.with_context(|| failure(&self.target)),
+        }
     }
 
     /// Finishes, and waits until the file is safe from a power cut.

@@ -4,17 +4,18 @@
 //! output directory, so an output can only land on an input that really lies in there. Those
 //! roots are recorded, and there are seldom any.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, Metadata};
+use std::hash::BuildHasher;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 
 use super::Args;
 use super::roots::{Root, Roots};
 use crate::files::access::{Access, identity};
-use crate::files::output::{Output, create_out_dir, would_harm};
+use crate::files::output::{Output, Taken, create_out_dir, would_harm};
 use crate::screen::shown;
 
 /// A file to seal or open.
@@ -29,6 +30,32 @@ pub struct Layout<'a> {
     force: bool,
     /// The files and trees that the call reads in `dir`, by their paths from there.
     protected: HashSet<PathBuf>,
+    claims: Claims,
+    /// Whether roots start from different directories, so that different files may share an output.
+    has_many_bases: bool,
+}
+
+/// How many roots lead to each path, by its hash. This only chooses the words of an error, so it
+/// stops growing at a limit.
+#[derive(Default)]
+struct Claims(HashMap<u64, usize>);
+
+impl Claims {
+    const LIMIT: usize = 50_000;
+
+    fn add(&mut self, relative: &Path) {
+        let hash = self.0.hasher().hash_one(relative);
+        if self.0.len() < Self::LIMIT || self.0.contains_key(&hash) {
+            *self.0.entry(hash).or_default() += 1;
+        }
+    }
+
+    /// Whether several roots lead to an output, or to trees that hold it.
+    fn is_shared(&self, relative: &Path) -> bool {
+        let counts =
+            relative.ancestors().filter_map(|it| self.0.get(&self.0.hasher().hash_one(it)));
+        counts.sum::<usize>() > 1
+    }
 }
 
 impl<'a> Layout<'a> {
@@ -43,8 +70,10 @@ impl<'a> Layout<'a> {
         others.flat_map(fs::canonicalize).for_each(|real| protect(&real));
 
         let mut first: Option<Root> = None;
+        let (mut claims, mut has_many_bases) = (Claims::default(), false);
         for root in roots.iter()? {
             let root = root?;
+            claims.add(&root.relative);
             // Without --force no file is replaced, so only trees can come to harm.
             if (args.force || (args.recursive && root.path.is_dir()))
                 && let Ok(real) = root.path.canonicalize()
@@ -63,7 +92,7 @@ impl<'a> Layout<'a> {
                     shown(&first.path),
                     shown(&root.path)
                 ),
-                Some(_) => {}
+                Some(first) => has_many_bases |= first.base != root.base,
                 None => first = Some(root),
             }
         }
@@ -74,7 +103,7 @@ impl<'a> Layout<'a> {
             dir,
             base.metadata().map_or(Access::PRIVATE_DIR, |it| Access::of(base, &it)),
         )?;
-        Ok(Self { dir, force: args.force, protected })
+        Ok(Self { dir, force: args.force, protected, claims, has_many_bases })
     }
 
     /// Makes sure of one directory for outputs, whose parent exists. `source` is its model.
@@ -101,6 +130,23 @@ impl<'a> Layout<'a> {
             return Ok(());
         }
         fill(self.create(task, input)?)
+    }
+
+    /// Rewords the error of a task whose output's name is taken, where --force is no remedy.
+    pub fn explain(&self, task: &Task, error: anyhow::Error) -> anyhow::Error {
+        let Some(Taken::Before(name) | Taken::Meanwhile(name)) = error.downcast_ref() else {
+            return error;
+        };
+        if self.claims.is_shared(&task.relative) {
+            anyhow!(
+                "{name} exists, and more than one input of this call leads to it, so this one was \
+                 left out; name each file once, and give different files their own --out-dir"
+            )
+        } else if self.has_many_bases {
+            anyhow!("{name} exists, perhaps as another input's output; choose another --out-dir")
+        } else {
+            error
+        }
     }
 
     fn target(&self, relative: &Path) -> anyhow::Result<PathBuf> {

@@ -78,8 +78,7 @@ impl<'t, 'a> Pool<'t, 'a> {
         loop {
             if let Some(task) = queues.long.pop_front() {
                 drop(queues);
-                self.run_long(&task)
-                    .unwrap_or_else(|error| self.failures.report(&task.input, error));
+                self.run_long(&task).unwrap_or_else(|error| self.report(&task, error));
                 queues = self.lock();
                 continue;
             }
@@ -111,6 +110,10 @@ impl<'t, 'a> Pool<'t, 'a> {
 
     fn lock(&self) -> MutexGuard<'_, Queues<'t, 'a>> {
         self.queues.lock().expect(UNPOISONED)
+    }
+
+    fn report(&self, task: &Task, error: anyhow::Error) {
+        self.failures.report(&task.input, self.layout.explain(task, error));
     }
 
     fn run_long(&self, task: &Task) -> anyhow::Result<()> {
@@ -150,7 +153,7 @@ impl<'t, 'a> Pool<'t, 'a> {
                 let bytes = outputs.as_ref().map_err(|error| anyhow::anyhow!("{error:#}"))?[index]?;
                 self.layout.write(&task, &metadata, bytes)
             };
-            write().unwrap_or_else(|error| self.failures.report(&task.input, error));
+            write().unwrap_or_else(|error| self.report(&task, error));
         }
     }
 }

@@ -320,3 +320,19 @@ fn a_file_or_a_list_far_larger_than_the_allowed_memory_goes_through() {
         "$0" seal --key-file KEY --threads 2 --out-dir out --files-from list 2>&1 | tail -n 1"#;
     assert_eq!(sandbox.shell(script).run().ok(), "combcrypt: 15000 of 15000 files failed\n");
 }
+
+#[test]
+fn inputs_that_share_an_output_are_told_so_and_not_to_use_force() {
+    // Long files are written side by side, so they meet only when they take their names.
+    for len in [4, 300_000] {
+        let sandbox = keyed();
+        ["a", "sub/a", "sub/in/b"].iter().for_each(|name| sandbox.write(name, vec![0; len]));
+        sandbox.write("list", "a\nsub/in/../a\n");
+        for (index, inputs) in ["--files-from list", "a ./a", "-r sub sub/in"].iter().enumerate() {
+            let ran = call(&sandbox, "seal", &format!("--threads 2 --out-dir {index} {inputs}"));
+            assert!(!ran.stderr.contains("--force"), "{}", ran.stderr);
+            ran.fails(1, "more than one input of this call leads to it");
+        }
+        call(&sandbox, "seal", "--out-dir 1 a sub/a").fails(1, "--force replaces it");
+    }
+}
