@@ -4,7 +4,7 @@ mod ivs;
 mod lanes;
 mod targets;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use combcrypt::hazmat::{self, Algorithm, Key};
 use combcrypt_catalog::Direction;
@@ -113,8 +113,11 @@ fn modes() -> Choice<&'static Algorithm> {
 
 pub fn run(args: &Args, direction: Direction) -> anyhow::Result<Outcome> {
     let algorithm = args.algorithm;
+    key_file::ensure_apart(&args.key_file, &args.list.files_from)?;
     let key = key_file::read(&args.key_file, &[algorithm.key_len()], |it| Key::new(algorithm, it))?;
     let files = args.list.collect(&args.files)?;
+    // Among these, `-` is the name of a file.
+    key_file::ensure_apart(&args.key_file, files.iter().map(|path| Path::new(".").join(path)))?;
     let ivs = Ivs::new(args, direction, files.len())?;
     let targets = Targets::new(args, &files)?;
 

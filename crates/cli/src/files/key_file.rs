@@ -6,8 +6,11 @@ use std::path::Path;
 use anyhow::{Context, anyhow, ensure};
 use zeroize::Zeroizing;
 
+use super::access::identity;
 use crate::reading::fill;
 use crate::screen::{self, shown};
+use crate::streams;
+use crate::text::is_stdin;
 
 const LIMIT: usize = 1024;
 const ADVICE: &str = "A key is raw random bytes, never a password; for new files, \
@@ -34,6 +37,31 @@ pub fn read<K>(
         screen::warn(format_args!("warning: {name} is all printable text. {ADVICE}"));
     }
     Ok(key)
+}
+
+/// Fails if the key comes from the same stream as one of `inputs`, where `-` is standard input.
+/// Reading the key would use that stream up, and the input would pass for empty.
+pub fn ensure_apart(
+    key: &Path,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> anyhow::Result<()> {
+    let Ok(source) = key.metadata() else { return Ok(()) };
+    let Some(stream) = identity(key, &source) else { return Ok(()) };
+    for input in inputs {
+        let input = input.as_ref();
+        let found = match is_stdin(input) {
+            true => streams::stdin().and_then(streams::as_file).and_then(|it| it.metadata()),
+            // A regular file is read from its start each time that it is opened.
+            false if source.is_file() => continue,
+            false => input.metadata(),
+        };
+        ensure!(
+            found.ok().and_then(|it| identity(input, &it)).as_ref() != Some(&stream),
+            "the key in {} and an input are the same stream; give each its own file or pipe",
+            shown(key)
+        );
+    }
+    Ok(())
 }
 
 /// Guesses why a file of the wrong length is not a key of one of `lens`. It must not tell how to

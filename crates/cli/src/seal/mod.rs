@@ -54,6 +54,7 @@ Examples:
   combcrypt keygen KEY
   combcrypt seal --key-file KEY --out-dir sealed -r exports
   combcrypt open --key-file KEY --out-dir plain -r sealed
+  set -o pipefail  # or a dump that fails is sealed as far as it got, with status 0
   pg_dump shop | combcrypt seal --key-file KEY --context shop > shop.sealed";
 
 #[derive(clap::Args)]
@@ -91,6 +92,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, direction: Direction) -> anyhow::Result<Outcome> {
+    let read = args.list.files_from.as_ref().map_or(&args.files[..], std::slice::from_ref);
+    key_file::ensure_apart(&args.key_file, read)?;
     let key = key_file::read(&args.key_file, &[16, 32], Key::new)?;
     let context = args.context.as_deref().unwrap_or_default().as_encoded_bytes();
     let cipher = Cipher { key: &key, context, direction };
@@ -105,6 +108,10 @@ pub fn run(args: &Args, direction: Direction) -> anyhow::Result<Outcome> {
 
 fn into_directory(args: &Args, out_dir: &Path, cipher: Cipher<'_>) -> anyhow::Result<Outcome> {
     let mut roots = Roots::new(args)?;
+    if args.list.files_from.is_some() {
+        let listed = roots.iter()?.map_while(Result::ok).map(|root| root.path);
+        key_file::ensure_apart(&args.key_file, listed)?;
+    }
     let layout = Layout::new(args, out_dir, &mut roots)?;
     let files_are_known = !args.recursive && args.list.files_from.is_none();
     let bar = screen::progress(files_are_known.then_some(&args.files));

@@ -336,3 +336,27 @@ fn inputs_that_share_an_output_are_told_so_and_not_to_use_force() {
         call(&sandbox, "seal", "--out-dir 1 a sub/a").fails(1, "--force replaces it");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_key_may_come_from_a_pipe_but_not_from_that_of_an_input() {
+    let sandbox = keyed();
+    sandbox.write("a", "text");
+    sandbox.write("list", "/dev/stdin\n");
+    let piped =
+        |call: &str| sandbox.shell(&format!(r#"cat KEY | "$0" {call} --key-file /dev/stdin"#));
+    for call in [
+        "seal",
+        "open",
+        "seal /dev/stdin",
+        "seal --out-dir out --files-from -",
+        "seal --out-dir out --files-from list",
+        "enc aes-128-ecb --out-dir out /dev/stdin",
+        "enc aes-128-ecb --out-dir out --files-from -",
+    ] {
+        assert_eq!(piped(call).run().fails(2, "the same stream"), "", "{call}");
+        assert!(!sandbox.path("out").exists(), "{call}");
+    }
+    sandbox.shell(r#""$0" seal --key-file /dev/stdin <KEY"#).run().fails(2, "the same stream");
+    assert_eq!(key(&sandbox).open(b"", &piped("seal a").run().stdout).unwrap(), b"text");
+}
