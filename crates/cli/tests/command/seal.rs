@@ -160,7 +160,7 @@ fn a_damaged_file_gives_no_output_and_the_others_go_on() {
             sandbox.write(format!("sealed/bad{count}"), &bad);
             let ran = sandbox.combcrypt("open --key-file KEY").feed(bad);
             assert_eq!(ran.status, Some(1), "bad{count}");
-            assert!(message.starts_with(&ran.stdout) && ran.stdout.len() % CHUNK_LEN == 0);
+            assert!(message.starts_with(&ran.stdout) && ran.stdout.len().is_multiple_of(CHUNK_LEN));
         }
     }
     sandbox.write("plain/bad1", "old");
