@@ -8,7 +8,7 @@ QEMU_ARM := qemu-aarch64 -L /usr/aarch64-linux-gnu
 ARM_CARGO := CARGO_TARGET_DIR=target/arm CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=cc \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='$(QEMU_ARM)' cargo
-AVX512_RUNNER ?= $(abspath ../shared/tools/run-avx512)
+AVX512_RUNNER ?= $(abspath tools/run-avx512)
 SAMPLE := env -u CI COMBCRYPT_BEST_ONLY=1
 ON_ARM := $(SAMPLE) COMBCRYPT_EXPECT=armv8,neon
 # The emulator's SHA-1 instructions are wrong.

@@ -4,7 +4,7 @@ use combcrypt_catalog::Algorithm;
 use combcrypt_catalog::Direction::Encrypt;
 use combcrypt_conformance::sizes::{mode, takes_message};
 use combcrypt_conformance::{
-    Case, Layout, Trial, check_batch, check_pieces, configs, expand_all, has_streams,
+    Case, Layout, Trial, backends_of, check_batch, check_pieces, configs, expand_all, has_streams,
     one_of_each_mode, rng_for,
 };
 use fastrand::Rng;
@@ -88,20 +88,26 @@ fn lengths_on_both_sides_of_64_kib_match_the_model_whole_and_in_pieces() {
     }
 }
 
+fn most_lanes(algorithm: Algorithm) -> usize {
+    backends_of(algorithm).iter().map(|backend| backend.lanes).max().expect("a back end")
+}
+
 #[test]
 fn every_batch_size_up_to_twice_the_lanes_plus_one_matches_the_model() {
     for algorithm in one_of_each_mode() {
-        let rng = &mut rng_for(algorithm);
+        let (rng, most) = (&mut rng_for(algorithm), 2 * most_lanes(algorithm) + 1);
         let mut cases =
-            Vec::from_iter((0..33).map(|_| Case::random(algorithm, rng.usize(..200), rng)));
-        cases.extend((0..33).map(|_| Case::usual(algorithm, 80, rng).modelled()));
+            Vec::from_iter((0..most).map(|_| Case::random(algorithm, rng.usize(..200), rng)));
+        cases.extend((0..most).map(|_| Case::usual(algorithm, 80, rng).modelled()));
         on_each_backend(&cases, |backend, trials| {
             let counts = 0..=2 * backend.lanes + 1;
             // In a hurry, those at which the width changes.
-            for count in counts.filter(|count| !hurried() || count % 4 < 2) {
+            for count in
+                counts.filter(|count| !hurried() || count % if *count < 32 { 4 } else { 16 } < 2)
+            {
                 for (direction, layout) in directions_and_layouts() {
                     let trials = turned(trials, direction, layout);
-                    let (uneven, even) = trials.split_at(33);
+                    let (uneven, even) = trials.split_at(most);
                     check_batch(backend, &uneven[..count]);
                     check_batch(backend, &even[..count]);
                 }
