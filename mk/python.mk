@@ -44,7 +44,7 @@ oldest-python-package: python-package $(OLDEST)/installed
 	$(OLDEST)/bin/$(INSTALL_WHEEL)
 
 # The other test files need Arrow types that pyarrow 14 does not have.
-OLDEST_TESTS := $(patsubst %,python/tests/test_%.py,duckdb keyset released tables versions)
+OLDEST_TESTS := $(patsubst %,python/tests/test_%.py,duckdb keyset pandas_tables released tables versions)
 
 test-python-oldest: oldest-python-package
 	$(OLDEST)/bin/pytest --quiet $(OLDEST_TESTS)

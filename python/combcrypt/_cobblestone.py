@@ -69,7 +69,15 @@ class Cobblestone(_Key):
     ) -> ColumnT:
         """Seals each row as a whole file's contents. Many small ones are fastest this way."""
         seal = self._native.encrypt
-        return apply(seal, column, {"aad": aad}, encoding=encoding, threads=threads, warns=True)
+        return apply(
+            seal,
+            column,
+            {"aad": aad},
+            encoding=encoding,
+            threads=threads,
+            warns=True,
+            is_random=not self._deterministic,
+        )
 
     def decrypt(
         self,

@@ -93,13 +93,15 @@ def apply(
     on_error: OnError = "raise",
     warns: bool = False,
     opens: bool = False,
+    is_random: bool = False,
     name: str = "column",
 ) -> ColumnT:
     """Runs `operation` on `column`, and gives a column of the same kind.
 
     `arguments` are as the caller gave them, with None for those that are absent. With `warns`,
     there is a warning if a value became null because another argument was. `opens` says that
-    a row can fail although its arguments are right. `name` is what errors call the column.
+    a row can fail although its arguments are right, and `is_random` that equal rows must not share
+    a result. `name` is what errors call the column.
     """
     if on_error not in get_args(OnError):
         raise ValueError(f'on_error must be "raise" or "null", not {on_error!r}')
@@ -111,7 +113,10 @@ def apply(
     if not is_expression(column):
         return cast(ColumnT, now(column, arguments))
     may_raise = opens and on_error == "raise"
-    return cast(ColumnT, _expressions.defer(now, column, arguments, may_raise=may_raise))
+    return cast(
+        ColumnT,
+        _expressions.defer(now, column, arguments, may_raise=may_raise, is_random=is_random),
+    )
 
 
 def _apply_now(

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from typing import Any, TypeAlias, get_args, get_origin
 
-from combcrypt._objects import is_a, type_name
+from combcrypt._objects import MapEntry, is_a, type_name
 
 Description: TypeAlias = "str | list[Description] | dict[str, Description]"
 
@@ -107,9 +107,7 @@ def _of_arrow(dtype: Any, as_objects: bool) -> Description:
         return _of_arrow(dtype.value_type, as_objects)
     if types.is_map(dtype):
         parts = {"key": dtype.key_type, "value": dtype.item_type}
-        fields = {name: _of_arrow(part, as_objects) for name, part in parts.items()}
-        # As objects, the entries are pairs.
-        return [{**fields, 0: fields["key"], 1: fields["value"]}]  # type: ignore[dict-item]
+        return [MapEntry({name: _of_arrow(part, as_objects) for name, part in parts.items()})]
     if types.is_list(dtype) or types.is_large_list(dtype) or types.is_fixed_size_list(dtype):
         return [_of_arrow(dtype.value_type, as_objects)]
     if types.is_struct(dtype):

@@ -16,6 +16,7 @@ def defer(
     arguments: Mapping[str, Any],
     *,
     may_raise: bool,
+    is_random: bool,
 ) -> Any:
     """The expression for `call(column, arguments)`, with each expression replaced by its Series."""
     _versions.require("polars", "an expression", _versions.OLDEST_POLARS_FOR_EXPRESSIONS)
@@ -28,15 +29,24 @@ def defer(
         if is_expression(arguments[name]) and not arguments[name].meta.root_names():
             raise TypeError(f"{name} must not be a literal; it needs a column of the frame")
     names, inputs = zip(("column", column), *_expressions_in(arguments), strict=True)
+    varying = [each for each in inputs if not _is_constant(each)] if is_random else []
+    if is_random and not varying:
+        raise TypeError(
+            "column must not be a literal, which Polars would encrypt once for all rows; "
+            "add it to the frame as a column first"
+        )
 
     inputs = tuple(map(_with_definite_type, inputs))
+    # If Polars knows that each input holds one value throughout, it calls an elementwise function
+    # on one row and repeats the result. A count differs in each row, and it can still be streamed.
+    counts = [each.is_null().cum_count() for each in varying[:1]]
 
     def run(batch: Sequence[Any]) -> Any:
         # A literal comes as one row.
         rows = next((len(series) for series in batch if len(series) != 1), 1)
         columns = (
             series if len(series) == rows or name in unique else series.new_from_index(0, rows)
-            for name, series in zip(names, batch, strict=True)
+            for name, series in zip(names, batch, strict=False)
         )
 
         def filled(value: object) -> object:
@@ -57,7 +67,18 @@ def defer(
     # Polars moves an elementwise function ahead of filters and joins, where it would fail on rows
     # that the query removes. A key or a nonce of the wrong length fails a row too.
     may_fail = may_raise or not {"key", "mac_key", "nonce", "iterations"}.isdisjoint(names)
-    return polars.map_batches(inputs, run, dtype, is_elementwise=not may_fail)
+    return polars.map_batches([*inputs, *counts], run, dtype, is_elementwise=not may_fail)
+
+
+def _is_constant(expression: Any) -> bool:
+    """Whether it gives one value without reading a column. Polars repeats that in each row."""
+    polars = sys.modules["polars"]
+    if expression.meta.root_names():
+        return False
+    try:
+        return bool(polars.select(expression).height == 1)
+    except polars.exceptions.PolarsError:  # It reads a column without a name, as `nth` does.
+        return False
 
 
 def _with_definite_type(expression: Any) -> Any:

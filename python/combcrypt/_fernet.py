@@ -41,7 +41,7 @@ class Fernet(_Key):
         A token shows the time at which it was made.
         """
         seal = partial(self._native.encrypt, int(time.time()))
-        return apply(seal, column, {}, encoding=_checked(encoding), threads=threads)
+        return apply(seal, column, {}, encoding=_checked(encoding), threads=threads, is_random=True)
 
     def decrypt(
         self,
@@ -80,7 +80,14 @@ class Fernet(_Key):
         """
         rotate, encoding = self._native.rotate, _checked(encoding)
         return apply(
-            rotate, column, {}, encoding=encoding, on_error=on_error, opens=True, threads=threads
+            rotate,
+            column,
+            {},
+            encoding=encoding,
+            on_error=on_error,
+            opens=True,
+            threads=threads,
+            is_random=True,
         )
 
 

@@ -58,7 +58,15 @@ class KeyRing(_Key):
         `aad` is null becomes null, with a warning.
         """
         seal = partial(self._native.encrypt, self._primary_position)
-        return apply(seal, column, {"aad": aad}, encoding=encoding, threads=threads, warns=True)
+        return apply(
+            seal,
+            column,
+            {"aad": aad},
+            encoding=encoding,
+            threads=threads,
+            warns=True,
+            is_random=not self._deterministic,
+        )
 
     def decrypt(
         self,
@@ -107,6 +115,7 @@ class KeyRing(_Key):
             opens=True,
             threads=threads,
             warns=True,
+            is_random=not self._deterministic,
         )
 
     def sign(self, column: ColumnT, *, encoding: Encoding = None, threads: int = 1) -> ColumnT:

@@ -45,9 +45,13 @@ class _Key:
 
     def _refusing_nulls(self: _KeyT) -> _KeyT:
         """This key, but a null in its column is an error. With `aad`, a `Binding` does that."""
-        strict = object.__new__(type(self))
-        vars(strict).update(vars(self), _keys={**self._keys, "aad": Binding(())})
-        return strict
+        return self._with_columns({"aad": Binding(())})
+
+    def _with_columns(self: _KeyT, columns: dict[str, object]) -> _KeyT:
+        """A copy that passes these arguments to each call, in place of its own of their names."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _keys=self._keys | columns)
+        return other
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._algorithm}>"
@@ -120,7 +124,13 @@ class Aead(_Key):
         nonces = nonce if self._deterministic else _nonce_for_each_row(nonce)
         arguments = {**self._keys, "aad": aad, "nonce": nonces}
         return apply(
-            self._native.encrypt, column, arguments, encoding=encoding, threads=threads, warns=True
+            self._native.encrypt,
+            column,
+            arguments,
+            encoding=encoding,
+            threads=threads,
+            warns=True,
+            is_random=not self._deterministic,
         )
 
     def decrypt(

@@ -13,6 +13,10 @@ from combcrypt._errors import RowError
 Place = tuple[str | int, ...]
 
 
+class MapEntry(dict[str, Any]):
+    """The types of a map's `key` and `value`. As an object, an entry may be a pair."""
+
+
 def is_a(value: object, module: str, name: str) -> bool:
     """As `isinstance`, without importing the module."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
@@ -89,11 +93,12 @@ class Flattened:
         steps = _steps(value)
         if tag is not None and _steps(tag) != steps:
             raise RowError(row, "the value and its tags differ in shape")
+        is_pair = isinstance(dtype, MapEntry) and steps == range(2)
         shapes = {
             step: self._add(
-                value[step], tag and tag[step], _step_into(dtype, step, row), row, (*place, step)
+                value[step], tag and tag[step], _step_into(dtype, name, row), row, (*place, name)
             )
-            for step in steps or ()
+            for step, name in zip(steps, dtype if is_pair else steps, strict=True)
         }
         if isinstance(value, dict):
             return shapes

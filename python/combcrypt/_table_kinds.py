@@ -8,29 +8,15 @@ from __future__ import annotations
 import json
 import sys
 from abc import ABC, abstractmethod
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
 from typing import Any, NamedTuple
-from uuid import UUID
 
-from combcrypt import _table_notes, _versions
+from combcrypt import _pandas_types, _table_notes, _versions
+from combcrypt._adapters import is_expression
 from combcrypt._objects import type_name
-from combcrypt._table_notes import KEY, Note
+from combcrypt._table_notes import KEY, Categories, Note
 
 # More would bloat the metadata, and are seldom meant as categories.
 _MAX_CATEGORIES = 4096
-# What a pandas column of objects can hold. A class comes before the one that it extends.
-_PYTHON_TYPES = {
-    kind.__name__: kind
-    for kind in (str, bytes, bool, int, float, Decimal, datetime, date, time, timedelta, UUID)
-}
-
-
-class Categories(NamedTuple):
-    """What a categorical or dictionary column may hold, in order."""
-
-    values: list[Any]
-    ordered: bool
 
 
 class Change(NamedTuple):
@@ -56,9 +42,17 @@ class View(ABC):
     def bind_names(self) -> list[Any]:
         return self.names
 
+    def key_column(self, column: object) -> object:
+        """A key's column, in the form that goes with the columns of this table."""
+        return column
+
     @abstractmethod
-    def plaintext(self, name: str) -> tuple[Any, dict[str, Any]]:
-        """A column to encrypt, and its type for the note."""
+    def noted_type(self, name: str) -> dict[str, Any]:
+        """A column's type, for its note."""
+
+    def restores_objects(self, noted: dict[str, Any]) -> bool:
+        """Whether `changed` takes the plaintexts of this type as a list."""
+        return False
 
     def categories(self, name: str) -> Categories | None:
         """The categories of a column, if it has some that can be noted."""
@@ -83,20 +77,6 @@ def view_of(table: object) -> View:
     )
 
 
-def noted_dtype(column: str, noted: dict[str, Any]) -> object:
-    """A note's type, as the `dtype` of `decrypt`."""
-    try:
-        if "arrow" in noted:
-            return _table_notes.read_arrow_type(noted["arrow"])
-        if "python" in noted:
-            return _PYTHON_TYPES[noted["python"]]
-        name = noted["pandas"]
-        _versions.require("pandas", f"the type of column {column!r}")
-        return sys.modules["pandas"].api.types.pandas_dtype(name)
-    except (LookupError, OSError, TypeError, ValueError):
-        raise _table_notes.damaged(column) from None
-
-
 class _Arrow(View):
     """A note is in its field's metadata, so it follows the column through selections and files."""
 
@@ -106,11 +86,11 @@ class _Arrow(View):
     def column(self, name: str) -> Any:
         return self.table.column(name)
 
-    def plaintext(self, name: str) -> tuple[Any, dict[str, Any]]:
+    def noted_type(self, name: str) -> dict[str, Any]:
         noted = _table_notes.describe_arrow_type(self.table.schema.field(name).type)
         if hint := _pandas_hints(self.table.schema)[1].get(name):
             noted["to_pandas"] = {part: hint.get(part) for part in _HINT_FOR_OBJECTS}
-        return self.column(name), noted
+        return noted
 
     def categories(self, name: str) -> Categories | None:
         pyarrow, column = sys.modules["pyarrow"], self.column(name)
@@ -198,15 +178,26 @@ class _Polars(View):
 
     def __init__(self, table: Any) -> None:
         super().__init__(table, table.collect_schema().names(), {})
+        self._is_lazy = isinstance(table, sys.modules["polars"].LazyFrame)
 
     def column(self, name: str) -> Any:
-        polars = sys.modules["polars"]
-        if isinstance(self.table, polars.LazyFrame):
-            return polars.col(name)
-        return self.table.get_column(name)
+        if not self._is_lazy:
+            return self.table.get_column(name)
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            raise ValueError(
+                f"a lazy frame reads the name {name!r} as a pattern; "
+                "rename the column, or collect the frame first"
+            )
+        return sys.modules["polars"].col(name)
 
-    def plaintext(self, name: str) -> tuple[Any, dict[str, Any]]:
-        return self.column(name), {}
+    def key_column(self, column: Any) -> object:
+        if self._is_lazy or not is_expression(column):
+            return column
+        # Unlike `select`, this repeats a literal for each row.
+        return self.table.with_columns(column.alias(KEY)).get_column(KEY)
+
+    def noted_type(self, name: str) -> dict[str, Any]:
+        return {}
 
     def changed(self, changes: dict[str, Change]) -> Any:
         return self.table.with_columns(change.values for change in changes.values())
@@ -226,12 +217,11 @@ class _Pandas(View):
             return self.table[name]
         return self.table.index.get_level_values(name).to_series()
 
-    def plaintext(self, name: str) -> tuple[Any, dict[str, Any]]:
-        series = self.column(name)
-        if not isinstance(series.dtype, sys.modules["pandas"].CategoricalDtype):
-            return _describe_series(name, series)
-        categories = series.cat.categories.to_series()
-        return series, _describe_series(name, categories)[1] | {"category": True}
+    def noted_type(self, name: str) -> dict[str, Any]:
+        return _pandas_types.describe(name, self.column(name))
+
+    def restores_objects(self, noted: dict[str, Any]) -> bool:
+        return "python" in noted
 
     def categories(self, name: str) -> Categories | None:
         dtype = self.column(name).dtype
@@ -244,64 +234,8 @@ class _Pandas(View):
         attrs = dict(table.attrs)
         _forget(attrs, changes)
         for name, (values, note, restored, categories) in changes.items():
-            table[name] = _restore_series(values, restored, categories)
+            table[name] = _pandas_types.restore(values, table.index, restored, categories)
             if note is not None:
                 attrs[KEY] = _table_notes.in_attrs(attrs) | {name: note.to_json()}
         table.attrs = attrs
         return table
-
-
-def _describe_series(name: str, series: Any) -> tuple[Any, dict[str, Any]]:
-    pandas, dtype = sys.modules["pandas"], series.dtype
-    if isinstance(dtype, pandas.ArrowDtype):
-        return series, _table_notes.describe_arrow_type(dtype.pyarrow_dtype)
-    if not pandas.api.types.is_object_dtype(dtype):
-        # Only the name of a string type leaves something out.
-        full_name = f"string[{dtype.storage}]" if dtype.name == "string" else dtype.name
-        return series, {"pandas": full_name}
-
-    values = series.dropna()
-    classes = {_python_type(kind) for kind in set(map(type, values.to_numpy()))} or {"bytes"}
-    if len(classes) > 1:
-        listed = " and ".join(sorted(classes))
-        raise TypeError(f"column {name!r} holds {listed}, but it can be restored to only one type")
-    [only] = classes
-    if only == "datetime" and values.iloc[0].tzinfo is not None:
-        return series, {"pandas": "datetime64[us, UTC]", "objects": True}
-    if only != "containers":
-        return series, {"python": only, "objects": True}
-    _versions.require("pyarrow", "a column of lists or dicts")
-    try:
-        nested = sys.modules["pyarrow"].array(series, from_pandas=True)
-    except (TypeError, ValueError, OverflowError):
-        # pyarrow's message would show the value.
-        raise TypeError(f"the lists or dicts of column {name!r} are not of one type") from None
-    backed = pandas.Series(pandas.arrays.ArrowExtensionArray(nested), index=series.index)
-    return backed, _table_notes.describe_arrow_type(nested.type) | {"objects": True}
-
-
-def _python_type(kind: type) -> str:
-    if issubclass(kind, list | dict | sys.modules["numpy"].ndarray):
-        return "containers"
-    if issubclass(kind, bytearray | memoryview):
-        return "bytes"
-    names = (name for name, known in _PYTHON_TYPES.items() if issubclass(kind, known))
-    return next(names, kind.__name__)
-
-
-def _restore_series(series: Any, noted: dict[str, Any], categories: Categories | None) -> Any:
-    if noted.get("objects") and series.dtype != object:
-        values = series.to_numpy(dtype=object, na_value=None)
-        series = sys.modules["pandas"].Series(values, index=series.index, dtype=object)
-    if not noted.get("category"):
-        return series
-    series = series.astype("category")
-    dtype = noted.get("pandas", object)
-    found = series.cat.categories.astype(dtype)
-    series = series.cat.rename_categories(found)
-    if categories is None:
-        return series
-    known = sys.modules["pandas"].Index(categories.values, dtype=dtype)
-    return (
-        series.cat.set_categories(known, categories.ordered) if found.isin(known).all() else series
-    )

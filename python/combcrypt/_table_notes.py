@@ -7,13 +7,21 @@ from __future__ import annotations
 
 import base64
 import json
+import sys
 from typing import Any, NamedTuple
 
-from combcrypt import _versions
+from combcrypt import _object_types, _versions
 
 # The key of a note in an Arrow field's metadata, and of all notes in a pandas frame's `attrs`.
 KEY = "combcrypt"
 _VERSION = 1
+
+
+class Categories(NamedTuple):
+    """What a categorical or dictionary column may hold, in order."""
+
+    values: list[Any]
+    ordered: bool
 
 
 class Note(NamedTuple):
@@ -65,7 +73,21 @@ def describe_arrow_type(arrow_type: Any) -> dict[str, Any]:
     return {"arrow": base64.b64encode(message.to_pybytes()).decode()}
 
 
-def read_arrow_type(text: str) -> Any:
+def dtype_of(column: str, noted: dict[str, Any], as_objects: bool) -> object:
+    """A note's type, as the `dtype` of `decrypt`. `as_objects` says that it is given a list."""
+    try:
+        if "python" in noted:
+            return _object_types.dtype_of(noted["python"], as_objects)
+        if "arrow" in noted:
+            return _read_arrow_type(noted["arrow"])
+        name = noted["pandas"]
+        _versions.require("pandas", f"the type of column {column!r}")
+        return sys.modules["pandas"].api.types.pandas_dtype(name)
+    except (LookupError, OSError, RecursionError, TypeError, ValueError):
+        raise damaged(column) from None
+
+
+def _read_arrow_type(text: str) -> Any:
     _versions.require("pyarrow", "this column's type")
     import pyarrow as pa
 

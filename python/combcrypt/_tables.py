@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 from combcrypt import _table_notes
-from combcrypt._adapters import Binding
+from combcrypt._adapters import Binding, objects_of
 from combcrypt._cobblestone import Cobblestone
 from combcrypt._columns import Encoding, OnError
 from combcrypt._errors import RowError
@@ -17,8 +17,8 @@ from combcrypt._fernet import Fernet
 from combcrypt._keys import Aead
 from combcrypt._keyset import Keyset
 from combcrypt._objects import type_name
-from combcrypt._table_kinds import Categories, Change, View, noted_dtype, view_of
-from combcrypt._table_notes import Note
+from combcrypt._table_kinds import Change, View, view_of
+from combcrypt._table_notes import Categories, Note, dtype_of
 from combcrypt.hazmat import Cipher, CtrHmac, JweCbcHmac
 
 TableT = TypeVar("TableT")
@@ -45,7 +45,7 @@ def encrypt_table(
     """
     view = view_of(table)
     names, bound = _names("columns", columns, view.names), _bind_names(view, bind)
-    _check_key(key)
+    key = _key_for(view, key)
     if not names:
         raise ValueError("columns is empty, so nothing would be encrypted")
     notes = _notes(view, None)
@@ -58,10 +58,9 @@ def encrypt_table(
 
     changes = {}
     for name in names:
-        plaintext, noted = view.plaintext(name)
-        sealed = _run(
-            key, "encrypt", view, name, plaintext, bound, encoding=encoding, threads=threads
-        )
+        options = {"encoding": encoding, "threads": threads}
+        sealed = _run(key, "encrypt", view, name, view.column(name), bound, **options)
+        noted = view.noted_type(name)
         if (categories := view.categories(name)) and not key._has_key_column:
             noted |= _seal_categories(key, name, categories)
         changes[name] = Change(sealed, Note(bound, encoding, noted), {})
@@ -91,8 +90,10 @@ def decrypt_table(
     with `on_error="null"`, it becomes null.
     """
     view = view_of(table)
-    _check_key(key)
+    key = _key_for(view, key)
     notes, dtypes = _notes(view, schema), _dtypes(schema)
+    if columns is None:
+        _require_noted_columns(view, schema)
     if columns is None and not notes:
         raise ValueError(
             "the table has no metadata from encrypt_table; pass columns, bind and schema, "
@@ -104,15 +105,17 @@ def decrypt_table(
         note = notes.get(name, Note([], None, {}))
         if name not in dtypes and name not in notes:
             raise ValueError(f"column {name!r} has no metadata, so schema must give its type")
+        restored = {} if name in dtypes else note.type
+        as_objects = view.restores_objects(restored)
+        values = objects_of(view.column(name)) if as_objects else view.column(name)
         options = {
-            "dtype": dtypes[name] if name in dtypes else noted_dtype(name, note.type),
+            "dtype": dtypes[name] if name in dtypes else dtype_of(name, note.type, as_objects),
             "encoding": encoding or note.encoding,
             "on_error": on_error,
             "threads": threads,
         }
         bound = _bind_names(view, note.bind if bind is None else bind)
-        opened = _run(key, "decrypt", view, name, view.column(name), bound, **options)
-        restored = {} if name in dtypes else note.type
+        opened = _run(key, "decrypt", view, name, values, bound, **options)
         changes[name] = Change(opened, None, restored, _open_categories(key, name, restored))
     result: TableT = view.changed(changes)
     return result
@@ -159,7 +162,7 @@ def _open_categories(key: Any, name: str, noted: dict[str, Any]) -> Categories |
     except (TypeError, ValueError):
         raise _table_notes.damaged(name) from None
     aad = _category_aad(key, name, len(sealed))
-    values = key.decrypt(sealed, dtype=noted_dtype(name, noted), on_error="null", **aad)
+    values = key.decrypt(sealed, dtype=dtype_of(name, noted, True), on_error="null", **aad)
     if any(value is None for value in values):
         return None
     return Categories(values, noted.get("ordered") is True)
@@ -170,10 +173,11 @@ def _category_aad(key: EncryptingKey, name: str, count: int) -> dict[str, object
     return {"aad": Binding((b"\xff", name, [*range(count)]))} if key._takes_aad else {}
 
 
-def _check_key(key: object) -> None:
+def _key_for(view: View, key: object) -> EncryptingKey:
     if not isinstance(key, EncryptingKey) or key._signs:
         given = "a key that signs" if hasattr(key, "_signs") else type_name(key)
         raise TypeError(f"key must be a Keyset or another key that encrypts, not {given}")
+    return key._with_columns({name: view.key_column(rows) for name, rows in key._keys.items()})
 
 
 def _bind_names(view: View, bind: Names | None) -> list[str]:
@@ -198,8 +202,23 @@ def _names(argument: str, given: Names, present: list[Any]) -> list[str]:
 
 def _notes(view: View, schema: object) -> dict[str, Note]:
     """The notes of the columns that are still in the table."""
-    found = view.notes | (_table_notes.in_schema(schema) if _is_arrow(schema) else {})
+    found = _all_notes(view, schema)
     return {name: Note.from_json(name, found[name]) for name in view.names if name in found}
+
+
+def _all_notes(view: View, schema: object) -> dict[str, Any]:
+    return view.notes | (_table_notes.in_schema(schema) if _is_arrow(schema) else {})
+
+
+def _require_noted_columns(view: View, schema: object) -> None:
+    """A renamed column looks like a dropped one, and would be left encrypted unnoticed."""
+    present = set(view.names)
+    for name in _all_notes(view, schema):
+        if name not in present:
+            raise ValueError(
+                f"the encrypted column {name!r} is missing; if it was renamed or made the index, "
+                "undo that, and if it was dropped, name the others as columns"
+            )
 
 
 def _dtypes(schema: Any) -> Mapping[str, object]:

@@ -75,7 +75,13 @@ class Cipher(_Key):
         nonces = _unshared(self._algorithm, column, nonce) if has_keystream else nonce
         arguments = {**self._keys, "nonce": nonces}
         return apply(
-            self._native.encrypt, column, arguments, encoding=encoding, threads=threads, warns=True
+            self._native.encrypt,
+            column,
+            arguments,
+            encoding=encoding,
+            threads=threads,
+            warns=True,
+            is_random=not self._deterministic,
         )
 
     def decrypt(
@@ -183,7 +189,13 @@ class CtrHmac(_Key):
         """
         arguments = self._arguments(aad, _unshared(self._algorithm, column, nonce), suffix)
         return apply(
-            self._native.encrypt, column, arguments, encoding=encoding, threads=threads, warns=True
+            self._native.encrypt,
+            column,
+            arguments,
+            encoding=encoding,
+            threads=threads,
+            warns=True,
+            is_random=not self._deterministic,
         )
 
     def decrypt(
@@ -277,7 +289,13 @@ class JweCbcHmac(_Key):
         """Seals each row as 16 random bytes of IV, padded ciphertext, tag. `aad` is not stored."""
         arguments = {**self._keys, "aad": aad}
         return apply(
-            self._native.encrypt, column, arguments, encoding=encoding, threads=threads, warns=True
+            self._native.encrypt,
+            column,
+            arguments,
+            encoding=encoding,
+            threads=threads,
+            warns=True,
+            is_random=not self._deterministic,
         )
 
     def decrypt(

@@ -131,3 +131,56 @@ def test_decryption_takes_a_literal_nonce():
     sealed = FRAME.with_columns(key.encrypt(FRAME["email"], nonce=[nonce] * 4))
     for given in nonce, pl.lit(nonce):
         assert sealed.with_columns(key.decrypt(EMAIL, nonce=given, dtype=str)).equals(FRAME)
+
+
+@pytest.mark.parametrize("name", ["^a$", "*"])
+def test_a_name_is_never_read_as_a_pattern(name):
+    frame = pl.DataFrame({name: [1], "a": [2]})
+    sealed = combcrypt.encrypt_table(frame, SIV, columns=name)
+    assert sealed.rows() == [(*SIV.encrypt([1], aad=[[name]]), 2)]
+    for options in {"columns": name}, {"columns": "a", "bind": name}:
+        with pytest.raises(ValueError, match="as a pattern; rename the column"):
+            combcrypt.encrypt_table(frame.lazy(), SIV, **options)
+
+
+@pytest.mark.parametrize(
+    "secret", [(pl.col("tenant") + "x" * 31).cast(pl.Binary), pl.lit(bytes(32))]
+)
+def test_an_eager_table_takes_a_key_that_is_an_expression(secret):
+    key, options = Aead("aes-128-siv", secret), {"columns": "email", "bind": "id"}
+    sealed = combcrypt.encrypt_table(FRAME, key, **options)
+    assert sealed.equals(combcrypt.encrypt_table(FRAME.lazy(), key, **options).collect())
+    assert combcrypt.decrypt_table(sealed, key, schema=FRAME.schema, **options).equals(FRAME)
+
+
+@pytest.mark.parametrize(
+    "encrypt",
+    [
+        KEYS.encrypt,
+        KEYS.reencrypt,
+        Aead("aes-128-gcm", bytes(16)).encrypt,
+        Fernet("A" * 43 + "=").encrypt,
+        Fernet("A" * 43 + "=").rotate,
+        combcrypt.Cobblestone(bytes(16)).encrypt,
+        Cipher("aes-128-cbc", bytes(16)).encrypt,
+        combcrypt.hazmat.CtrHmac("aes-128-ctr-hmac-sha256", bytes(16), bytes(32)).encrypt,
+        JweCbcHmac("aes-128-cbc-hmac-sha256", bytes(16), bytes(32)).encrypt,
+    ],
+)
+def test_random_encryption_refuses_a_literal(encrypt):
+    for literal in pl.lit("a"), pl.lit("a") + "b", pl.lit(1).cast(pl.Int8).alias("n"):
+        with pytest.raises(TypeError, match="column must not be a literal"):
+            encrypt(literal)
+
+
+def test_a_constant_can_be_a_token_or_be_encrypted_for_each_row(engine):
+    literal = pl.lit("a")
+    assert FRAME.with_columns(x=SIV.encrypt(literal))["x"].to_list() == SIV.encrypt(["a"] * 4)
+    frame = FRAME.lazy().with_columns(same=literal)
+    for sealed in (
+        KEYS.encrypt(literal, aad=pl.col("same")),
+        KEYS.encrypt(pl.col("same")),
+        KEYS.encrypt(pl.repeat("a", pl.len())),
+        KEYS.encrypt(pl.nth(1)),
+    ):
+        assert frame.with_columns(x=sealed).collect(engine=engine)["x"].n_unique() == 4

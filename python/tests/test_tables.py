@@ -249,9 +249,11 @@ def test_wrong_arguments_are_named():
     [
         "{",
         '{"version": 1}',
-        '{"version": 1, "bind": [1], "encoding": null, "type": {"python": "str"}}',
+        '{"version": 1, "bind": [1], "encoding": null, "type": {"python": {"class": "str"}}}',
         '{"version": 1, "bind": [], "encoding": null, "type": {"arrow": "AAAA"}}',
-        '{"version": 1, "bind": [], "encoding": null, "type": {"python": "eval"}}',
+        '{"version": 1, "bind": [], "encoding": null, "type": {"python": {"class": "eval"}}}',
+        '{"version": 1, "bind": [], "encoding": null, "type": {"python": {"class": "Decimal"}}}',
+        '{"version": 1, "bind": [], "encoding": null, "type": {"python": {"class": "list"}}}',
         '{"version": 2}',
     ],
 )
