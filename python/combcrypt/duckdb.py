@@ -10,13 +10,13 @@ each argument, because DuckDB hands a UUID over as text, and a HUGEINT as a deci
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from typing import Any, NamedTuple
+import uuid
+from functools import cache
+from typing import Any
 
-from combcrypt import Keyset, Mac, _versions
+from combcrypt import Mac, _versions
 from combcrypt._columns import Encoding, OnError
-from combcrypt._engines import run_batch, token_lists
+from combcrypt._engines import run_batch
 from combcrypt._objects import type_name
 from combcrypt._tables import EncryptingKey
 
@@ -26,39 +26,15 @@ _versions.require("pyarrow", __name__)
 import duckdb  # noqa: E402
 import pyarrow as pa  # noqa: E402
 
+from combcrypt._duckdb_functions import Function, functions_of  # noqa: E402
+
 __all__ = ["register"]
 
 # What a UDF gets for each argument of its macro: the value, its type, and its exact form.
 _ARGUMENT = """{0}, typeof({0}), CASE
     WHEN typeof({0}) = 'UUID' THEN unhex(replace({0}::VARCHAR, '-', ''))
-    WHEN typeof({0}) IN ('HUGEINT', 'UHUGEINT') THEN encode({0}::VARCHAR) END"""
-
-# The end of a decrypting function's name, with the type of its result in SQL and in Arrow.
-_PLAINTEXT_TYPES: dict[str, tuple[str, Any]] = {
-    "": ("BLOB", None),
-    "_varchar": ("VARCHAR", pa.string()),
-    "_boolean": ("BOOLEAN", pa.bool_()),
-    "_bigint": ("BIGINT", pa.int64()),
-    "_ubigint": ("UBIGINT", pa.uint64()),
-    "_double": ("DOUBLE", pa.float64()),
-    "_date": ("DATE", pa.date32()),
-    "_time": ("TIME", pa.time64("us")),
-    "_timestamp": ("TIMESTAMP", pa.timestamp("us")),
-    "_timestamp_ns": ("TIMESTAMP_NS", pa.timestamp("ns")),
-    "_timestamptz": ("TIMESTAMPTZ", pa.timestamp("us", "UTC")),
-    "_interval": ("INTERVAL", pa.duration("us")),
-}
-
-
-class _Function(NamedTuple):
-    name: str
-    result_type: str
-    run: Callable[..., Any]
-    # The parameters of each form in which it can be called. They are the method's own.
-    forms: list[tuple[str, ...]]
-    is_random: bool = False
-    # What the macro does with the UDF's result.
-    finish: str = "{}"
+    WHEN typeof({0}) IN ('HUGEINT', 'UHUGEINT', 'BIGNUM', 'VARINT')
+    THEN encode({0}::VARCHAR) END"""
 
 
 def register(
@@ -78,6 +54,7 @@ def register(
 
     With `encoding`, ciphertexts and tags are text. With `on_error="null"`, a row that does not
     decrypt is NULL, and the query goes on. Registering a name again replaces its key.
+    Each cursor and each other connection needs a call of its own.
     """
     if not isinstance(key, EncryptingKey | Mac):
         raise TypeError(f"key must be one of combcrypt's keys, not {type_name(key)}")
@@ -88,12 +65,7 @@ def register(
     if key._has_key_column:
         raise ValueError("DuckDB reorders rows, so it cannot use a column with a key for each row")
 
-    if key._signs:
-        functions = list(_mac_functions(key, encoding))
-    else:
-        functions = list(_cipher_functions(key, encoding, on_error, decimal_scale))
-    if isinstance(key, Keyset):
-        functions += _keyset_functions(key, encoding, on_error)
+    functions = functions_of(key, encoding, on_error, decimal_scale)
     for function in functions:
         # A wrong option fails here, and not in a query.
         function.run(**dict.fromkeys(function.forms[0], pa.array([], pa.binary())))
@@ -102,49 +74,10 @@ def register(
     return [_create(connection, name.lower(), function) for function in functions]
 
 
-def _stored_type(encoding: Encoding) -> str:
-    return "VARCHAR" if encoding else "BLOB"
-
-
-def _forms(key: Any) -> list[tuple[str, ...]]:
-    return [("column",), ("column", "aad")] if key._takes_aad else [("column",)]
-
-
-def _mac_functions(key: Any, encoding: Encoding) -> Iterator[_Function]:
-    yield _Function(
-        "sign", _stored_type(encoding), partial(key.sign, encoding=encoding), _forms(key)
-    )
-    yield _Function(
-        "verify", "BOOLEAN", partial(key.verify, encoding=encoding), [("column", "tags")]
-    )
-
-
-def _cipher_functions(
-    key: Any, encoding: Encoding, on_error: OnError, scale: int
-) -> Iterator[_Function]:
-    encrypt = partial(key.encrypt, encoding=encoding)
-    yield _Function("encrypt", _stored_type(encoding), encrypt, _forms(key), not key._deterministic)
-    decrypt = partial(key.decrypt, encoding=encoding, on_error=on_error)
-    decimal = f"DECIMAL(38, {int(scale)})", pa.decimal128(38, scale)
-    for end, (sql_type, dtype) in (_PLAINTEXT_TYPES | {"_decimal": decimal}).items():
-        yield _Function(f"decrypt{end}", sql_type, partial(decrypt, dtype=dtype), _forms(key))
-    as_uuid = partial(decrypt, dtype=pa.binary(16))
-    yield _Function("decrypt_uuid", "BLOB", as_uuid, _forms(key), finish="hex({})::UUID")
-
-
-def _keyset_functions(key: Keyset, encoding: Encoding, on_error: OnError) -> Iterator[_Function]:
-    stored = _stored_type(encoding)
-    yield _Function("key_id", "BIGINT", partial(key.key_ids, encoding=encoding), [("column",)])
-    if not key._signs:
-        reencrypt = partial(key.reencrypt, encoding=encoding, on_error=on_error)
-        yield _Function("reencrypt", stored, reencrypt, _forms(key), not key._deterministic)
-    if key._deterministic:
-        tokens = partial(token_lists, key, encoding=encoding)
-        yield _Function("tokens", f"{stored}[]", tokens, _forms(key))
-
-
-def _create(connection: duckdb.DuckDBPyConnection, name: str, function: _Function) -> str:
-    macro, udf = f"{name}_{function.name}", _udf_start(name) + function.name
+def _create(connection: duckdb.DuckDBPyConnection, name: str, function: Function) -> str:
+    macro = f"{name}_{function.name}"
+    # A macro belongs to one connection, but all connections to a database share the names of UDFs.
+    udf = f"{_udf_start(name)}{function.name}${uuid.uuid4().hex}"
 
     def run(*arrays: Any) -> Any:
         columns = [_exact(*arrays[at : at + 3]) for at in range(0, len(arrays), 3)]
@@ -178,13 +111,14 @@ def _udf_start(name: str) -> str:
 
 
 def _remove(connection: duckdb.DuckDBPyConnection, name: str) -> None:
-    """Removes what an earlier call registered, so that nothing is left that uses the old key."""
-    query = (
-        "SELECT DISTINCT function_name FROM duckdb_functions() WHERE starts_with(function_name, ?)"
-    )
-    for (udf,) in connection.execute(query, [_udf_start(name)]).fetchall():
+    """Removes what this connection registered earlier, so that nothing uses the old key."""
+    query = """SELECT DISTINCT function_name, regexp_extract(macro_definition, $udf)
+        FROM duckdb_functions()
+        WHERE database_name = 'temp' AND regexp_matches(macro_definition, $udf)"""
+    pattern = re.escape(_udf_start(name)) + r"\w+\$[0-9a-f]{32}"
+    for macro, udf in connection.execute(query, {"udf": pattern}).fetchall():
         connection.remove_function(udf)
-        connection.execute(f'DROP MACRO IF EXISTS temp."{name}_{udf.rpartition("$")[2]}"')
+        connection.execute(f'DROP MACRO IF EXISTS temp."{macro}"')
 
 
 def _exact(values: Any, sql_types: Any, exact: Any) -> Any:
@@ -194,14 +128,16 @@ def _exact(values: Any, sql_types: Any, exact: Any) -> Any:
         return exact
     if sql_type == "BOOLEAN" and values.type == pa.int8():  # Older versions, when lossless.
         return values.cast(pa.bool_())
-    if sql_type in ("HUGEINT", "UHUGEINT"):
+    if sql_type in ("HUGEINT", "UHUGEINT", "BIGNUM", "VARINT"):  # VARINT is BIGNUM's old name.
         try:
             return exact.cast(pa.string()).cast(pa.int64())
         except pa.ArrowInvalid:
             raise ValueError(f"a {sql_type} must fit in a BIGINT, or be cast") from None
     # Names of fields are quoted or followed by a space, and values of enums are quoted.
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", sql_type)
-    if lossy := re.search(r"\b(U?HUGEINT|TIME WITH TIME ZONE)(?! \w)", unquoted):
+    if lossy := re.search(
+        r"\b(U?HUGEINT|BIGNUM|VARINT|BIT|TIME WITH TIME ZONE)\b(?! \w)", unquoted
+    ):
         raise TypeError(f"cast the {lossy[1]} in {sql_type} to another type first")
     if re.search(r"\bUUID\b", unquoted):
         with _lossless().cursor() as cursor:

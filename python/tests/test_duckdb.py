@@ -5,6 +5,7 @@ from decimal import Decimal
 from uuid import UUID
 
 import duckdb
+import pyarrow as pa
 import pytest
 
 from combcrypt import Aead, Fernet, Keyset, Mac
@@ -21,6 +22,7 @@ VALUES = [
     ("true", "_boolean", True),
     ("-7::TINYINT", "_bigint", -7),
     ("-7::HUGEINT", "_bigint", -7),
+    ("(-7)::VARINT", "_bigint", -7),  # Later versions call it BIGNUM.
     ("18446744073709551615::UBIGINT", "_ubigint", 2**64 - 1),
     ("0.5::FLOAT", "_double", 0.5),
     ("-12.50::DECIMAL(9, 2)", "_decimal", Decimal("-12.5")),
@@ -78,7 +80,7 @@ def test_only_random_functions_have_side_effects(db):
     register(db, SIV, "siv")
     volatile = "FROM duckdb_functions() WHERE has_side_effects AND function_name LIKE 'combcrypt%'"
     [names] = one(db, "list(function_name ORDER BY function_name)", volatile)
-    assert names == ["combcrypt$gcm$encrypt", "combcrypt$gcm$reencrypt"]
+    assert [name.split("$")[1:3] for name in names] == [["gcm", "encrypt"], ["gcm", "reencrypt"]]
 
 
 def test_a_null_aad_warns_that_a_value_is_lost(db):
@@ -93,7 +95,7 @@ def test_registering_again_rotates(db):
     rotated = SIV.rotate()
     register(db, rotated, "K")
     assert one(db, "count(*)", "FROM t WHERE list_contains(k_tokens(2), token)") == (1,)
-    ids = one(db, "DISTINCT k_key_id(token), k_key_id(k_reencrypt(token))", "FROM t")
+    ids = one(db, "DISTINCT k_key_ids(token), k_key_ids(k_reencrypt(token))", "FROM t")
     assert ids == (SIV.primary_id, rotated.primary_id)
     assert one(db, "k_tokens(NULL::INTEGER)") == (None,)
 
@@ -101,6 +103,28 @@ def test_registering_again_rotates(db):
     assert one(db, "k_verify(1, k_sign(1)), k_verify(2, k_sign(1))") == (True, False)
     with pytest.raises(duckdb.CatalogException):
         one(db, "k_decrypt(token)", "FROM t")
+    udfs = "FROM duckdb_functions() WHERE function_name LIKE 'combcrypt%'"
+    assert one(db, "count(DISTINCT function_name)", udfs) == (2,)
+
+
+def test_each_connection_to_a_database_has_its_own_key(tmp_path):
+    with duckdb.connect(tmp_path / "db") as first, duckdb.connect(tmp_path / "db") as second:
+        connections = [first, first.cursor(), second]
+        for _ in range(2):
+            keys = [SIV.rotate() for _ in connections]
+            for connection, key in zip(connections, keys, strict=True):
+                register(connection, key, "k")
+            for connection, key in zip(connections, keys, strict=True):
+                assert [*one(connection, "k_encrypt(1)")] == key.encrypt([1])
+        first.close()
+        register(second, SIV, "k")
+        assert [*one(second, "k_encrypt(1)")] == SIV.encrypt([1])
+
+
+def test_a_lossless_export_keeps_the_token_of_a_uuid(db):
+    db.sql("SET arrow_lossless_conversion = true")
+    exported = pa.table(db.sql(f"SELECT UUID '{ID}' AS id"))
+    assert SIV.encrypt(exported["id"]).to_pylist() == SIV.encrypt([ID])
 
 
 def test_fernet_works_on_a_database_that_is_read_only(tmp_path):
@@ -125,6 +149,9 @@ def test_mistakes_are_named(db):
     for call, problem in [
         ("k_encrypt([1])", "takes single values"),
         ("k_encrypt(1, {'a': 1::HUGEINT})", "cast the HUGEINT"),
+        ("k_encrypt(1, [7::VARINT])", "cast the (BIGNUM|VARINT)"),
+        ("k_encrypt('9223372036854775808'::VARINT)", "must fit in a BIGINT"),
+        ("k_encrypt('101'::BIT)", "cast the BIT"),
         ("k_encrypt(TIMETZ '12:00:00+01')", "cast the TIME WITH TIME ZONE"),
     ]:
         with pytest.raises(duckdb.Error, match=problem):
