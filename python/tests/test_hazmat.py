@@ -11,7 +11,7 @@ import tink
 from cryptography.hazmat.primitives import ciphers
 from cryptography.hazmat.primitives.ciphers import modes
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
-from tink import aead
+from tink import aead, secret_key_access
 from tink.proto import aes_ctr_hmac_aead_pb2, tink_pb2
 
 from combcrypt import Mac, RowError
@@ -232,7 +232,7 @@ def test_ctr_hmac_seals_packets_as_srtp_does(digest, tag_len, messages, rng):
 def test_ctr_hmac_rows_pass_to_tink_and_back(messages):
     aead.register()
     handle = tink.new_keyset_handle(aead.aead_key_templates.AES128_CTR_HMAC_SHA256)
-    binary = tink.proto_keyset_format.serialize(handle, tink.secret_key_access.TOKEN)
+    binary = tink.proto_keyset_format.serialize(handle, secret_key_access.TOKEN)
     [entry] = tink_pb2.Keyset.FromString(binary).key
     both = aes_ctr_hmac_aead_pb2.AesCtrHmacAeadKey.FromString(entry.key_data.value)
     secrets = both.aes_ctr_key.key_value, both.hmac_key.key_value
