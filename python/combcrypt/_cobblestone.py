@@ -11,7 +11,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import IO, TypeAlias
 
 from combcrypt import _native
-from combcrypt._adapters import Binding
 from combcrypt._columns import Bytes, Column, ColumnT, Encoding, OnError, Value, apply
 from combcrypt._keys import _Key
 from combcrypt._objects import type_name
@@ -63,7 +62,7 @@ class Cobblestone(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         encoding: Encoding = None,
         threads: int = 1,
     ) -> ColumnT:
@@ -83,7 +82,7 @@ class Cobblestone(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         dtype: object = None,
         encoding: Encoding = None,
         on_error: OnError = "raise",

@@ -22,8 +22,9 @@ from combcrypt._adapters import (
     objects_of,
     rows_of,
 )
-from combcrypt._errors import LongBatch, NestedObjects, RowError
+from combcrypt._errors import RowError
 from combcrypt._objects import Flattened, type_name
+from combcrypt._signals import LongBatch, NestedObjects
 
 if TYPE_CHECKING:
     import datetime

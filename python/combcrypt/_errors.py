@@ -1,6 +1,10 @@
-"""The error of one row, and two signals from the extension that never leave the package."""
+"""The error of one row."""
 
 import re
+from typing import TYPE_CHECKING
+
+if not TYPE_CHECKING:  # The extension looks for these here, but they are not part of the API.
+    from combcrypt._signals import LongBatch, NestedObjects  # noqa: F401
 
 
 class RowError(ValueError):
@@ -24,11 +28,3 @@ class RowError(ValueError):
 
     def __str__(self) -> str:
         return super().__str__() if len(self.args) == 1 else f"row {self.row}: {self.reason}"
-
-
-class NestedObjects(Exception):
-    """The rows are lists or dicts, which must be flattened first."""
-
-
-class LongBatch(Exception):
-    """Ctrl-C would wait too long for one batch, so the call must run on another thread."""

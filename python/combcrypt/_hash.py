@@ -20,6 +20,9 @@ def hash(
     that require them. A hash does not hide values that can be guessed, such as e-mail addresses;
     `Mac` does.
 
+    A number or a date is hashed in combcrypt's own encoding. To match the `md5` or `sha2` of dbt,
+    Spark or SQL, cast it to the text that they hash.
+
     `algorithm` is "md5", "sha1", "sha224", "sha256", "sha384", "sha512", "sha512-256", "sha3-224",
     "sha3-256", "sha3-384", "sha3-512" or "keccak-256".
     """

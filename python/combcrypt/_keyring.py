@@ -4,35 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
-from combcrypt import _native
-from combcrypt._adapters import Binding
+from combcrypt import _members, _native
 from combcrypt._columns import Column, ColumnT, Encoding, OnError, Value, apply
 from combcrypt._keys import _Key, _require_column
 
 
-class Member(NamedTuple):
-    """One key of a keyset."""
-
-    id: int
-    algorithm: str
-    # None if the key is disabled.
-    secret: bytes | None
-    # The 5 bytes that begin each of its rows, or none.
-    prefix: bytes
-    tag_len: int | None = None
-    # Whether a MAC signs a zero byte after each value.
-    legacy: bool = False
-
-    def __repr__(self) -> str:
-        return f"<Member {self.id} {self.algorithm}>"
-
-
-class KeyRing(_Key):
+class _KeyRing(_Key):
     """Several keys. The primary one writes, and each enabled one reads."""
 
-    def __init__(self, members: Sequence[Member], primary: int) -> None:
+    def _load(self, members: Sequence[_members.Member], primary: int) -> None:
         self._native = _native.Keyset(list(members), primary)
         self._signs = self._native.signs
         self._takes_aad = not self._signs
@@ -48,7 +29,7 @@ class KeyRing(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         encoding: Encoding = None,
         threads: int = 1,
     ) -> ColumnT:
@@ -72,7 +53,7 @@ class KeyRing(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         dtype: object = None,
         encoding: Encoding = None,
         on_error: OnError = "raise",
@@ -97,7 +78,7 @@ class KeyRing(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         encoding: Encoding = None,
         on_error: OnError = "raise",
         threads: int = 1,
@@ -143,7 +124,7 @@ class KeyRing(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         encoding: Encoding = None,
         threads: int = 1,
     ) -> dict[int, ColumnT]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import operator
 import secrets
 from functools import partial
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, NoReturn, Protocol, TypeAlias
 
 from combcrypt import _tink, _tink_keys
 from combcrypt._columns import Bytes
 from combcrypt._errors import RowError
-from combcrypt._keyring import KeyRing, Member
+from combcrypt._keyring import _KeyRing
 from combcrypt._keys import Aead, _Key
+from combcrypt._members import member_of
 from combcrypt._objects import type_name
 from combcrypt._tink import Contents, Entry, Prefix, Status
 from combcrypt._tink_keys import Material
@@ -25,20 +27,26 @@ class TinkAead(Protocol):
     def decrypt(self, ciphertext: bytes, associated_data: bytes, /) -> bytes: ...
 
 
-class Keyset(KeyRing):
+class Keyset(_KeyRing):
     """Keys that rotate, in the format of Tink, which BigQuery uses too.
 
     The primary key encrypts or signs, and starts each row with its id. Every enabled key decrypts
-    or verifies. A keyset never changes: `rotate` and `disable` return a new one. Make one with
+    or verifies. A keyset never changes: `rotate` and the like return a new one. Make one with
     `generate` or `from_tink`, and store it with `to_tink`.
     """
 
-    def __init__(self, _contents: Contents, /) -> None:
-        if not isinstance(_contents, Contents):
-            raise TypeError("make a Keyset with Keyset.generate or Keyset.from_tink")
-        self._contents = _contents
-        self._primary = _primary_index(_contents)
-        super().__init__([_member(entry) for entry in _contents.entries], self._primary)
+    _contents: Contents
+    _primary: int
+
+    def __init__(self, *_: NoReturn) -> None:
+        raise TypeError("make a Keyset with Keyset.generate or Keyset.from_tink")
+
+    @classmethod
+    def _of(cls, contents: Contents) -> Keyset:
+        keyset = object.__new__(cls)
+        keyset._contents, keyset._primary = contents, _primary_index(contents)
+        keyset._load([member_of(entry) for entry in contents.entries], keyset._primary)
+        return keyset
 
     @classmethod
     def generate(
@@ -56,7 +64,8 @@ class Keyset(KeyRing):
         Tink's output prefix type; with "raw", rows do not name their key. `tag_len` shortens a
         MAC's tags.
         """
-        return cls(_with_primary((), _tink_keys.generate(algorithm, tag_len), _prefix(prefix)))
+        entry = _new_entry((), _tink_keys.generate(algorithm, tag_len), _prefix(prefix))
+        return cls._of(Contents(entry.key_id, (entry,)))
 
     @classmethod
     def from_tink(
@@ -73,7 +82,7 @@ class Keyset(KeyRing):
         """
         associated = _wrapping_aad(wrapping_key, aad)
         unwrap = None if wrapping_key is None else partial(_unwrap, wrapping_key, associated)
-        return cls(_tink.read(_as_bytes("data", data), unwrap))
+        return cls._of(_tink.read(_as_bytes("data", data), unwrap))
 
     def to_tink(
         self, *, wrapping_key: Keyset | Aead | TinkAead | None = None, aad: Bytes | str = b""
@@ -103,27 +112,53 @@ class Keyset(KeyRing):
         The new key is of the old primary's algorithm, tag length and prefix type, unless others
         are given. Randomised encryption, SIV and MACs cannot share a keyset.
         """
+        added = self.add(algorithm, prefix=prefix)
+        return added.promote(added.enabled_ids[-1])
+
+    def add(self, algorithm: str | None = None, *, prefix: PrefixName | None = None) -> Keyset:
+        """As `rotate`, but the new key only reads until `promote` makes it the primary.
+
+        Its id is the last of `enabled_ids`.
+        """
         entry = self._contents.entries[self._primary]
         old = _tink_keys.read(entry.type_url, entry.value)
         new = _tink_keys.generate(old.algorithm if algorithm is None else algorithm, None)
         if new.algorithm == old.algorithm:
             new = new._replace(tag_len=old.tag_len)
         prefix_type = entry.prefix if prefix is None else _prefix(prefix)
-        return type(self)(_with_primary(self._contents.entries, new, prefix_type))
+        entries = self._contents.entries
+        return self._of(
+            Contents(self.primary_id, (*entries, _new_entry(entries, new, prefix_type)))
+        )
+
+    def promote(self, key_id: int) -> Keyset:
+        """Returns this keyset with another of its enabled keys as the primary."""
+        if key_id not in self.enabled_ids:
+            raise ValueError(f"the keyset has no enabled key {key_id!r}")
+        return self._of(Contents(operator.index(key_id), self._contents.entries))
 
     def disable(self, key_id: int) -> Keyset:
         """Returns this keyset with one key disabled: it is kept, but its rows no longer open."""
-        if key_id == self.primary_id:
-            raise ValueError(f"key {key_id} is the primary key; rotate before disabling it")
-        if key_id not in (entry.key_id for entry in self._contents.entries):
-            raise ValueError(f"the keyset has no key {key_id!r}")
+        self._require_other_key(key_id, "disabling")
         entries = tuple(
             entry._replace(status=Status.DISABLED)
             if entry.key_id == key_id and entry.status is Status.ENABLED
             else entry
             for entry in self._contents.entries
         )
-        return type(self)(self._contents._replace(entries=entries))
+        return self._of(Contents(self.primary_id, entries))
+
+    def delete(self, key_id: int) -> Keyset:
+        """Returns this keyset without one key and its secret. Its rows can no longer be opened."""
+        self._require_other_key(key_id, "deleting")
+        entries = tuple(entry for entry in self._contents.entries if entry.key_id != key_id)
+        return self._of(Contents(self.primary_id, entries))
+
+    def _require_other_key(self, key_id: int, action: str) -> None:
+        if key_id == self.primary_id:
+            raise ValueError(f"key {key_id} is the primary key; rotate before {action} it")
+        if key_id not in (entry.key_id for entry in self._contents.entries):
+            raise ValueError(f"the keyset has no key {key_id!r}")
 
 
 def _primary_index(contents: Contents) -> int:
@@ -140,28 +175,12 @@ def _primary_index(contents: Contents) -> int:
     return enabled[0]
 
 
-def _member(entry: Entry) -> Member:
-    version = b"\x01" if entry.prefix is Prefix.TINK else b"\x00"
-    prefix = b"" if entry.prefix is Prefix.RAW else version + entry.key_id.to_bytes(4, "big")
-    if entry.status is not Status.ENABLED:
-        return Member(entry.key_id, "", None, prefix)
-    try:
-        material = _tink_keys.read(entry.type_url, entry.value)
-    except ValueError as error:
-        raise ValueError(f"cannot use key {entry.key_id} of the keyset: {error}") from None
-    legacy = entry.prefix is Prefix.LEGACY and material.is_mac
-    return Member(
-        entry.key_id, material.algorithm, material.secret, prefix, material.tag_len, legacy
-    )
-
-
-def _with_primary(entries: tuple[Entry, ...], material: Material, prefix: Prefix) -> Contents:
+def _new_entry(entries: tuple[Entry, ...], material: Material, prefix: Prefix) -> Entry:
     taken = {0, *(entry.key_id for entry in entries)}
     # Tink for Java takes an id as signed, so the top bit stays clear.
     while (key_id := secrets.randbits(31)) in taken:
         pass
-    added = Entry(key_id, Status.ENABLED, prefix, *_tink_keys.write(material))
-    return Contents(key_id, (*entries, added))
+    return Entry(key_id, Status.ENABLED, prefix, *_tink_keys.write(material))
 
 
 def _prefix(name: str) -> Prefix:

@@ -3,7 +3,7 @@ from typing import Any, ClassVar, final
 from typing_extensions import Self
 
 from combcrypt._columns import Call
-from combcrypt._keyring import Member
+from combcrypt._members import Member
 
 __all__ = [
     "VERSION",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from combcrypt import _native
-from combcrypt._adapters import Binding, is_expression
+from combcrypt._adapters import is_expression
 from combcrypt._columns import (
     Bytes,
     Column,
@@ -174,7 +174,7 @@ class CtrHmac(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         nonce: Bytes | Column | None = None,
         suffix: Bytes | Column | None = None,
         encoding: Encoding = None,
@@ -202,7 +202,7 @@ class CtrHmac(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         nonce: Bytes | Column | None = None,
         suffix: Bytes | Column | None = None,
         dtype: object = None,
@@ -282,7 +282,7 @@ class JweCbcHmac(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         encoding: Encoding = None,
         threads: int = 1,
     ) -> ColumnT:
@@ -302,7 +302,7 @@ class JweCbcHmac(_Key):
         self,
         column: ColumnT,
         *,
-        aad: Value | Column | Binding | None = None,
+        aad: Value | Column | None = None,
         dtype: object = None,
         encoding: Encoding = None,
         on_error: OnError = "raise",

@@ -182,6 +182,33 @@ def test_tokens_find_rows_of_every_enabled_key(algorithm):
     assert list(tokens.items()) == expected
 
 
+def test_an_added_key_reads_before_it_is_promoted_to_write():
+    old = Keyset.generate()
+    readers = Keyset.from_tink(old.add().to_tink())
+    first, new_id = readers.enabled_ids
+    assert first == readers.primary_id == old.primary_id
+    assert old.decrypt(readers.encrypt(["a"])) == [b"a"]
+    writers = readers.promote(new_id)
+    sealed = writers.encrypt(["b"])
+    assert (readers.key_ids(sealed), readers.decrypt(sealed)) == ([new_id], [b"b"])
+    assert_interchangeable(writers, tink_reads(writers))
+    with pytest.raises(ValueError, match=f"no enabled key {first}"):
+        writers.disable(first).promote(first)
+
+
+def test_a_deleted_key_leaves_no_secret_behind():
+    old = Keyset.generate()
+    secret = json.loads(old.to_tink())["key"][0]["keyData"]["value"]
+    retired = old.rotate().disable(old.primary_id)
+    keys = retired.delete(old.primary_id)
+    assert (secret in retired.to_tink(), secret in keys.to_tink()) == (True, False)
+    assert keys.decrypt(old.encrypt(["a"]) + retired.encrypt(["b"]), on_error="null") == [
+        None,
+        b"b",
+    ]
+    assert_interchangeable(keys, tink_reads(keys))
+
+
 def test_rotation_leaves_the_old_keyset_as_it_was_and_keeps_the_tag_length():
     old = Keyset.generate("hmac-sha256", tag_len=12)
     before = old.to_tink()
@@ -358,6 +385,9 @@ def test_a_keyset_shows_no_secret_and_names_wrong_arguments():
         (ValueError, "(?i)mix|same|share", lambda: keys.rotate("aes-256-siv")),
         (ValueError, "is the primary key", lambda: keys.disable(keys.primary_id)),
         (ValueError, "has no key 0", lambda: keys.disable(0)),
+        (ValueError, "rotate before deleting", lambda: keys.delete(keys.primary_id)),
+        (ValueError, "has no key 0", lambda: keys.delete(0)),
+        (ValueError, "has no enabled key 0", lambda: keys.promote(0)),
         (TypeError, "data must be bytes or str, not dict", lambda: Keyset.from_tink({})),
         (TypeError, "wrapping_key must be", lambda: keys.to_tink(wrapping_key=bytes(32))),
         (TypeError, "not .*Mac", lambda: keys.to_tink(wrapping_key=Mac("hmac-sha1", b"k"))),

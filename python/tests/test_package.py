@@ -78,3 +78,9 @@ def test_every_annotation_can_be_evaluated(module):
         for function in [item, *(member for _, member in members)]:
             if inspect.isfunction(getattr(function, "__func__", function)):
                 assert "return" in typing.get_type_hints(function), function
+
+
+def test_the_snapshot_of_the_api_names_no_internal_class():
+    stubs = "".join(map(Path.read_text, Path(__file__).parents[1].glob("api/combcrypt/*.pyi")))
+    assert "class Keyset" in stubs
+    assert not re.findall(r"Binding|Member|Contents|NestedObjects|LongBatch|Function", stubs)

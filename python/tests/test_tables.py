@@ -263,3 +263,14 @@ def test_damaged_or_later_metadata_is_refused(note):
     )
     with pytest.raises(ValueError, match="later version" if "2" in note else "'a' is damaged"):
         decrypt_table(table, KEYS)
+
+
+def test_reencrypt_rotates_a_flat_column_and_refuses_a_nested_one():
+    sealed = encrypt_table(TABLE, KEYS, columns=["born", "phones"], bind="id")
+    keys = KEYS.rotate()
+    born = keys.reencrypt(sealed["born"], aad=[["born", id] for id in (1, 2, 3)])
+    moved = sealed.set_column(3, sealed.field("born"), born)
+    opened = decrypt_table(moved, keys.delete(KEYS.primary_id), columns="born")
+    assert opened["born"] == TABLE["born"]
+    with pytest.raises(RowError):
+        keys.reencrypt(sealed["phones"], aad=[["phones", id] for id in (1, 2, 3)])
