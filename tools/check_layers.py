@@ -37,7 +37,9 @@ def named_at_root(path: Path) -> Iterator[str]:
     # An indented `super` belongs to a module within the file.
     code = re.sub(rf"^use (super::){{{depth}}}", "use crate::", code, flags=re.MULTILINE)
     for name, group in re.findall(r"\bcrate::(?:(\w+)|\{([^;]*)\};)", code):
-        yield from [name] if name else re.findall(r"(?:^|,)\s*(\w+)", re.sub(r"\{[^{}]*\}", "", group))
+        yield from (
+            [name] if name else re.findall(r"(?:^|,)\s*(\w+)", re.sub(r"\{[^{}]*\}", "", group))
+        )
 
 
 def main() -> list[str]:

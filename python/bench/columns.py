@@ -123,7 +123,7 @@ def sha256(texts: list[str]) -> list[Ratio]:
 
 
 def cost(label: str, run: Callable[[], object], plain: Callable[[], object], most: float) -> Ratio:
-    """The time of `run` over that of `plain`. They take turns, so that both see the same machine."""
+    """The time of `run` over that of `plain`. They take turns, to see the same machine."""
     passes = [[timeit.timeit(each, number=1) for each in (run, plain)] for _ in range(5)]
     seconds, plain_seconds = map(statistics.median, zip(*passes, strict=True))
     report(f"GCM, {label}", seconds)

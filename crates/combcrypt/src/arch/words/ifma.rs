@@ -3,6 +3,8 @@
 //! They lie behind a trait, so that tests can run the same algorithms on any CPU, with plain
 //! integers in place of the two instructions.
 
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+
 use super::WordToken;
 use crate::arch::Features;
 

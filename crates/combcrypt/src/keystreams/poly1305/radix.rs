@@ -181,6 +181,7 @@ impl<T: WordToken> Radix for Radix26<T> {
 ///
 /// Limbs stay below 2^46 and those of factors below 2^49, so the multiplier sees all their bits.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub(super) struct Radix44<M>(pub M);
 
 impl<M: Multiply52> Radix for Radix44<M> {
