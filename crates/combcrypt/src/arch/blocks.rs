@@ -49,7 +49,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     pub fn from_fn(token: R::Token, mut block: impl FnMut(usize) -> Block) -> Self {
         let mut all = Self::splat(token, Block::ZERO);
         unroll!(n < N => {
-            all.0[n] = R::from_fn(token, |i| block(n * R::BLOCKS + i));
+            all.0[n] = R::from_fn(token, #[inline(always)] |i| block(n * R::BLOCKS + i));
         });
         all
     }

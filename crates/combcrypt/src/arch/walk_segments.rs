@@ -9,8 +9,6 @@
 //!     run as many steps as the shortest span has left
 //! ```
 
-use std::mem::MaybeUninit;
-
 use arrayvec::ArrayVec;
 
 use super::{Block, Blocks, Cursor, GROUP_LANES, Position, Register, Segments, Span, hint};
@@ -71,10 +69,11 @@ pub(crate) fn walk_segments<'a, R: Register, const N: usize, const S: usize>(
         }
         steps = shortest;
         hint::forget_memory();
-        let (from, to) = (from.map(MaybeUninit::new), to.map(MaybeUninit::new));
+        // SAFETY: a pointer has the layout of one that may be uninitialised.
+        let [from, to] = [&from, &to].map(|it| unsafe { &*std::ptr::from_ref(it).cast() });
         // SAFETY: a busy lane has at least `steps` blocks of its span left, and `steps` is not 0.
         // The span is a segment's or its cursor's, which outlive this loop. An idle lane has `scratch`.
-        let step = unsafe { Position::new(token, &from, &to, 0, 16 * (steps - 1)) };
+        let step = unsafe { Position::new(token, from, to, 0, 16 * (steps - 1)) };
         // As in `walk`, the state rests in memory between windows.
         let mut registers = state;
         window(&mut registers, step);

@@ -171,6 +171,9 @@ mod target {
                     out("x1") _,
                     clobber_abi("C"),
                 );
+                // Other systems reserve this register, so no kernel leaves anything in it there.
+                #[cfg(all(target_os = "linux", not(target_env = "ohos")))]
+                asm!("mov x18, xzr", clobber_abi("C"), options(nostack, nomem));
             }
         }
     }

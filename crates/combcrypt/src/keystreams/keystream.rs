@@ -101,14 +101,11 @@ impl Span<'_> {
             let sum = input.padded_le() ^ keystream.padded_le();
             return output.fill_from(&sum.to_le_bytes());
         }
-        let word = |at| {
-            let sum = u64::from_ne_bytes(input.array(at)) ^ u64::from_ne_bytes(keystream.array(at));
-            sum.to_ne_bytes()
-        };
         // Two words finish the whole 16-byte blocks. They may overlap those and each
         // other, so they are read before anything is written.
         let offsets = [(len / 16 * 16).min(len - 8), len - 8];
-        let words = [word(offsets[0]), word(offsets[1])];
+        let words =
+            [word_sum(input, keystream, offsets[0]), word_sum(input, keystream, offsets[1])];
         for at in [0, 16, 32, 48] {
             if at + 16 > len {
                 break;
@@ -118,6 +115,12 @@ impl Span<'_> {
         output.set_array(offsets[0], words[0]);
         output.set_array(offsets[1], words[1]);
     }
+}
+
+/// The XOR of the two words from byte `at`.
+#[inline(always)]
+fn word_sum(a: Bytes<'_>, b: Bytes<'_>, at: usize) -> [u8; 8] {
+    (u64::from_ne_bytes(a.array(at)) ^ u64::from_ne_bytes(b.array(at))).to_ne_bytes()
 }
 
 /// The XOR of the two vectors from byte `at`.

@@ -79,9 +79,9 @@ impl<R: Register> Product<R, 1> {
         let token = products[0].low.token();
         let mut sum = Self::zero(token);
         unroll!(from < R::BLOCKS => {
-            sum.low ^= Blocks::from_fn(token, |lane| products[lane].low.lane(from));
-            sum.middle ^= Blocks::from_fn(token, |lane| products[lane].middle.lane(from));
-            sum.high ^= Blocks::from_fn(token, |lane| products[lane].high.lane(from));
+            sum.low ^= Blocks::from_fn(token, #[inline(always)] |lane| products[lane].low.lane(from));
+            sum.middle ^= Blocks::from_fn(token, #[inline(always)] |lane| products[lane].middle.lane(from));
+            sum.high ^= Blocks::from_fn(token, #[inline(always)] |lane| products[lane].high.lane(from));
         });
         sum
     }

@@ -59,7 +59,7 @@ pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
     let mut sums = [ends; 4];
     unroll!(lane < R::BLOCKS => {
         let (job, len) = (jobs[lane], jobs[lane].input().len());
-        let keystream = Blocks::<R, NARROW>::from_fn(token, |n| keystream[n].lane(lane));
+        let keystream = Blocks::<R, NARROW>::from_fn(token, #[inline(always)] |n| keystream[n].lane(lane));
         let tail = Blocks::<R, NARROW>::load_tail(token, job.input(), true);
         let ciphertext = last_step::<R, NARROW, OPEN>(job.span(), len, tail, keystream);
         sums[lane] = Ghash::<R>::new(token, job.key().blocks()).terms(ciphertext, power(len));
