@@ -26,7 +26,7 @@ test-avx512:
 	    $(ON_AVX512) CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$(AVX512_RUNNER) \
 	        cargo test --release --locked --workspace --test generic; \
 	    cargo build --release --locked --package combcrypt-assure; \
-	    $(ON_AVX512) $(AVX512_RUNNER) target/release/combcrypt-assure $(MACHINE_CHECKS) $(AVX512_CHECKED); \
+	    $(ON_AVX512) $(AVX512_RUNNER) target/release/combcrypt-assure $(MACHINE_CHECKS),trace $(AVX512_CHECKED); \
 	fi
 
 test-arm:

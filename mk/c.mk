@@ -13,7 +13,7 @@ C_SONAME := libcombcrypt.so.$(shell sed -n 's/^const ABI_VERSION.* = \(.*\);/\1/
 C_WARNINGS := -Wall -Wextra -Wpedantic -Werror
 PRINT_HEADER := cargo run --quiet --locked --manifest-path $(CAPI)/header/Cargo.toml --target-dir "$(C_TARGET)"
 
-.PHONY: c-library install test-c lint-c header bench-c
+.PHONY: c-library install test-c lint-c header bench-c bench-chained
 
 # Built alone, so that no other package switches the library's `research` feature on.
 c-library:
@@ -41,6 +41,7 @@ test-c:
 	CC="$(CC)" CXX="$(CXX)" $(CAPI)/tests/installed.sh "$(C_STAGE)"
 
 lint-c:
+	$(CC) -fsyntax-only $(C_WARNINGS) -I$(CAPI)/include $(CAPI)/bench/*.c
 	$(PRINT_HEADER) | diff -u $(CAPI)/include/combcrypt.h - || { echo "The C API changed; if that is meant, run 'make header'."; exit 1; }
 
 header:
@@ -51,3 +52,7 @@ bench-c:
 	cargo build --release --package combcrypt-capi --example burst
 	$(CC) -O2 $(C_WARNINGS) -I$(CAPI)/include $(CAPI)/bench/burst.c "$(C_TARGET)/release/examples/libburst.a" -lpthread -lm -ldl -o "$(C_TARGET)/burst"
 	"$(C_TARGET)/burst"
+
+bench-chained: c-library
+	$(CC) -O2 $(C_WARNINGS) -I$(CAPI)/include $(CAPI)/bench/chained.c "$(C_STATIC)" -lpthread -lm -ldl -o "$(C_TARGET)/chained"
+	"$(C_TARGET)/chained"

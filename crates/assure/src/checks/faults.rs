@@ -13,6 +13,7 @@ use combcrypt_conformance::Staged;
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {
     EarlyExit,
+    SecretBranch,
     TableLookup,
     ReadPastEnd,
     ReadBeforeStart,
@@ -32,6 +33,7 @@ static PLANTED: OnceLock<Fault> = OnceLock::new();
 pub fn plant(name: &str) -> Result<(), String> {
     let fault = match name {
         "early-exit" => Fault::EarlyExit,
+        "secret-branch" => Fault::SecretBranch,
         "table-lookup" => Fault::TableLookup,
         "read-past-end" => Fault::ReadPastEnd,
         "read-before-start" => Fault::ReadBeforeStart,
@@ -58,6 +60,7 @@ pub fn strike_after<B: DerefMut<Target = [u8]>>(batch: &mut [Staged<'_, B>]) {
             let pairs = last.tag.iter().zip(&last.trial.case.tag);
             black_box(pairs.take_while(|(a, b)| black_box(a) == b).count());
         }
+        Fault::SecretBranch => (0..last.tag[0] % 16).for_each(|step| _ = black_box(step)),
         Fault::TableLookup => _ = black_box(black_box(&[0_u8; 256])[usize::from(last.tag[0])]),
         // SAFETY: none, on purpose. The process runs only to be stopped here.
         Fault::ReadPastEnd => _ = unsafe { last.nonce.as_ptr_range().end.read_volatile() },

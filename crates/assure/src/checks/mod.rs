@@ -8,6 +8,8 @@ mod footprint;
 #[cfg(target_arch = "x86_64")]
 mod timing;
 mod tools;
+#[cfg(target_arch = "x86_64")]
+mod trace;
 mod wiping;
 mod workload;
 
@@ -17,7 +19,7 @@ use combcrypt_catalog::Algorithm;
 use combcrypt_conformance::{Backend, backends_of, hurried, one_of_each_mode};
 
 const USAGE: &str = "usage: combcrypt-assure CHECK[,CHECK...] [--plant FAULT] [ALGORITHM...]
-checks: timing, bounds, heap-bounds, wiping, footprint, answers";
+checks: timing, trace, bounds, heap-bounds, wiping, footprint, answers";
 
 /// A check stops once this many algorithms have failed it.
 const MOST_FINDINGS: usize = 3;
@@ -42,7 +44,9 @@ fn run(name: &str, named: &[String]) -> Result<String, String> {
     let all = || if hurried() { one_of_each_mode() } else { Algorithm::all().collect() };
     let (check, mut algorithms): (fn(Algorithm, &[Backend]) -> Outcome, _) = match name {
         #[cfg(target_arch = "x86_64")]
-        "timing" => (timing::check, timing::promised()),
+        "timing" => (timing::check, timing::promised_among(Algorithm::all().collect())),
+        #[cfg(target_arch = "x86_64")]
+        "trace" => (trace::check, timing::promised_among(one_of_each_mode())),
         "bounds" => (bounds::check_against_pages, one_of_each_mode()),
         "heap-bounds" => (bounds::check_on_the_heap, one_of_each_mode()),
         "wiping" => (wiping::check, all()),

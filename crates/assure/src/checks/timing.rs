@@ -20,10 +20,11 @@ const EXCEPTIONS: [&str; 2] = ["hc-128", "rc4"];
 ///
 /// MemorySanitizer objects to any secret in `sha1rnds4`, and in the selector of a shuffle
 /// within a register, which Sosemanuk uses. Neither is a branch or an address.
-pub fn promised() -> Vec<Algorithm> {
+pub fn promised_among(mut algorithms: Vec<Algorithm>) -> Vec<Algorithm> {
     let too_hard =
         |name: &str| cfg!(memory_sanitizer) && (name.ends_with("sha1") || name == "sosemanuk");
-    Algorithm::all().filter(|it| !EXCEPTIONS.contains(&it.name()) && !too_hard(it.name())).collect()
+    algorithms.retain(|it| !EXCEPTIONS.contains(&it.name()) && !too_hard(it.name()));
+    algorithms
 }
 
 pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
