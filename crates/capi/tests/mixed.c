@@ -57,6 +57,9 @@ static void *make_keys(const combcrypt_config *config) {
     for (size_t i = 0; i < line_count; i++) {
         struct line *l = &lines[i];
         jobs[i] = (combcrypt_key_job){0, -1, l->key, 0, NULL, PAIR(l->secret), PAIR(l->mac_secret), 0};
+        // HMAC pads its key with zeros, so one zero byte stands for the empty key, which is refused.
+        if (l->secret.len == 0 && combcrypt_algorithm_kind(l->algorithm) == COMBCRYPT_KIND_MAC)
+            jobs[i].secret = (const uint8_t *)"", jobs[i].secret_len = 1;
     }
     CHECK(combcrypt_key_rekey(jobs, line_count, config) == COMBCRYPT_OK);
     return memory;
