@@ -29,6 +29,6 @@ pub fn rows(command: &mut Command) -> Option<Vec<Vec<String>>> {
     };
     assert!(std::env::var_os("CI").is_none_or(|it| it.is_empty()), "{missing}, and CI needs it");
     // Unlike `eprintln!`, this gets past the test harness.
-    writeln!(std::io::stderr(), "SKIPPED: {missing}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED: {missing}\n").as_bytes()).unwrap();
     None
 }

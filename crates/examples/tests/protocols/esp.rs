@@ -108,7 +108,7 @@ impl Association {
 /// Packets of every association in turn. Half have extended sequence numbers.
 fn burst(associations: &[Association]) -> Vec<Packet<'_>> {
     let packets = (1..=20).flat_map(|sequence: u32| {
-        let high = if sequence % 2 == 0 { vec![0, 0, 1, 2] } else { vec![] };
+        let high = if sequence.is_multiple_of(2) { vec![0, 0, 1, 2] } else { vec![] };
         let inner = pattern(sequence as usize, (sequence * sequence * 7 / 2) as usize);
         associations.iter().map(move |it| it.frame(sequence, high.clone(), inner.clone()))
     });
