@@ -76,8 +76,10 @@ fn compare_pairs(segments: &[combcrypt_segment]) -> Checked<()> {
     for (index, (input, output)) in segments.iter().map(combcrypt_segment::spans).enumerate() {
         for (other_input, other_output) in segments[..index].iter().map(combcrypt_segment::spans) {
             output.apart_from(other_output)?;
-            output.apart_from(other_input)?;
-            input.apart_from(other_output)?;
+            if (input.0, other_input.0) != (output.0, other_output.0) {
+                output.apart_from(other_input)?;
+                input.apart_from(other_output)?;
+            }
         }
     }
     Ok(())

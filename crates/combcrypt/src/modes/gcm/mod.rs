@@ -149,8 +149,8 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
         let hash = ghash.aad::<WIDE, NARROW>(aad);
 
         let (mut pending, usual) = (ghash.in_lane(R::BLOCKS - 1, hash), job.nonce().len() == 12);
-        let mut room = [Block::ZERO; 4 * WIDEST / 16];
-        let room = if CHAINED { &mut room[..16 * R::BLOCKS] } else { &mut [] };
+        let mut room = Blocks::<R, 16>::splat(pending.token(), Block::ZERO);
+        let room = if CHAINED { room.as_blocks_mut() } else { &mut [] };
         let scratch = Output::from(Block::flatten_mut(room));
         let mut steps = Steps::<CHAINED>::new(job, scratch);
         if const { R::ROOMY } {
