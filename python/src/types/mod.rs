@@ -86,19 +86,16 @@ impl Type {
         if !self.holds(encoded) {
             return Err(mismatch(encoded));
         }
-        let mut bytes = [0; 16];
+        let word = |at: usize| i64::from_be_bytes(bytemuck::pod_read_unaligned(&encoded[at..at + 8]));
         match self.width() {
-            2 => bytes[0] = encoded[1],
-            9 => bytes[..8].copy_from_slice(&encoded[1..9]),
-            13 => bytes[..12].copy_from_slice(&encoded[1..13]),
+            2 => Ok((encoded[1] as i8).into()),
+            9 => Ok(word(1).into()),
+            13 => Ok(i128::from(word(1) >> 32) << 64 | i128::from(word(5) as u64)),
             _ => {
                 let (negative, low) = read_integer(encoded)?;
-                return (negative == ((low as i128) < 0))
-                    .then_some(low as i128)
-                    .ok_or(DOES_NOT_FIT);
+                (negative == ((low as i128) < 0)).then_some(low as i128).ok_or(DOES_NOT_FIT)
             }
         }
-        Ok(i128::from_be_bytes(bytes) >> (8 * (17 - self.width())))
     }
 }
 
