@@ -149,6 +149,12 @@ impl<'a> Slots<'a> {
         values
     }
 
+    /// Whether every row has a result of `len` bytes, and those lie end to end.
+    pub(super) fn all_hold(&self, len: usize) -> bool {
+        self.bytes.len() == len * self.rooms.len()
+            && self.outcomes.iter().all(|outcome| outcome.is_ok_and(|used| used == len))
+    }
+
     /// What each row's slot holds, or why it holds nothing.
     #[inline]
     pub fn results(&self) -> impl Iterator<Item = Result<&[u8], Fault>> {

@@ -85,6 +85,13 @@ impl Typed<'_> {
         let mut bytes = Scratch::default();
         let mut opened = slots.scratch(&mut bytes, self.kernel.rooms(batch.values))?;
         self.kernel.run(batch, &mut opened)?;
+        if let Target::Arrow(_, scalar) = self.target
+            && slots.spans.is_none()
+            && opened.all_hold(scalar.kind.width())
+            && scalar.decode_all(opened.bytes, slots.bytes)
+        {
+            return Ok(());
+        }
         for ((_, slot, outcome), plaintext) in slots.each().zip(opened.results()) {
             if let Err(fault) = plaintext.and_then(|plaintext| store(plaintext, slot)) {
                 slot.fill(0);

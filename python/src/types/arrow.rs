@@ -155,6 +155,33 @@ impl Scalar {
         }
     }
 
+    /// Stores values that lie end to end, if their type is a usual one and all of them fit.
+    pub fn decode_all(&self, encoded: &[u8], stored: &mut [u8]) -> bool {
+        // Each usual type gets a loop in which the compiler knows it.
+        macro_rules! loops {
+            ($($kind:ident $size:literal $form:pat),+) => {
+                match (self.kind, self.size, self.form) {
+                    $((Type::$kind, $size, form @ $form) => {
+                        let rows = encoded.chunks_exact(Type::$kind.width());
+                        let known = Self { kind: Type::$kind, size: $size, form };
+                        rows.zip(stored.chunks_exact_mut($size)).all(|(from, to)| known.decode(from, to).is_ok())
+                    })+
+                    _ => false,
+                }
+            };
+        }
+        loops!(
+            Boolean 1 Form::Boolean,
+            Integer 4 Form::Signed,
+            Integer 8 Form::Signed,
+            Float 8 Form::Float,
+            Decimal 16 Form::Decimal { .. },
+            Date 4 Form::Signed,
+            Timestamp 8 Form::Ticks(_),
+            Instant 8 Form::Ticks(_)
+        )
+    }
+
     /// Stores one encoded value, unless that would change it.
     #[inline(always)]
     pub fn decode(&self, encoded: &[u8], stored: &mut [u8]) -> Result<(), Fault> {

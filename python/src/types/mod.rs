@@ -86,7 +86,8 @@ impl Type {
         if !self.holds(encoded) {
             return Err(mismatch(encoded));
         }
-        let word = |at: usize| i64::from_be_bytes(bytemuck::pod_read_unaligned(&encoded[at..at + 8]));
+        let word =
+            |at: usize| i64::from_be_bytes(bytemuck::pod_read_unaligned(&encoded[at..at + 8]));
         match self.width() {
             2 => Ok((encoded[1] as i8).into()),
             9 => Ok(word(1).into()),
