@@ -21,8 +21,8 @@ use crate::fault::Fault;
 use crate::input::{ABSENT, Cells, Column, Rows};
 use crate::memory::{self, THREAD_HEAP, push, zeroed};
 
-/// The most jobs that the library sorts at once.
-const BATCH_ROWS: usize = 256;
+/// Enough to spread the cost of drawing a seed for nonces, and few enough for the cache.
+const BATCH_ROWS: usize = 512;
 /// A batch of long rows ends at this size, once it has enough rows to fill the lanes.
 const BATCH_BYTES: usize = 8 << 20;
 const LANES: usize = 16;
