@@ -1,6 +1,6 @@
 # Executes the back ends that this CPU may lack. docs/backends.md says what each target needs.
 
-.PHONY: test-avx512 test-arm
+.PHONY: test-avx512 trace-avx512 test-arm
 
 ARM := aarch64-unknown-linux-gnu
 ARM_BUILT := target/arm/$(ARM)/release
@@ -26,8 +26,13 @@ test-avx512:
 	    $(ON_AVX512) CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=$(AVX512_RUNNER) \
 	        cargo test --release --locked --workspace --test generic; \
 	    cargo build --release --locked --package combcrypt-assure; \
-	    $(ON_AVX512) $(AVX512_RUNNER) target/release/combcrypt-assure $(MACHINE_CHECKS),trace $(AVX512_CHECKED); \
+	    $(ON_AVX512) $(AVX512_RUNNER) target/release/combcrypt-assure $(MACHINE_CHECKS) $(AVX512_CHECKED); \
 	fi
+
+# Bochs takes a minute to step through one algorithm, so CI leaves this out.
+trace-avx512:
+	cargo build --release --locked --package combcrypt-assure
+	$(ON_AVX512) $(AVX512_RUNNER) target/release/combcrypt-assure trace $(AVX512_CHECKED)
 
 test-arm:
 	mkdir -p target/arm

@@ -61,12 +61,18 @@ fn run(name: &str, named: &[String]) -> Result<String, String> {
     }
 
     let (mut jobs, mut used, mut findings) = (0, BTreeSet::new(), Vec::new());
+    let mut checked = 0;
     for &algorithm in &algorithms {
         let mut backends = backends_of(algorithm);
         if name == "answers" {
             // Only the library's own choice is at stake, which comes first.
             backends.truncate(1);
         }
+        #[cfg(target_arch = "x86_64")]
+        if name == "trace" {
+            backends.retain(trace::is_needed);
+        }
+        checked += usize::from(!backends.is_empty());
         used.extend(backends.iter().map(|it| it.config.backend(algorithm.family()).name));
         match check(algorithm, &backends) {
             Ok(passed) => jobs += passed,
@@ -80,7 +86,7 @@ fn run(name: &str, named: &[String]) -> Result<String, String> {
         return Err(findings.join("\n"));
     }
     let used = Vec::from_iter(used).join(", ");
-    Ok(format!("{jobs} jobs of {} algorithms on {used}", algorithms.len()))
+    Ok(format!("{jobs} jobs of {checked} algorithms on {used}"))
 }
 
 /// Adds up a check over the back ends, and names each on which it fails.

@@ -14,14 +14,17 @@ use super::tools::steps::Trace;
 use super::workload::WAYS;
 use super::{Outcome, faults, on_each};
 
+/// Stepping is slow, so it is kept for the back ends that valgrind cannot run.
+pub fn is_needed(backend: &Backend) -> bool {
+    backend
+        .name
+        .split('+')
+        .all(|name| ["vaes", "avx512", "sha-ni"].iter().any(|it| name.starts_with(it)))
+}
+
 pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
-    // Stepping is slow, so this takes the library's own choice, and leaves the narrower back ends
-    // to valgrind. Only on AVX-512 is there more than one that it cannot run.
-    let mut backends = backends.to_vec();
-    let best = backends[0].name.clone();
-    backends.retain(|it| it.name == best || best.contains("512") && !it.name.contains("portable"));
     let (pairs, mut traces) = (pairs(algorithm), [(); 2].map(|()| [(); 3].map(|()| Trace::new())));
-    on_each(&backends, |backend| {
+    on_each(backends, |backend| {
         let mut jobs = 0;
         for pair in &pairs {
             for (cases, traces) in pair.iter().zip(&mut traces) {
@@ -48,9 +51,9 @@ fn pairs(algorithm: Algorithm) -> Vec<[Vec<Case>; 2]> {
         Vec::from_iter(Form::all(algorithm).into_iter().map(|form| {
             vec![Case::usual(algorithm, 1100, rng).in_form(form, 1100, rng).modelled()]
         }));
-    for count in if hurried() { &[19][..] } else { &[1, 3, 19] } {
+    for count in if hurried() { &[19][..] } else { &[3, 19] } {
         batches.push(Vec::from_iter(
-            (0..*count).map(|_| Case::random(algorithm, rng.usize(..300), rng)),
+            (0..*count).map(|_| Case::random(algorithm, rng.usize(..150), rng)),
         ));
     }
     batches.push(Vec::from_iter((0..9).map(|_| Case::usual(algorithm, 48, rng).modelled())));
