@@ -27,7 +27,7 @@ Function = dict[int, str]
 
 
 class Loop(NamedTuple):
-    """The shortest cycle with at least `least` instructions like `marker`, in a `kernel`.
+    """The shortest cycle with exactly `count` instructions like `marker`, in a `kernel`.
 
     Its floor counts only the instructions like `needed`, with no wait between them.
     """
@@ -35,7 +35,7 @@ class Loop(NamedTuple):
     title: str
     kernel: str
     marker: str
-    least: int
+    count: int
     step_bytes: float
     needed: str
 
@@ -49,12 +49,12 @@ class Target(NamedTuple):
 X86_AES = "vaesenc|vpclmul"
 X86_SHA = "vpadd|vpro[lr]|vpsrl|vpternlog|vpxor"
 X86_LOOPS = (
-    Loop("CBC encryption", r"cbc::Encrypt as .*vaes512", "vaesenc", 40, 256, X86_AES),
+    Loop("CBC encryption", r"cbc::Encrypt as .*vaes512.*<8>", "vaesenc", 80, 512, X86_AES),
     Loop("CCM", r"Ccm<false> as .*vaes512", "vaesenc", 80, 256, X86_AES),
-    Loop("GCM", r"Gcm<false> as .*vaes512", "vaesenc", 40, 256, X86_AES),
-    Loop("SHA-1", r"Sha1 as .*avx512", "vprold", 100, 1024, X86_SHA),
-    Loop("SHA-256, 16 rounds", r"Sha256 as .*avx512", "vpro[lr]d", 160, 1024 / 4, X86_SHA),
-    Loop("SHA-512, 16 rounds", r"Sha512 as .*avx512", "vpro[lr]q", 160, 1024 / 5, X86_SHA),
+    Loop("GCM", r"Gcm<false> as .*vaes512", "vaesenc", 80, 512, X86_AES),
+    Loop("SHA-1", r"Sha1> as .*avx512.*Walk", "vpro[lr]d", 224, 1024, X86_SHA),
+    Loop("SHA-256, 16 rounds", r"Sha256> as .*avx512.*Walk", "vpro[lr]d", 160, 1024 / 4, X86_SHA),
+    Loop("SHA-512, 16 rounds", r"Sha512> as .*avx512.*Walk", "vpro[lr]q", 160, 1024 / 5, X86_SHA),
 )
 # Cores fuse each aesmc with its aese, though the models do not.
 ARM_AES = "aese|pmull"
@@ -62,8 +62,8 @@ ARM_LOOPS = (
     Loop("CBC encryption", r"cbc::Encrypt as .*armv8.*<8>", "aese", 80, 128, ARM_AES),
     Loop("CCM", r"Ccm<false> as .*armv8.*<4>", "aese", 80, 64, ARM_AES),
     Loop("GCM", r"Gcm<false> as .*armv8", "aese", 80, 128, ARM_AES),
-    Loop("SHA-1", r"armv8::Sha<1, 2>", "sha1[cpm]", 40, 128, "sha1"),
-    Loop("SHA-256", r"armv8::Sha<256, 2>", "sha256h", 64, 128, "sha256"),
+    Loop("SHA-1", r"armv8::Sha<1, 2>.*Walk", "sha1[cpm]", 40, 128, "sha1"),
+    Loop("SHA-256", r"armv8::Sha<256, 2>.*Walk", "sha256h", 64, 128, "sha256"),
 )
 TARGETS = {
     "x86-64": Target("x86_64", ("icelake-server", "znver4"), X86_LOOPS),
@@ -119,8 +119,11 @@ def cycles(function: Function, loop: Loop) -> Iterator[list[str]]:
     unseen = set(marked)
     while unseen:
         cycle = shortest_cycle(after, unseen.pop())
-        unseen -= set(cycle)
-        if len(marked.intersection(cycle)) >= loop.least:
+        count = len(marked.intersection(cycle))
+        # The loop of a longer key contains that of AES-128, which must still get its turn.
+        if count <= loop.count:
+            unseen -= set(cycle)
+        if count == loop.count:
             yield [function[address] for address in cycle]
 
 
