@@ -1,4 +1,4 @@
-# `make test` runs every test that needs no emulator. docs/testing.md lists the other targets.
+# `make test` tests Rust, C and Python. docs/testing.md lists the other targets.
 
 .DEFAULT_GOAL := build
 .PHONY: build test test-rust test-debug lint lint-rust check-layers check-inlining check-api api check-packages

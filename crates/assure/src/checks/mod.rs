@@ -3,6 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod answers;
 mod bounds;
+mod derivation;
 mod faults;
 mod footprint;
 #[cfg(target_arch = "x86_64")]
@@ -84,6 +85,9 @@ fn run(name: &str, named: &[String]) -> Result<String, String> {
     }
     if !findings.is_empty() {
         return Err(findings.join("\n"));
+    }
+    if named.is_empty() {
+        jobs += derivation::check(name)?;
     }
     let used = Vec::from_iter(used).join(", ");
     Ok(format!("{jobs} jobs of {checked} algorithms on {used}"))
