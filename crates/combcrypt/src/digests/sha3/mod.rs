@@ -19,7 +19,7 @@ mod keccak;
 use self::keccak::WORDS;
 use super::admit;
 use crate::arch::words::{Portable, Scalar, WordKernel, WordToken, WordUnit, Words};
-use crate::arch::{Backend, Bytes, Features, Output};
+use crate::arch::{Backend, Bytes, Features, Output, hint};
 use crate::batch::key::LengthCheck;
 use crate::batch::pieces::Progress;
 use crate::batch::saved::SavedSponge;
@@ -209,7 +209,8 @@ impl State<'_> {
         }
         let (first, body) = (at.div_ceil(8), bytes.skip(head.len()));
         let whole = body.len() / 8;
-        for i in 0..whole {
+        // With its index hidden, the loop is not turned into AVX-512's slow gathers and scatters.
+        for i in (0..whole).map(hint::hide) {
             *self.word(first + i) ^= u64::from_le_bytes(body.array(8 * i));
         }
         // A block is shorter than the state, so this word exists.
@@ -220,7 +221,7 @@ impl State<'_> {
     #[inline(always)]
     fn squeeze(&mut self, output: Output<'_>) {
         let whole = output.len() / 8;
-        for i in 0..whole {
+        for i in (0..whole).map(hint::hide) {
             output.set_array(8 * i, self.word(i).to_le_bytes());
         }
         if output.len() > 8 * whole {
