@@ -93,7 +93,6 @@ static void a_bad_derivation_names_its_fault(void) {
     CHECK(STATUS(combcrypt_kdf_run, job.output_len = sizeof longest) == COMBCRYPT_ERROR_OUTPUT_LENGTH);
     CHECK(STATUS(combcrypt_kdf_run, job.output_len = 0) == COMBCRYPT_ERROR_OUTPUT_LENGTH);
     CHECK(STATUS(combcrypt_kdf_run, job.secret_len = 0) == COMBCRYPT_ERROR_KEY_LENGTH);
-    CHECK(STATUS(combcrypt_kdf_run, job.secret_len = 0, job.secret = NULL) == COMBCRYPT_OK);
 
     base.algorithm = combcrypt_algorithm_by_name("pbkdf2-sha256");
     CHECK(STATUS(combcrypt_kdf_run, job.iterations = 1) == COMBCRYPT_ERROR_UNUSED_FIELD);
@@ -101,6 +100,7 @@ static void a_bad_derivation_names_its_fault(void) {
     CHECK(STATUS(combcrypt_kdf_run, job.op = COMBCRYPT_OP_EXPAND) == COMBCRYPT_ERROR_UNSUPPORTED);
     CHECK(all_are(longest, sizeof longest, 0));
     CHECK(STATUS(combcrypt_kdf_run, job.algorithm = hkdf, job.output_len = sizeof longest - 1) == COMBCRYPT_OK);
+    CHECK(STATUS(combcrypt_kdf_run, job.algorithm = hkdf, job.secret_len = 0, job.secret = NULL) == COMBCRYPT_OK);
 }
 
 // The answer is Tink's, whose associated data is always one string.
