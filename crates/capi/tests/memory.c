@@ -16,7 +16,8 @@ static void keys_in_the_callers_memory_need_no_heap(void) {
         combcrypt_key_job key = key_job(context = combcrypt_algorithm_name(algorithm));
         if (kind == COMBCRYPT_KIND_KDF) {
             combcrypt_kdf_job job = {.op = COMBCRYPT_OP_DERIVE, .algorithm = algorithm, .output = tag,
-                                     .output_len = 64, .iterations = context[0] == 'p'};
+                                     .output_len = 64, .secret = SECRET, .secret_len = 16,
+                                     .iterations = context[0] == 'p'};
             CHECK(combcrypt_kdf_run(&job, 1, NULL) == COMBCRYPT_OK);
             continue;
         }
