@@ -1,6 +1,6 @@
 //! From the fields of a line to a job that encrypts, authenticates or hashes a message.
 
-use combcrypt::{Buffer, Job, hazmat};
+use combcrypt::{Buffer, Family, Job, hazmat};
 use combcrypt_catalog::{Algorithm, Data, Direction, Key, Kind};
 use zeroize::Zeroizing;
 
@@ -111,7 +111,8 @@ impl Fields<'_> {
         }
 
         let short_tag = flag("short_tag", self.short_tag)?;
-        if short_tag && algorithm.hmac().is_none() && !algorithm.name().starts_with("hmac-") {
+        let is_hmac = kind == Kind::Mac && algorithm.family() != Family::Aes;
+        if short_tag && !is_hmac && algorithm.hmac().is_none() {
             return Err(format!("`short_tag` does not apply to {algorithm}"));
         }
         let full_tag_len = algorithm.tag_len() + algorithm.trailing_tag_len();
