@@ -46,6 +46,16 @@ pub(crate) struct Rule {
 }
 
 /// Why a key could not be made or a job failed.
+///
+/// Branch on its [`kind`](Self::kind). Its text is for people, and may change in a later release.
+///
+/// ```
+/// use combcrypt::{ErrorKind, aead};
+///
+/// let error = aead::Key::new(&aead::AES_256_GCM, &[7; 16]).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::KeyLength);
+/// assert_eq!(error.to_string(), "AES-256 takes a key of 32 bytes, but this one has 16");
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Error {
     rule: &'static Rule,
@@ -115,6 +125,21 @@ impl std::error::Error for Error {}
 /// Some jobs of a batch failed, and [`Job::result`](crate::Job::result) tells which.
 ///
 /// From a `rekey_batch`, each key counts as a job, and none has changed.
+///
+/// ```
+/// use combcrypt::hash::SHA256;
+///
+/// let (mut right, mut short, mut long) = ([0; 32], [0; 31], [0; 33]);
+/// let failure = combcrypt::run(&mut [
+///     SHA256.digest_job(b"abc", &mut right),
+///     SHA256.digest_job(b"abc", &mut short),
+///     SHA256.digest_job(b"abc", &mut long),
+/// ])
+/// .unwrap_err();
+/// assert_eq!((failure.index(), failure.failed()), (1, 2));
+/// assert_eq!(failure.error().kind(), combcrypt::ErrorKind::OutputLength);
+/// assert_eq!(right, *SHA256.digest_of(b"abc"));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BatchError {
     index: usize,

@@ -5,6 +5,19 @@ use crate::batch::Config;
 use crate::{digests, keystreams};
 
 /// Algorithms that share a choice of back end.
+///
+/// A back end is the code for one instruction set. [`Config::backend`] tells which one runs a
+/// family on this CPU, and how many messages it advances side by side.
+///
+/// ```
+/// use combcrypt::{Config, Family, Feature, mac};
+///
+/// let family = mac::HMAC_SHA256.family();
+/// assert_eq!(family, Family::Sha256);
+///
+/// let backend = Config::new().disable(Feature::All).backend(family);
+/// assert_eq!((backend.name, backend.lanes), ("portable", 1));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Family {

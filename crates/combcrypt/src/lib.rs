@@ -21,6 +21,52 @@
 //! assert_eq!(&second, b"and another");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The examples use fixed keys and nonces to stay short. A real key is random, and each algorithm
+//! has a rule for its nonces.
+//!
+//! # Buffers
+//!
+//! A [`Buffer`] says where a job reads its message and writes its result. The example above works
+//! in place. A result can also go to another slice, or grow into room behind the message. For a
+//! message that lies in several slices, see [`Segment`].
+//!
+//! ```
+//! use combcrypt::{Buffer, aead};
+//!
+//! let key = aead::Key::new(&aead::AES_128_GCM, &[7; 16])?;
+//! let mut packet = [0; 64];
+//! packet[..5].copy_from_slice(b"hello");
+//! let len = key.seal_combined(&[1; 12], b"", Buffer::in_place_with_room(&mut packet, 5))?;
+//! assert_eq!(len, 5 + key.tag_len());
+//!
+//! let mut message = [0; 5];
+//! key.open_combined(&[1; 12], b"", Buffer::separate(&packet[..len], &mut message))?;
+//! assert_eq!(&message, b"hello");
+//! # Ok::<(), combcrypt::Error>(())
+//! ```
+//!
+//! # Many keys
+//!
+//! Making a key *expands* its bytes into round keys and tables, so keep it for many messages.
+//! Where keys change often, [`new_batch`](aead::Key::new_batch) expands many side by side, and
+//! [`rekey_batch`](aead::Key::rekey_batch) reuses their memory. The keys of [`aead`], [`mac`] and
+//! [`hazmat`] all have both.
+//!
+//! ```
+//! use combcrypt::{Config, aead};
+//!
+//! let config = Config::new();
+//! let made = aead::Key::new_batch(&aead::AES_128_GCM, &[&[1; 16], &[2; 16], b"short"], &config);
+//! assert!(made[2].is_err());
+//!
+//! let mut keys: Vec<_> = made.into_iter().flatten().collect();
+//! aead::Key::rekey_batch(&mut keys, &[&[3; 16], &[4; 16]], &config)?;
+//!
+//! let refused = aead::Key::rekey_batch(&mut keys, &[&[5; 16], b"short"], &config);
+//! assert_eq!(refused.unwrap_err().index(), 1); // Neither key has changed.
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![warn(missing_docs)]
 // Indexed loops over small arrays of vectors unroll reliably, and compile faster than iterators.
@@ -66,6 +112,20 @@ pub use family::Family;
 ///
 /// A bad job fails alone, and the others still run. The error names the first that
 /// failed, and [`Job::result`] tells the outcome of each.
+///
+/// ```
+/// use combcrypt::{ErrorKind, mac};
+///
+/// let key = mac::Key::new(&mac::HMAC_SHA256, &[7; 32])?;
+/// let mut tag = [0; 32];
+/// key.sign(b"pay 100", &mut tag)?;
+///
+/// let mut jobs = [key.verify_job(b"pay 900", &tag), key.verify_job(b"pay 100", &tag)];
+/// assert!(combcrypt::run(&mut jobs).is_err());
+/// assert_eq!(jobs[0].result().unwrap_err().kind(), ErrorKind::Authentication);
+/// assert!(jobs[1].result().is_ok());
+/// # Ok::<(), combcrypt::Error>(())
+/// ```
 pub fn run(jobs: &mut [Job<'_>]) -> Result<(), BatchError> {
     Config::new().run(jobs)
 }

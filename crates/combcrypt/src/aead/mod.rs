@@ -35,6 +35,17 @@ use crate::error::Error;
 use crate::family::Family;
 
 /// An authenticated cipher with one key size. Use the constants of this module.
+///
+/// A program that reads the name from its settings can ask the algorithm for its lengths:
+///
+/// ```
+/// use combcrypt::aead::{self, Algorithm};
+///
+/// let algorithm = Algorithm::by_name("AES-256-GCM").expect("the name is known");
+/// assert_eq!(algorithm, &aead::AES_256_GCM);
+/// assert_eq!((algorithm.key_len(), algorithm.nonce_len(), algorithm.tag_len()), (32, 12, 16));
+/// assert!(Algorithm::all().any(|algorithm| algorithm.name() == "chacha20-poly1305"));
+/// ```
 pub struct Algorithm {
     pub(crate) name: &'static str,
     pub(crate) family: Family,
@@ -72,6 +83,18 @@ impl Algorithm {
 
     /// Whether it is safe without a nonce, where equal inputs give equal outputs. Such an
     /// algorithm also takes [a list of strings](Key::seal_strings).
+    ///
+    /// ```
+    /// use combcrypt::{Buffer, aead};
+    ///
+    /// assert!(aead::AES_128_SIV.is_deterministic());
+    /// let key = aead::Key::new(&aead::AES_128_SIV, &[7; 32])?;
+    /// let (mut first, mut second) = ([0; 16 + 3], [0; 16 + 3]);
+    /// key.seal_combined(&[], b"name", Buffer::separate(b"ann", &mut first))?;
+    /// key.seal_combined(&[], b"name", Buffer::separate(b"ann", &mut second))?;
+    /// assert_eq!(first, second);
+    /// # Ok::<(), combcrypt::Error>(())
+    /// ```
     pub fn is_deterministic(&self) -> bool {
         self.takes_strings
     }
@@ -101,6 +124,22 @@ impl Key {
 
     /// A job that checks `tag` and decrypts `buffer`. A wrong tag zeroes the output, so
     /// use [`Buffer::separate`] to be able to try another key.
+    ///
+    /// ```
+    /// use combcrypt::{Buffer, aead};
+    ///
+    /// let old = aead::Key::new(&aead::AES_128_GCM, &[7; 16])?;
+    /// let new = aead::Key::new(&aead::AES_128_GCM, &[8; 16])?;
+    /// let (nonce, mut sealed, mut tag) = ([1; 12], *b"late", [0; 16]);
+    /// old.seal(&nonce, b"", Buffer::in_place(&mut sealed), &mut tag)?;
+    ///
+    /// let mut message = [0; 4];
+    /// assert!(new.open(&nonce, b"", Buffer::separate(&sealed, &mut message), &tag).is_err());
+    /// let retry = old.open_job(&nonce, b"", Buffer::separate(&sealed, &mut message), &tag);
+    /// combcrypt::run(&mut [retry])?;
+    /// assert_eq!(&message, b"late");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn open_job<'a>(
         &'a self,

@@ -49,6 +49,14 @@ const TAG_LEN: usize = 16;
 const NONCE_LEN: usize = 12;
 
 /// The length of a message of `len` bytes once it is sealed, with the header.
+///
+/// ```
+/// use combcrypt::cobblestone::{CHUNK_LEN, HEADER_LEN, sealed_len};
+///
+/// assert_eq!(sealed_len(100), HEADER_LEN + 100 + 16);
+/// // A full chunk is never the last, so an empty one follows it, with a tag of its own.
+/// assert_eq!(sealed_len(CHUNK_LEN), HEADER_LEN + CHUNK_LEN + 2 * 16);
+/// ```
 pub fn sealed_len(len: usize) -> usize {
     len.saturating_add(HEADER_LEN + (len / CHUNK_LEN + 1) * TAG_LEN)
 }

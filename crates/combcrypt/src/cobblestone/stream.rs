@@ -215,6 +215,25 @@ impl Chunk<'_> {
 ///
 /// A bad piece fails alone. The error names the first that failed, and [`Piece::result`] tells
 /// the outcome of each.
+///
+/// ```
+/// use combcrypt::cobblestone::{self, HEADER_LEN, Key, Start};
+///
+/// # let (random_key, salts) = ([7; 16], [[1; 24], [2; 24]]);
+/// let key = Key::new(&random_key)?;
+/// let files = [key.seal(&salts[0], b"", b"first")?, key.seal(&salts[1], b"", b"other")?];
+///
+/// let starts = files.each_ref().map(|file| Start::Open { header: file, context: b"" });
+/// let mut streams = key.streams(&starts).into_iter().collect::<Result<Vec<_>, _>>()?;
+/// let (mut pieces, mut outputs) = (Vec::new(), [[0; 5]; 2]);
+/// for ((stream, file), output) in streams.iter_mut().zip(&files).zip(&mut outputs) {
+///     pieces.push(stream.last_piece(&file[HEADER_LEN..], output));
+/// }
+/// cobblestone::run(&mut pieces)?;
+/// assert_eq!(pieces[1].result(), Ok(5));
+/// assert_eq!(outputs, [*b"first", *b"other"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn run(pieces: &mut [Piece<'_>]) -> Result<(), BatchError> {
     {
         let mut chunks = pieces.iter_mut().filter_map(Piece::chunks).flatten().peekable();

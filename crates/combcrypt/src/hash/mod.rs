@@ -132,6 +132,18 @@ impl Algorithm {
 ///
 /// Asking for the digest changes nothing, so a stream can go on afterwards. A clone goes on by
 /// itself, so messages with a common start need to hash it only once.
+///
+/// ```
+/// use combcrypt::hash::{SHA256, Stream};
+///
+/// let mut first = Stream::new(&SHA256);
+/// first.update(b"common start, ")?;
+/// let mut second = first.clone();
+/// combcrypt::run(&mut [first.update_job(b"one end"), second.update_job(b"another")])?;
+/// assert_eq!(first.digest_so_far(), SHA256.digest_of(b"common start, one end"));
+/// assert_eq!(second.digest_so_far(), SHA256.digest_of(b"common start, another"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Stream {
     algorithm: &'static Algorithm,
     progress: Box<Progress>,

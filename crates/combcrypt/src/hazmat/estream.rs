@@ -65,6 +65,21 @@ impl Key {
     /// fails for any other algorithm.
     ///
     /// The keystream then depends on the key alone, so a key may encrypt only one message.
+    ///
+    /// ```
+    /// use combcrypt::{Buffer, hazmat};
+    ///
+    /// let key = hazmat::Key::new(&hazmat::RABBIT, &[7; 16])?;
+    /// let (mut sent, mut received) = ([0; 9], [0; 9]);
+    /// key.apply_without_nonce(Buffer::separate(b"only once", &mut sent))?;
+    /// key.apply_without_nonce(Buffer::separate(&sent, &mut received))?;
+    /// assert_eq!(&received, b"only once");
+    ///
+    /// // A nonce of zeros gives another keystream.
+    /// key.decrypt(&[0; 8], Buffer::separate(&sent, &mut received))?;
+    /// assert_ne!(&received, b"only once");
+    /// # Ok::<(), combcrypt::Error>(())
+    /// ```
     #[inline]
     pub fn apply_without_nonce_job<'a>(&'a self, buffer: Buffer<'a>) -> Job<'a> {
         let operation: Operation = if *self.algorithm == RABBIT {

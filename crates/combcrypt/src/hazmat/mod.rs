@@ -49,6 +49,17 @@ use crate::error::{Error, error};
 use crate::family::Family;
 
 /// An unauthenticated cipher. Use the constants of this module.
+///
+/// Code that takes any of them can ask what a nonce and a message must look like:
+///
+/// ```
+/// use combcrypt::hazmat::{AES_128_CBC, AES_128_XTS, Algorithm};
+///
+/// let chacha20 = Algorithm::by_name("chacha20").expect("the name is known");
+/// assert_eq!((chacha20.nonce_len(), chacha20.nonce_counter_len()), (16, 4));
+/// assert_eq!((chacha20.block_len(), AES_128_CBC.block_len()), (1, 16));
+/// assert!(AES_128_XTS.nonce_is_tweak());
+/// ```
 pub struct Algorithm {
     pub(crate) name: &'static str,
     pub(crate) family: Family,
@@ -175,6 +186,22 @@ impl Key {
 /// Each piece's output is as long as its input, so pieces must be multiples of the
 /// [block length](Algorithm::block_len). `K` is how the stream holds its key: `&Key`,
 /// `Arc<Key>` or the `Key` itself.
+///
+/// ```
+/// use combcrypt::Buffer;
+/// use combcrypt::hazmat::{AES_128_CTR, Key, Stream};
+///
+/// let key = Key::new(&AES_128_CTR, &[7; 16])?;
+/// let (nonce, mut data) = ([9; 16], *b"a message that comes in pieces");
+/// let mut stream = Stream::encrypting(&key, &nonce)?;
+/// for piece in data.chunks_mut(7) {
+///     stream.update(Buffer::in_place(piece))?;
+/// }
+///
+/// key.decrypt(&nonce, Buffer::in_place(&mut data))?;
+/// assert_eq!(&data, b"a message that comes in pieces");
+/// # Ok::<(), combcrypt::Error>(())
+/// ```
 pub struct Stream<K> {
     key: K,
     operation: Operation,

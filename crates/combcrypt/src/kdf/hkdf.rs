@@ -12,6 +12,21 @@ use crate::family::Family;
 /// HKDF (RFC 5869) with one hash. Use the constants of this module.
 ///
 /// It turns one strong secret into any number of keys, each named by its `info`.
+///
+/// A derivation has two steps. *Extracting* condenses the secret into a pseudorandom key, and
+/// *expanding* makes an output from that. To derive many keys from one secret, extract once:
+///
+/// ```
+/// use combcrypt::kdf::HKDF_SHA256;
+///
+/// let (secret, mut prk, mut in_steps, mut at_once) = ([7; 32], [0; 32], [0; 16], [0; 16]);
+/// HKDF_SHA256.extract(&secret, b"salt", &mut prk)?;
+/// HKDF_SHA256.expand(&prk, b"tenant 1", &mut in_steps)?;
+///
+/// HKDF_SHA256.derive(&secret, b"salt", b"tenant 1", &mut at_once)?;
+/// assert_eq!(in_steps, at_once);
+/// # Ok::<(), combcrypt::Error>(())
+/// ```
 pub struct Hkdf {
     name: &'static str,
     family: Family,

@@ -13,6 +13,20 @@ use crate::family::Family;
 ///
 /// It makes each guess at a password cost many iterations. Those cannot overlap, so a batch
 /// gains by running many passwords side by side. Its jobs may differ in their iteration counts.
+///
+/// ```
+/// use combcrypt::kdf::PBKDF2_SHA1;
+///
+/// // These are test vectors of RFC 6070. Real salts are random, and real counts far higher.
+/// let (mut first, mut second) = ([0; 20], [0; 20]);
+/// combcrypt::run(&mut [
+///     PBKDF2_SHA1.derive_job(b"password", b"salt", 1, &mut first),
+///     PBKDF2_SHA1.derive_job(b"password", b"salt", 2, &mut second),
+/// ])?;
+/// assert_eq!(first[..4], [0x0c, 0x60, 0xc8, 0x0f]);
+/// assert_eq!(second[..4], [0xea, 0x6c, 0x01, 0x4d]);
+/// # Ok::<(), combcrypt::BatchError>(())
+/// ```
 pub struct Pbkdf2 {
     name: &'static str,
     family: Family,

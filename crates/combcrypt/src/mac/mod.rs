@@ -55,6 +55,18 @@ declare_key!(tagged);
 /// What a MAC covers: a body, with a prefix and a suffix that need not lie next to it.
 ///
 /// Any reference to bytes converts into a message that is only a body.
+///
+/// The parts are joined with nothing between them, so the tag does not show where each ends:
+///
+/// ```
+/// use combcrypt::mac::{self, Message};
+///
+/// let key = mac::Key::new(&mac::HMAC_SHA256, &[7; 32])?;
+/// let mut tag = [0; 32];
+/// key.sign(Message::new(b"b").with_prefix(b"a").with_suffix(b"c"), &mut tag)?;
+/// assert!(key.verify(b"abc", &tag).is_ok());
+/// # Ok::<(), combcrypt::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Message<'a> {
@@ -133,6 +145,21 @@ impl Key {
 ///
 /// Asking for the tag changes nothing, so a stream can go on afterwards. `K` is how it
 /// holds its key: `&Key`, `Arc<Key>` or the `Key` itself.
+///
+/// ```
+/// use combcrypt::mac::{AES_128_CMAC, Key, Stream};
+///
+/// let key = Key::new(&AES_128_CMAC, &[7; 16])?;
+/// let (mut stream, mut tag) = (Stream::new(&key), [0; 16]);
+/// stream.update(b"first line, ")?;
+/// stream.update(b"second line")?;
+/// stream.sign(&mut tag)?;
+/// assert!(key.verify(b"first line, second line", &tag).is_ok());
+///
+/// stream.update(b", third line")?;
+/// assert!(stream.verify(&tag).is_err());
+/// # Ok::<(), combcrypt::Error>(())
+/// ```
 pub struct Stream<K> {
     key: K,
     progress: Box<Progress>,

@@ -107,6 +107,13 @@ declare_constants! {
 /// The research modes that work through [`aead::Key`](crate::aead::Key).
 /// [`Algorithm::by_name`] does not find them, so that a name from outside never selects one
 /// by accident.
+///
+/// ```
+/// use combcrypt::{aead, research};
+///
+/// assert!(research::aeads().any(|algorithm| algorithm.name() == "aes-128-cloc"));
+/// assert!(aead::Algorithm::by_name("aes-128-cloc").is_none());
+/// ```
 pub fn aeads() -> impl Iterator<Item = &'static Algorithm> {
     ALL.iter().copied()
 }
