@@ -7,7 +7,7 @@ macro_rules! unroll {
         unroll!($i, $count, $body, 0 1 2 3 4 5 6 7)
     };
     ($i:ident, $count:expr, $body:block, $($value:literal)+) => {{
-        const { assert!($count <= 8) };
+        const { assert!($count <= [$($value),+].len()) };
         $(if const { $value < $count } {
             let $i: usize = const { $value % $count };
             $body

@@ -143,7 +143,7 @@ impl Register for Armv8 {
             };
         }
         full_round!(sets, 0);
-        middle_rounds::<1, _>(
+        middle_rounds::<C, 1, _>(
             &mut sets,
             rounds,
             #[inline(always)]

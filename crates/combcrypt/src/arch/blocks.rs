@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::ops::{BitAnd, BitOr, BitXor, BitXorAssign};
 
-use super::{ALONG_LANES, Block, Bytes, Output, Register, hint};
+use super::{ALONG_LANES, Block, Bytes, Output, Register, hint, repeat};
 
 /// `N` registers of blocks. [`Register`] describes the lane-wise operations.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     /// The same block in every lane.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn splat(token: R::Token, block: Block) -> Self {
-        Self([R::splat(token, block); N])
+        Self(repeat(R::splat(token, block)))
     }
 
     /// The same little-endian number in every lane.
@@ -63,17 +63,17 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     ) -> [Self; K] {
         assert!(!items.is_empty() && items.len() <= Self::LANES);
         if const { Self::LANES == 1 } {
-            let mut vectors = [Self::splat(token, Block::ZERO); K];
+            let mut vectors = repeat(Self::splat(token, Block::ZERO));
             let blocks = blocks(&items[0]);
-            for k in 0..K {
+            unroll!(k < K => {
                 vectors[k] = Self::splat(token, blocks[k]);
-            }
+            });
             return vectors;
         }
         let mut vectors = MaybeUninit::<[Self; K]>::uninit();
         // With its bound hidden, this loop stays small.
         for n in 0..hint::hide(N) {
-            let mut lanes = [[Block::ZERO; K]; 4];
+            let mut lanes = repeat::<[Block; K], 4>(repeat(Block::ZERO));
             let item = |i: usize| &items[(n * R::BLOCKS + i).min(items.len() - 1)];
             let views = if const { R::BLOCKS < 4 } {
                 unroll!(i < R::BLOCKS => {
@@ -87,12 +87,12 @@ impl<R: Register, const N: usize> Blocks<R, N> {
                 }
                 [&lanes, hint::opaque(&lanes)]
             };
-            for k in 0..K {
+            unroll!(k < K => {
                 // A whole register is stored, since a load cannot take its value from two stores.
                 let register = R::from_fn(token, |i| views[i % 2][i][k]).pin();
                 // SAFETY: the vectors are `K` rows of `N` registers.
                 unsafe { vectors.as_mut_ptr().cast::<R>().add(k * N + n).write(register) }
-            }
+            });
         }
         // SAFETY: the loop wrote every register.
         unsafe { vectors.assume_init() }
@@ -149,7 +149,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reload(&self) -> Self {
         let (mut all, token) = (*self, self.token());
-        if R::BLOCKS > 1 {
+        if const { R::BLOCKS > 1 } {
             // Two views, so that the compiler cannot merge neighbouring loads.
             let views = [self.as_blocks(), hint::opaque(self).as_blocks()];
             all = Self::from_fn(token, |lane| views[lane % 2][lane]);
@@ -173,7 +173,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     pub fn load_after(token: R::Token, first: Block, bytes: Bytes<'_>, at: usize) -> Self {
         let bytes = bytes.slice(at, Self::BYTES);
         let head = R::from_fn(token, |i| if i == 0 { first } else { bytes.block(16 * i - 16) });
-        let mut all = Self([head; N]);
+        let mut all = Self(repeat(head));
         for n in 1..N {
             all.0[n] = R::load(token, bytes.skip(16 * R::BLOCKS * n - 16));
         }
@@ -191,7 +191,7 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     /// The registers one by one.
     #[inline(always)]
     pub fn split(self) -> [Blocks<R, 1>; N] {
-        let mut parts = [Blocks([self.0[0]]); N];
+        let mut parts = repeat(Blocks([self.0[0]]));
         unroll!(n < N => {
             parts[n] = Blocks([self.0[n]]);
         });
@@ -224,10 +224,16 @@ impl<R: Register, const N: usize> Blocks<R, N> {
         });
     }
 
+    /// The same register `N` times.
+    #[inline(always)]
+    pub fn repeat(part: Blocks<R, 1>) -> Self {
+        Self(repeat(part.0[0]))
+    }
+
     /// The inverse of [`split`](Self::split).
     #[inline(always)]
     pub fn join(parts: [Blocks<R, 1>; N]) -> Self {
-        let mut all = Self([parts[0].0[0]; N]);
+        let mut all = Self(repeat(parts[0].0[0]));
         unroll!(n < N => {
             all.0[n] = parts[n].0[0];
         });

@@ -4,11 +4,13 @@
 //! once, outside, and carries the answers in a [`Cipher`], where inlining makes them constants.
 
 use super::register::LAST_SLOT;
-use super::{Block, Blocks, Register, RoundKeys, hint};
+use super::{Blocks, Register, RoundKeys, SCHEDULE, hint, repeat};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Cipher<'k, R, const N: usize> {
+pub(crate) struct Cipher<'k, R, const N: usize, const HOLDS: bool = false> {
     keys: &'k RoundKeys<R, N>,
+    /// With `HOLDS`, copies of the last round keys, which stay in registers. See [`Held`].
+    held: &'k [R],
     /// Every register uses the keys of the first.
     shared: bool,
     /// That of the keys, which have been loaded.
@@ -23,14 +25,25 @@ pub(crate) trait Call {
     /// compiler may otherwise run them one after another.
     const PACED: bool = false;
     const INVERSE: bool = false;
+    /// The rounds are a loop, with nothing between them.
+    const ROLLED: bool = false;
 }
 
 /// The whole cipher, or with `DECRYPT` its inverse.
-pub(super) struct Full<const DECRYPT: bool>;
+pub(crate) struct Full<const DECRYPT: bool>;
 
 impl<const DECRYPT: bool> Call for Full<DECRYPT> {
     const WHITENED: bool = false;
     const INVERSE: bool = DECRYPT;
+}
+
+/// Like [`Full`], and [`ROLLED`](Call::ROLLED). Outside inner loops that is as fast, and a fifth of the code.
+pub(super) struct Rolled<const DECRYPT: bool>;
+
+impl<const DECRYPT: bool> Call for Rolled<DECRYPT> {
+    const WHITENED: bool = false;
+    const INVERSE: bool = DECRYPT;
+    const ROLLED: bool = true;
 }
 
 /// The rest of an encryption, after [`whiten`](Cipher::whiten).
@@ -55,11 +68,43 @@ pub(super) fn no_addend<R>(_: usize, _: usize) -> Option<Blocks<R, 1>> {
     None
 }
 
+/// Round keys that stay in the registers which a loop does not need.
+///
+/// With a key in each lane, a step loads a register of keys for every AES instruction, and those
+/// loads take longer than the instructions. The last round's keys come first, then those before.
+pub(crate) struct Held<R>([R; MOST_HELD]);
+
+const MOST_HELD: usize = 24;
+
+impl<R: Register> Held<R> {
+    #[inline(always)]
+    pub fn new<const N: usize>(aes: Cipher<'_, R, N>) -> Self {
+        assert!(MOST_HELD <= 10 * N);
+        // SAFETY: every number of rounds uses the last ten slots.
+        let key = |at: usize| unsafe { aes.key(LAST_SLOT - at / N, at % N) };
+        let mut held = [key(0); MOST_HELD];
+        unroll!(row < MOST_HELD / 8 => {
+            unroll!(at < 8 => {
+                held[8 * row + at] = key(8 * row + at);
+            });
+        });
+        Self(held)
+    }
+}
+
 impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
     #[inline(always)]
     pub(super) fn new(keys: &'k RoundKeys<R, N>, shared: bool) -> Self {
         assert!(keys.rounds >= 10);
-        Self { keys, shared, rounds: keys.rounds }
+        Self { keys, held: &[], shared, rounds: keys.rounds }
+    }
+
+    /// Takes round keys from `held` in a loop that needs only `busy` registers, which must be a constant.
+    #[inline(always)]
+    pub fn holding(self, held: &'k Held<R>, busy: usize) -> Cipher<'k, R, N, true> {
+        let Self { keys, shared, rounds, .. } = self;
+        let spare = if R::ROOMY { 32usize } else { 16 }.saturating_sub(busy);
+        Cipher { keys, held: &held.0[..spare.min(MOST_HELD)], shared, rounds }
     }
 
     /// For modes that take only 128-bit keys.
@@ -81,14 +126,20 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
     pub fn is_shared(self) -> bool {
         self.shared
     }
+}
 
+impl<R: Register, const N: usize, const HOLDS: bool> Cipher<'_, R, N, HOLDS> {
     /// # Safety
     ///
-    /// `slot` must be one that `rounds` uses.
+    /// `slot` must be one that `rounds` uses, and `n` less than `N`.
     #[inline(always)]
     unsafe fn key(self, slot: usize, n: usize) -> R {
-        // SAFETY: loading the keys initialised those slots.
-        unsafe { self.keys.slots[if self.shared { 0 } else { n }][slot].assume_init() }
+        if HOLDS && let Some(&key) = self.held.get((LAST_SLOT - slot) * N + n) {
+            return key;
+        }
+        let at = if self.shared { slot } else { n * SCHEDULE + slot };
+        // SAFETY: there is a row of slots for each register, and loading the keys initialised those.
+        unsafe { *self.keys.slots.as_ptr().cast::<R>().add(at) }
     }
 
     /// The part of an encryption that can be done ahead: XORing in round key 0, where that
@@ -107,13 +158,14 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
         if const { !R::WHITENS_FIRST } {
             return part;
         }
+        assert!(n < N);
         // SAFETY: every number of rounds uses slot 0.
         (part ^ Blocks([unsafe { self.key(0, n) }])).pin()
     }
 
     #[inline(always)]
     pub fn encrypt(self, blocks: Blocks<R, N>) -> Blocks<R, N> {
-        self.call(false, [blocks])[0]
+        self.call::<Full<false>, 1>([blocks])[0]
     }
 
     /// Finishes what [`whiten`](Self::whiten) began.
@@ -129,21 +181,15 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
         if const { !R::ADDS_LAST_KEY } {
             return addend;
         }
+        assert!(n < N);
         // SAFETY: every number of rounds uses the last slot.
         addend ^ Blocks([unsafe { self.key(LAST_SLOT, n) }])
     }
 
-    /// Several independent calls per lane, interleaved. `inverse` must be a constant.
+    /// Several independent calls per lane, interleaved.
     #[inline(always)]
-    pub fn call<const M: usize>(
-        self,
-        inverse: bool,
-        blocks: [Blocks<R, N>; M],
-    ) -> [Blocks<R, N>; M] {
-        match inverse {
-            false => self.interleave::<Full<false>, M>(blocks, |_| {}, no_addend),
-            true => self.interleave::<Full<true>, M>(blocks, |_| {}, no_addend),
-        }
+    pub fn call<C: Call, const M: usize>(self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
+        self.interleave::<C, M>(blocks, |_| {}, no_addend)
     }
 
     /// Like [`call`](Self::call), with `between(0)` to `between(8)` woven into the rounds.
@@ -159,8 +205,7 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
     ) -> [Blocks<R, N>; M] {
         // Otherwise the keys would be hoisted out of the caller's loop, only to be spilled.
         hint::forget_memory();
-        let zero = R::splat(blocks[0].token(), Block::ZERO);
-        let mut sets = [blocks[0].0; M];
+        let mut sets = repeat(blocks[0].0);
         unroll!(m < M => {
             sets[m] = blocks[m].0;
         });
@@ -168,11 +213,8 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
             sets,
             self.rounds,
             #[inline(always)]
-            |slot, n| match slot {
-                0 if C::WHITENED && R::WHITENS_FIRST => zero,
-                // SAFETY: back ends ask only for the slots that `rounds` uses.
-                _ => unsafe { self.key(slot, n) },
-            },
+            // SAFETY: back ends ask only for their `N` registers, and the slots that `rounds` uses.
+            |slot, n| unsafe { self.key(slot, n) },
             #[inline(always)]
             |sets, round| {
                 if const { C::PACED || R::ROOMY && N * M > 1 } {

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::cipher::{Call, Full, no_addend};
 use super::register::{LAST_SLOT, slot_of};
-use super::{Block, Blocks, Register, SCHEDULE, hint};
+use super::{Block, Blocks, Register, SCHEDULE, hint, repeat};
 
 /// One key schedule, for calls on any number of registers.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl<'k, R: Register> OneKey<'k, R> {
     /// The schedule that starts at block `at`.
     #[inline(always)]
     pub fn new(token: R::Token, rounds: usize, blocks: &'k [Block], at: usize) -> Self {
-        assert!(matches!(rounds, 10 | 12 | 14) && at + SCHEDULE <= blocks.len());
+        assert!(matches!(rounds, 10..=14) && at + SCHEDULE <= blocks.len());
         let (schedule, mut prepared) = (&blocks[at..], [R::splat(token, Block::ZERO); SCHEDULE]);
         if const { R::PREPARES_KEYS } {
             for round in 0..rounds + 1 {
@@ -151,7 +151,7 @@ impl<'k, R: Register> OneKey<'k, R> {
     ) -> Blocks<R, N> {
         // Otherwise the keys would be hoisted out of the caller's loop, only to be spilled.
         hint::forget_memory();
-        let (mut sets, zero) = ([[blocks.0[0]]; N], R::splat(blocks.token(), Block::ZERO));
+        let mut sets = repeat([blocks.0[0]]);
         unroll!(n < N => {
             sets[n] = [blocks.0[n]];
         });
@@ -159,10 +159,7 @@ impl<'k, R: Register> OneKey<'k, R> {
             sets,
             rounds,
             #[inline(always)]
-            |slot, _| match slot {
-                0 if C::WHITENED && R::WHITENS_FIRST => zero,
-                _ => key(slot),
-            },
+            |slot, _| key(slot),
             #[inline(always)]
             |sets, round| {
                 if const { C::PACED || R::ROOMY && N > 1 } {

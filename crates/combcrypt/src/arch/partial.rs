@@ -99,10 +99,10 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     pub fn load_rest_with(token: R::Token, bytes: Bytes<'_>, at: usize, tail: Block) -> Self {
         let rest = bytes.skip(at);
         let mut all = Self::splat(token, Block::ZERO);
-        if R::MASKED {
-            for n in 0..N {
+        if const { R::MASKED } {
+            unroll!(n < N => {
                 all.0[n] = R::load_masked(token, rest.skip(16 * R::BLOCKS * n));
-            }
+            });
             return all;
         }
         Self::from_fn(token, |lane| {
@@ -122,10 +122,10 @@ impl<R: Register, const N: usize> Blocks<R, N> {
     #[inline(always)]
     pub fn store_rest(self, output: Output<'_>, at: usize, ragged: bool) {
         let rest = output.skip(at);
-        if R::MASKED {
-            for n in 0..N {
+        if const { R::MASKED } {
+            unroll!(n < N => {
                 self.0[n].store_masked(rest.skip(16 * R::BLOCKS * n));
-            }
+            });
             return;
         }
         // Of the lanes that do not fit, the first is stored last, and is the tail.

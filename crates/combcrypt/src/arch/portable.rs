@@ -68,7 +68,7 @@ impl Register for Portable {
 
     #[inline(always)]
     fn splat((): (), block: Block) -> Self {
-        Self([block; 4])
+        Self([block, block, block, block])
     }
 
     #[inline(always)]
@@ -93,17 +93,17 @@ impl Register for Portable {
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        self.zip(other, |a, b| a ^ b)
+        self.zip64(other, |a, b| a ^ b)
     }
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & b)
+        self.zip64(other, |a, b| a & b)
     }
 
     #[inline(always)]
     fn or(self, other: Self) -> Self {
-        self.zip(other, |a, b| a | b)
+        self.zip64(other, |a, b| a | b)
     }
 
     fn add32(self, other: Self) -> Self {
@@ -170,14 +170,16 @@ impl Register for Portable {
         mut between: impl FnMut(&mut [[Self; N]; M], usize),
         addend: impl Fn(usize, usize) -> Option<Self>,
     ) -> [[Self; N]; M] {
-        (0..9).for_each(|round| between(&mut sets, round));
-        for (m, set) in sets.iter_mut().enumerate() {
-            for (n, register) in set.iter_mut().enumerate() {
-                let call = if C::INVERSE { Self::call::<true> } else { Self::call::<false> };
-                let result = call(*register, rounds, &|round| key(slot_of(round, rounds), n));
-                *register = addend(m, n).map_or(result, |addend| result.xor(addend));
-            }
+        for round in 0..9 {
+            between(&mut sets, round);
         }
+        let call = if const { C::INVERSE } { Self::call::<true> } else { Self::call::<false> };
+        unroll!(m < M => {
+            unroll!(n < N => {
+                let result = call(sets[m][n], rounds, &|round| key(slot_of(round, rounds), n));
+                sets[m][n] = addend(m, n).map_or(result, |addend| result.xor(addend));
+            });
+        });
         sets
     }
 }

@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Block, Blocks, GROUP_LANES, Register, hint};
+use super::{Block, Blocks, GROUP_LANES, Register, hint, repeat};
 
 /// A pointer for each lane. Only those of the registers in use need be initialised.
 pub(super) type Pointers = [MaybeUninit<*mut u8>; GROUP_LANES];
@@ -77,7 +77,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool>
     /// Register `n` of every block.
     #[inline(always)]
     pub fn load_parts(&self, n: usize) -> [Blocks<R, 1>; B] {
-        let mut parts = [self.load_part(0, n); B];
+        let mut parts = repeat(self.load_part(0, n));
         for b in 1..B {
             parts[b] = self.load_part(b, n);
         }
@@ -86,25 +86,25 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool>
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(&self) -> [Blocks<R, N>; B] {
-        let mut blocks = [Blocks::splat(self.token, Block::ZERO); B];
-        for b in 0..B {
+        let mut blocks = repeat(Blocks::splat(self.token, Block::ZERO));
+        unroll!(b < B => {
             unroll!(n < N => {
                 // Unpinned, an XOR between this load and a store would be split by lane.
                 let part = self.load_part(b, n);
-                blocks[b].set_part(n, if WRITE { part.pin() } else { part });
+                blocks[b].set_part(n, if const { WRITE } { part.pin() } else { part });
             });
-        }
+        });
         blocks
     }
 
     /// Does nothing in a walk that only reads.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store(&self, blocks: [Blocks<R, N>; B]) {
-        for b in 0..B {
+        unroll!(b < B => {
             unroll!(n < N => {
                 self.store_part(b, n, blocks[b].part(n));
             });
-        }
+        });
     }
 
     /// The first block XORed with `blocks`, one register at a time, since two vectors might not fit.
@@ -120,7 +120,7 @@ impl<'w, R: Register, const N: usize, const B: usize, const WRITE: bool>
     #[inline(always)]
     pub fn store_part(&self, b: usize, n: usize, part: Blocks<R, 1>) {
         assert!(b < B && n < N);
-        if WRITE {
+        if const { WRITE } {
             // SAFETY: the block lies within a step, in one of the lanes.
             part.for_each(|i, block| unsafe {
                 let lane = self.to[n * R::BLOCKS + i].assume_init();

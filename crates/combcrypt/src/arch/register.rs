@@ -1,6 +1,6 @@
 //! What an AES back end provides.
 
-use super::{Block, Bytes, Output};
+use super::{Block, Bytes, Output, repeat};
 
 /// Work that is written once and compiled for every back end and width.
 ///
@@ -54,7 +54,7 @@ pub(crate) trait Register: Copy {
     /// of the result has block `j` of every row, and those past `BLOCKS` are meaningless.
     #[inline(always)]
     fn load_transposed<'r>(token: Self::Token, row: impl Fn(usize) -> Bytes<'r>) -> [Self; 4] {
-        let mut columns = [Self::splat(token, Block::ZERO); 4];
+        let mut columns = repeat(Self::splat(token, Block::ZERO));
         unroll!(j < Self::BLOCKS => {
             columns[j] = Self::from_fn(token, |i| row(i).block(16 * j));
         });
@@ -81,7 +81,7 @@ pub(crate) trait Register: Copy {
     /// Makes the first `len` bytes of `block`, at most 16, the last of `output`.
     #[inline(always)]
     fn store_end(token: Self::Token, output: Output<'_>, len: usize, block: &Block) {
-        if Self::MASKED {
+        if const { Self::MASKED } {
             Self::splat(token, *block).store_masked(output.skip(output.len() - len));
         } else {
             super::partial::store_end::<Self>(token, output, len, block);
@@ -117,7 +117,7 @@ pub(crate) trait Register: Copy {
     fn inv_mix(self) -> Self;
 
     /// Whether [`cipher`](Self::cipher) does nothing with round key 0 but XOR it in, as a
-    /// separate instruction.
+    /// separate instruction. It then leaves that out of a [whitened](super::Call::WHITENED) call.
     const WHITENS_FIRST: bool = false;
 
     /// Whether [`cipher`](Self::cipher) ends by XORing in the last round key as it is.
@@ -203,14 +203,24 @@ pub(super) fn slot_of(round: usize, rounds: usize) -> usize {
 }
 
 /// Calls `round(sets, slot)` for the slots between the first and the last, less the final `SKIP`,
-/// and `between` beside each of the last nine.
+/// and unless the call is [rolled](super::Call::ROLLED) `between` beside each of the last nine.
 #[inline(always)]
-pub(super) fn middle_rounds<const SKIP: usize, T>(
+pub(super) fn middle_rounds<C: super::Call, const SKIP: usize, T>(
     sets: &mut T,
     rounds: usize,
     mut round: impl FnMut(&mut T, usize),
     mut between: impl FnMut(&mut T, usize),
 ) {
+    if const { C::ROLLED } {
+        let mut slot = slot_of(1, rounds);
+        loop {
+            round(sets, slot);
+            slot = super::hint::hide(slot + 1);
+            if slot == LAST_SLOT - SKIP {
+                return;
+            }
+        }
+    }
     if rounds > 10 {
         // Not a loop: the register allocator would take that for the hottest code.
         if rounds > 12 {

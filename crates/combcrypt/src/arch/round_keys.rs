@@ -2,9 +2,9 @@
 
 use std::mem::MaybeUninit;
 
-use super::cipher::{Full, Whitened, no_addend};
+use super::cipher::{Full, Rolled, Whitened, no_addend};
 use super::register::{LAST_SLOT, slot_of};
-use super::{Block, Blocks, Cipher, Register, hint};
+use super::{Block, Blocks, Cipher, Register, hint, repeat};
 
 /// The blocks that an expanded key sets aside for one AES key schedule.
 pub(crate) const SCHEDULE: usize = LAST_SLOT + 1;
@@ -45,21 +45,19 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     ) {
         self.begin_load(rounds);
         for (n, slots) in self.slots.iter_mut().enumerate() {
-            let mut lanes = [&[Block::ZERO; SCHEDULE]; 4];
+            let mut lanes = repeat::<_, 4>(&[Block::ZERO; SCHEDULE]);
             unroll!(i < R::BLOCKS => {
                 lanes[i] = schedule(hint::hide(n * R::BLOCKS + i)).first_chunk().expect("a schedule");
             });
             // The last ten keys have the same slots at every key size, and take wide loads.
-            unrolled!(at in [0 1 2 3 4 5 6 7 8 9] {
-                if at.is_multiple_of(R::BLOCKS) {
-                    let start = at.min(10 - R::BLOCKS);
-                    let row = |i: usize| Block::flatten(&lanes[i][rounds - 9 + start..]).into();
-                    let keys = R::load_transposed(token, row);
-                    unroll!(j < R::BLOCKS => {
-                        slots[LAST_SLOT - 9 + start + j].write(keys[j].prepare_key());
-                    });
-                }
-            });
+            unroll!(load, 10usize.div_ceil(R::BLOCKS), {
+                let start = (load * R::BLOCKS).min(10 - R::BLOCKS);
+                let row = |i: usize| Block::flatten(&lanes[i][rounds - 9 + start..]).into();
+                let keys = R::load_transposed(token, row);
+                unroll!(j < R::BLOCKS => {
+                    slots[LAST_SLOT - 9 + start + j].write(keys[j].prepare_key());
+                });
+            }, 0 1 2 3 4 5 6 7 8 9);
             slots[0].write(R::from_fn(token, |i| lanes[i][0]).pin().prepare_key());
             if rounds > 10 {
                 for round in 1..hint::hide(rounds) - 9 {
@@ -108,6 +106,18 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         Cipher::new(self, false)
     }
 
+    /// A cipher that fetches each round key once, if all lanes have the same key.
+    #[inline(always)]
+    pub fn shared_cipher(&self) -> Option<Cipher<'_, R, N>> {
+        if self.shared { Some(Cipher::new(self, true)) } else { None }
+    }
+
+    /// Whether a loop with this many AES calls in each lane is short of loads, and so gains from a
+    /// [`shared_cipher`](Self::shared_cipher).
+    pub const fn gains_by_sharing(calls: usize) -> bool {
+        N >= 4 && N * calls >= 6 && (R::BLOCKS < 4 || calls == 1)
+    }
+
     /// Runs `work`, whose calls take `M` blocks a lane, with a cipher that knows whether all
     /// lanes have the same key. That compiles `work` twice, so it is kept for inner loops.
     #[inline(always)]
@@ -122,9 +132,11 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         allowed: bool,
         work: impl FnOnce(Cipher<'_, R, N>) -> T,
     ) -> T {
-        // Only groups that are short of loads gain from fetching each round key once.
-        if const { N >= 4 && N * M >= 6 && (R::BLOCKS < 4 || M == 1) } && self.shared && allowed {
-            work(Cipher::new(self, true))
+        if const { Self::gains_by_sharing(M) }
+            && allowed
+            && let Some(shared) = self.shared_cipher()
+        {
+            work(shared)
         } else {
             work(self.cipher())
         }
@@ -164,12 +176,12 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     /// Several independent calls per lane, interleaved.
     #[inline(always)]
     pub fn encrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
-        self.cipher().call(false, blocks)
+        self.cipher().call::<Rolled<false>, M>(blocks)
     }
 
     #[inline(always)]
     pub fn decrypt_all<const M: usize>(&self, blocks: [Blocks<R, N>; M]) -> [Blocks<R, N>; M] {
-        self.cipher().call(true, blocks)
+        self.cipher().call::<Rolled<true>, M>(blocks)
     }
 
     /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)` woven
@@ -191,12 +203,12 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
 impl<R: Register> RoundKeys<R, 1> {
     #[inline(always)]
     pub fn encrypt_wide<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
-        Blocks::join(self.encrypt_all(blocks.split()))
+        Blocks::join(self.cipher().call::<Full<false>, N>(blocks.split()))
     }
 
     #[inline(always)]
     pub fn decrypt_wide<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
-        Blocks::join(self.decrypt_all(blocks.split()))
+        Blocks::join(self.cipher().call::<Full<true>, N>(blocks.split()))
     }
 }
 

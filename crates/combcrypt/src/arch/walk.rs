@@ -12,7 +12,7 @@
 use std::mem::MaybeUninit;
 
 use super::position::Pointers;
-use super::{Block, Blocks, GROUP_LANES, Position, Register, Span, hint};
+use super::{Block, Blocks, GROUP_LANES, Position, Register, Span, hint, repeat};
 use crate::comb::Windows;
 
 /// The size of the scratch space in bytes. Idle lanes go back to its start this often.
@@ -217,6 +217,12 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
         self.in_place
     }
 
+    /// Whether no lane has steps left, apart from those in the first `registers`.
+    #[inline(always)]
+    pub fn is_within(&self, registers: usize) -> bool {
+        self.windows.finished() || self.windows.width() <= registers * R::BLOCKS
+    }
+
     /// Runs windows on the first `W` registers, until only lanes in the first `until` are busy.
     ///
     /// `in_place` must be a constant. It saves loading a second pointer for each lane, and is only
@@ -228,7 +234,7 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
         in_place: bool,
         mut window: impl FnMut(&mut [Blocks<R, W>; S], Position<'_, R, W, B, WRITE>),
     ) {
-        if self.windows.finished() || self.windows.width() <= until * R::BLOCKS {
+        if self.is_within(until) {
             return;
         }
         assert!(self.windows.width() <= W * R::BLOCKS && (self.in_place || !in_place));
@@ -251,9 +257,9 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
             let position =
                 unsafe { Position::new(state[0].token(), from, to, at, self.at - 16 * B) };
             window(&mut state, position);
-            for s in 0..S {
+            unroll!(s < S => {
                 self.state[s].set_first(state[s]);
-            }
+            });
             hint::forget_memory();
             if self.windows.finished() {
                 return;
@@ -271,10 +277,10 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
 
     #[inline(always)]
     fn first_registers<const W: usize>(&self) -> [Blocks<R, W>; S] {
-        let mut state = [self.state[0].first_registers::<W>(); S];
-        for s in 1..S {
+        let mut state = repeat(self.state[0].first_registers::<W>());
+        unroll!(s < S => {
             state[s] = self.state[s].first_registers::<W>();
-        }
+        });
         state
     }
 
@@ -289,12 +295,12 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
 
     #[inline(always)]
     fn keep_state(&mut self, lane: usize) {
-        for s in 0..S {
+        unroll!(s < S => {
             let block = self.state[s].as_blocks()[lane];
             let at = s * Blocks::<R, N>::LANES + lane;
             // SAFETY: `retired` is `S` rows of blocks, and `state` has just shown that `lane` exists.
             unsafe { self.retired.as_mut_ptr().cast::<Block>().add(at).write(block) }
-        }
+        });
     }
 
     #[inline(always)]
@@ -326,10 +332,10 @@ impl<R: Register, const N: usize, const S: usize, const B: usize, const WRITE: b
             self.keep_state(lane);
         }
         let mut state = self.state;
-        for s in 0..S {
+        unroll!(s < S => {
             // SAFETY: every lane was retired, is still busy or had no job, so its state was kept.
             state[s] = unsafe { self.retired.assume_init_ref() }[s].reload();
-        }
+        });
         state
     }
 }

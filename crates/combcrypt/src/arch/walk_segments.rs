@@ -58,9 +58,9 @@ pub(crate) fn walk_segments<'a, R: Register, const N: usize, const S: usize>(
             }
             if left[lane] == 0 {
                 (from[lane], to[lane], left[lane], busy) = (idle, idle, IDLE, busy - 1);
-                for s in 0..S {
+                unroll!(s < S => {
                     finished[s].as_blocks_mut()[lane] = state[s].as_blocks()[lane];
-                }
+                });
             }
             shortest = shortest.min(left[lane]);
         }

@@ -35,12 +35,12 @@ impl Across for Encrypt {
 impl Step<1> for Encrypt {
     /// `C[j] = E(P[j] ^ C[j-1])`. The plaintext is whitened first, since it is ready long before.
     #[inline(always)]
-    fn steps<R: Register, const N: usize, const WRITE: bool>(
-        aes: Cipher<'_, R, N>,
+    fn steps<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+        aes: Cipher<'_, R, N, HOLDS>,
         [previous]: &mut [Blocks<R, N>; 1],
         window: Position<'_, R, N, 1, WRITE>,
     ) {
-        if aes.is_shared() || const { !WRITE && N > 5 } {
+        if const { loads_ahead(N, WRITE) } {
             return steps_loading_ahead(aes, previous, window);
         }
         window.each_step(
@@ -51,13 +51,35 @@ impl Step<1> for Encrypt {
             },
         );
     }
+
+    #[inline(always)]
+    fn steps_under_one_key<R: Register, const N: usize, const WRITE: bool>(
+        aes: Cipher<'_, R, N>,
+        [previous]: &mut [Blocks<R, N>; 1],
+        window: Position<'_, R, N, 1, WRITE>,
+    ) {
+        steps_loading_ahead(aes, previous, window);
+    }
+
+    #[inline(always)]
+    fn registers<const WRITE: bool>(n: usize) -> usize {
+        n + 2 + if loads_ahead(n, WRITE) { AHEAD } else { 0 }
+    }
+}
+
+/// How many registers a step may load ahead. With more, the compiler spills the chain.
+const AHEAD: usize = 6;
+
+/// Whether a step with a key in each lane has loads to spare, and enough registers of lanes to gain.
+const fn loads_ahead(registers: usize, write: bool) -> bool {
+    !write && registers >= AHEAD
 }
 
 /// XORs in the whitened plaintext, from register `first` on. It takes one register at a time,
 /// since two whole vectors would not fit.
 #[inline(always)]
-fn add_plaintext<R: Register, const N: usize, const WRITE: bool>(
-    aes: Cipher<'_, R, N>,
+fn add_plaintext<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+    aes: Cipher<'_, R, N, HOLDS>,
     mut blocks: Blocks<R, N>,
     block: &Position<'_, R, N, 1, WRITE>,
     first: usize,
@@ -71,16 +93,13 @@ fn add_plaintext<R: Register, const N: usize, const WRITE: bool>(
 }
 
 /// Loads in one lump between two calls idle the AES unit for a tenth of the time, so each step
-/// loads most of the next block among its rounds. That gains nothing where storing, and a key in
-/// each lane, leave no loads to spare.
+/// loads most of the next block among its rounds.
 #[inline(always)]
-fn steps_loading_ahead<R: Register, const N: usize, const WRITE: bool>(
-    aes: Cipher<'_, R, N>,
+fn steps_loading_ahead<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+    aes: Cipher<'_, R, N, HOLDS>,
     previous: &mut Blocks<R, N>,
     mut block: Position<'_, R, N, 1, WRITE>,
 ) {
-    /// With more registers than this, the compiler spills the chain.
-    const AHEAD: usize = 6;
     let mut input = add_plaintext(aes, *previous, &block, 0);
     loop {
         let (ahead, mut next) = (block.ahead(), input);
@@ -99,9 +118,9 @@ fn steps_loading_ahead<R: Register, const N: usize, const WRITE: bool>(
             break;
         }
         input = *previous;
-        for n in 0..AHEAD.min(N) {
+        unroll!(n < if N < AHEAD { N } else { AHEAD } => {
             input.set_part(n, (input.part(n) ^ next.part(n)).pin());
-        }
+        });
         input = add_plaintext(aes, input, &block, AHEAD);
     }
 }

@@ -86,8 +86,8 @@ impl<const OPEN: bool, const CHAINED: bool> Step<3> for Ccm<OPEN, CHAINED> {
     /// `counter` is the counter block behind `keystream`, as a little-endian number. The limit on
     /// a message's length keeps it from carrying out of its field.
     #[inline(always)]
-    fn steps<R: Register, const N: usize, const WRITE: bool>(
-        aes: Cipher<'_, R, N>,
+    fn steps<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+        aes: Cipher<'_, R, N, HOLDS>,
         [pending, keystream, counter]: &mut [Blocks<R, N>; 3],
         window: Position<'_, R, N, 1, WRITE>,
     ) {
@@ -98,7 +98,7 @@ impl<const OPEN: bool, const CHAINED: bool> Step<3> for Ccm<OPEN, CHAINED> {
             #[inline(always)]
             |block| {
                 count = count.add64(count.constant(1));
-                let next = aes.whiten(counter.add64(Blocks::join([count; N])).reverse_bytes());
+                let next = aes.whiten(counter.add64(Blocks::repeat(count)).reverse_bytes());
                 let mut plaintext = *keystream;
                 let [mac, next_keystream] = aes.interleave::<Whitened, 2>(
                     [*pending, next],
@@ -118,7 +118,7 @@ impl<const OPEN: bool, const CHAINED: bool> Step<3> for Ccm<OPEN, CHAINED> {
                 (*pending, *keystream) = (mac ^ plaintext, next_keystream);
             },
         );
-        *counter = counter.add64(Blocks::join([count; N]));
+        *counter = counter.add64(Blocks::repeat(count));
     }
 }
 

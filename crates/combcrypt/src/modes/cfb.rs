@@ -36,8 +36,8 @@ impl Across for Encrypt {
 impl Step<1> for Encrypt {
     /// `C[j] = P[j] ^ E(C[j-1])`.
     #[inline(always)]
-    fn steps<R: Register, const N: usize, const WRITE: bool>(
-        aes: Cipher<'_, R, N>,
+    fn steps<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+        aes: Cipher<'_, R, N, HOLDS>,
         [previous]: &mut [Blocks<R, N>; 1],
         window: Position<'_, R, N, 1, WRITE>,
     ) {

@@ -21,9 +21,9 @@ impl Untagged for Ctr {
 
     /// A step adds to the low 64 bits only, so the steps restart where those wrap.
     #[inline(always)]
-    fn restart(counter: Block, input: Bytes<'_>) -> Option<usize> {
+    fn restart(counter: Block, len: usize) -> Option<usize> {
         let before_last = !(counter.to_be() as u64);
-        if before_last < input.len() as u64 / 16 {
+        if before_last < len as u64 / 16 {
             hint::cold();
             return Some(16 * (hint::hide(before_last as usize) + 1));
         }
@@ -50,10 +50,10 @@ impl Untagged for Ctr {
         let counters = if N >= 8 && usize::from(counter.first().bytes()[0]) + lanes <= 256 {
             // With no carry out of the last byte, one reversal serves all lanes.
             let offsets = Blocks::from_fn(token, |lane| Block::from_be(lane as u128));
-            Blocks::join([counter.reverse_bytes(); N]).add64(offsets)
+            Blocks::repeat(counter.reverse_bytes()).add64(offsets)
         } else {
             let offsets = Blocks::from_fn(token, |lane| Block::from_le(lane as u128));
-            Blocks::join([*counter; N]).add64(offsets).reverse_bytes()
+            Blocks::repeat(*counter).add64(offsets).reverse_bytes()
         };
         *counter = counter.add64(counter.constant(lanes as u128));
         aes.encrypt(counters) ^ input.blocks()

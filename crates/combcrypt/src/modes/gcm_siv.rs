@@ -155,7 +155,7 @@ impl Counting for GcmSiv {
     #[inline(always)]
     fn next_blocks<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> Blocks<R, N> {
         let lanes = Blocks::<R, N>::from_fn(next.token(), |lane| Block::from_le(lane as u128));
-        let counters = lanes.add32(Blocks::join([*next; N]));
+        let counters = lanes.add32(Blocks::repeat(*next));
         *next = next.add32(next.constant(Blocks::<R, N>::LANES as u128));
         counters
     }

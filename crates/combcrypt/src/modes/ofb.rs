@@ -34,8 +34,8 @@ impl Across for Ofb {
 impl Step<1> for Ofb {
     /// `O[j] = E(O[j-1])` and `C[j] = P[j] ^ O[j]`.
     #[inline(always)]
-    fn steps<R: Register, const N: usize, const WRITE: bool>(
-        aes: Cipher<'_, R, N>,
+    fn steps<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+        aes: Cipher<'_, R, N, HOLDS>,
         [keystream]: &mut [Blocks<R, N>; 1],
         window: Position<'_, R, N, 1, WRITE>,
     ) {

@@ -77,7 +77,7 @@ impl<'k, R: Register> Offsets<'k, R> {
     /// The offsets for the blocks from `at` bytes past the wide steps.
     #[inline(always)]
     pub fn narrow<const N: usize>(&self, at: usize) -> Blocks<R, N> {
-        Blocks::load(self.base.token(), self.table, 16 + at) ^ Blocks::join([self.base; N])
+        Blocks::load(self.base.token(), self.table, 16 + at) ^ Blocks::repeat(self.base)
     }
 
     /// The offset of the block that ends `len` bytes past the wide steps.
@@ -125,6 +125,6 @@ impl<R: Register, const N: usize> Wide<'_, R, N> {
     pub fn all(self) -> Blocks<R, N> {
         let mut entries = Blocks::load(self.base.token(), self.table, 16);
         entries.set_part(N - 1, self.last);
-        entries ^ Blocks::join([self.base; N])
+        entries ^ Blocks::repeat(self.base)
     }
 }

@@ -120,7 +120,7 @@ impl Counting for Counter {
     #[inline(always)]
     fn next_blocks<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> Blocks<R, N> {
         let lanes = Blocks::<R, N>::from_fn(next.token(), |lane| Block::from_le(lane as u128));
-        let counters = lanes.add64(Blocks::join([*next; N]));
+        let counters = lanes.add64(Blocks::repeat(*next));
         *next = next.add64(next.constant(Blocks::<R, N>::LANES as u128));
         counters.reverse_bytes()
     }

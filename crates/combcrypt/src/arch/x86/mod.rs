@@ -111,22 +111,24 @@ macro_rules! same_at_every_width {
             addend: impl Fn(usize, usize) -> Option<Self>,
         ) -> [[Self; N]; M] {
             use $crate::arch::register::{LAST_SLOT, each_register, middle_rounds};
-            each_register!(sets, key(0), |x, k| x.xor(k));
-            middle_rounds::<0, _>(
+            if const { !C::WHITENED } {
+                each_register!(sets, key(0), |x, k| x.xor(k));
+            }
+            middle_rounds::<C, 0, _>(
                 &mut sets,
                 rounds,
                 #[inline(always)]
                 |sets, slot| {
                     // SAFETY: a register is made only from a token, which proves the instructions.
                     each_register!(sets, key(slot), |x, k| unsafe {
-                        Self(if C::INVERSE { $dec(x.0, k.0) } else { $enc(x.0, k.0) })
+                        Self(if const { C::INVERSE } { $dec(x.0, k.0) } else { $enc(x.0, k.0) })
                     });
                 },
                 between,
             );
             // SAFETY: a register is made only from a token, which proves the instructions.
             each_register!(sets, key(LAST_SLOT) or addend, |x, k| unsafe {
-                Self(if C::INVERSE { $dec_last(x.0, k.0) } else { $enc_last(x.0, k.0) })
+                Self(if const { C::INVERSE } { $dec_last(x.0, k.0) } else { $enc_last(x.0, k.0) })
             });
             sets
         }

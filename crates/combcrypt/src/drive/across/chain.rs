@@ -11,7 +11,7 @@
 //! ```
 
 use super::Group;
-use crate::arch::{Blocks, Cipher, Position, Register, RoundKeys, Segments, Span, Walk};
+use crate::arch::{Blocks, Cipher, Held, Position, Register, RoundKeys, Segments, Span, Walk};
 use crate::arch::{walk, walk_segments};
 use crate::batch::view::{Encrypts, View};
 
@@ -22,11 +22,27 @@ pub(crate) trait Step<const S: usize> {
 
     /// Takes each step of a window. Lanes need not be at the same block of their messages.
     /// Must be `#[inline(always)]`.
-    fn steps<R: Register, const N: usize, const WRITE: bool>(
-        aes: Cipher<'_, R, N>,
+    fn steps<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
+        aes: Cipher<'_, R, N, HOLDS>,
         state: &mut [Blocks<R, N>; S],
         window: Position<'_, R, N, 1, WRITE>,
     );
+
+    /// Like [`steps`](Self::steps), where all lanes have one key, which leaves loads to spare.
+    #[inline(always)]
+    fn steps_under_one_key<R: Register, const N: usize, const WRITE: bool>(
+        aes: Cipher<'_, R, N>,
+        state: &mut [Blocks<R, N>; S],
+        window: Position<'_, R, N, 1, WRITE>,
+    ) {
+        Self::steps(aes, state, window);
+    }
+
+    /// How many vector registers [`steps`](Self::steps) needs for `n` registers of lanes.
+    #[inline(always)]
+    fn registers<const WRITE: bool>(n: usize) -> usize {
+        n + 2
+    }
 }
 
 impl<'a, R: Register, const N: usize, K> Group<'_, 'a, R, N, K> {
@@ -108,25 +124,45 @@ fn stage<
     walk: &mut Walk<R, N, S, 1, WRITE>,
     until: usize,
 ) {
-    aes.first_registers::<W>().specialise::<1, _>(
-        #[inline(always)]
-        |aes| {
-            // Only a step that loads keys for many registers is short of loads.
-            if const { WRITE && W * R::BLOCKS > 8 } && !aes.is_shared() && walk.is_in_place() {
-                walk.run::<W>(
-                    until,
-                    true,
-                    #[inline(always)]
-                    |state, window| M::steps(aes, state, window),
-                );
-            } else {
-                walk.run::<W>(
-                    until,
-                    false,
-                    #[inline(always)]
-                    |state, window| M::steps(aes, state, window),
-                );
-            }
-        },
-    );
+    let keys = aes.first_registers::<W>();
+    if const { RoundKeys::<R, W>::gains_by_sharing(1) }
+        && let Some(aes) = keys.shared_cipher()
+    {
+        walk.run::<W>(
+            until,
+            false,
+            #[inline(always)]
+            |state, window| M::steps_under_one_key(aes, state, window),
+        );
+    } else if const { M::CALLS == 1 && W * R::BLOCKS > 8 && W > 3 } {
+        // These steps are short of loads. They keep what they can in registers: some round keys,
+        // and in place also the pointers, of which a lane then needs only one.
+        if walk.is_within(until) {
+            return;
+        }
+        let held = Held::new(keys.cipher());
+        let aes = keys.cipher().holding(&held, M::registers::<WRITE>(W));
+        if WRITE && walk.is_in_place() {
+            walk.run::<W>(
+                until,
+                true,
+                #[inline(always)]
+                |state, window| M::steps(aes, state, window),
+            );
+        } else {
+            walk.run::<W>(
+                until,
+                false,
+                #[inline(always)]
+                |state, window| M::steps(aes, state, window),
+            );
+        }
+    } else {
+        walk.run::<W>(
+            until,
+            false,
+            #[inline(always)]
+            |state, window| M::steps(keys.cipher(), state, window),
+        );
+    }
 }

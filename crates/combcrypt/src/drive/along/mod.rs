@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! check a group of jobs, and put its short messages before its long ones
-//! run its shortest messages side by side, if the mode can
+//! run its shortest messages without loops, if the mode can
 //! for each other job of the group:
 //!     prefetch the key and the first bytes of a job further on
 //!     begin this job: the AES calls that the rest of it would have to wait for
@@ -77,9 +77,12 @@ pub(crate) trait Along {
 
     fn check(job: &View<'_, Self::Kind>) -> Result<(), Error>;
 
-    /// Runs as many jobs as a register has lanes and returns true, if the mode can do that for these.
+    /// Whether [`run_short`](Self::run_short) takes a job for each lane of a register, and not one.
+    const SHORT_IN_LANES: bool = false;
+
+    /// Runs jobs of one narrow step and returns true, if the mode has a quicker way for these.
     #[inline(always)]
-    fn side_by_side<R: Register, const NARROW: usize>(
+    fn run_short<R: Register, const NARROW: usize>(
         _: R::Token,
         _jobs: &[&View<'_, Self::Kind>],
     ) -> bool {
@@ -179,10 +182,11 @@ fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
         prefetch_start(job, M::KEY, M::LONG_KEY);
         hint::forget_memory();
     }
-    while let Some((first, rest)) = jobs.split_at_checked(R::BLOCKS)
-        && M::side_by_side::<R, NARROW>(token, first)
+    while let Some((first, rest)) =
+        jobs.split_at_checked(if M::SHORT_IN_LANES { R::BLOCKS } else { 1 })
+        && M::run_short::<R, NARROW>(token, first)
     {
-        unroll!(lane < R::BLOCKS => {
+        unroll!(lane < if M::SHORT_IN_LANES { R::BLOCKS } else { 1 } => {
             if let Some(later) = jobs.get(AHEAD + lane) {
                 prefetch_start(later, M::KEY, M::LONG_KEY);
             }

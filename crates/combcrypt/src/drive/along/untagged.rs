@@ -23,10 +23,10 @@ pub(crate) trait Untagged {
         job.iv()
     }
 
-    /// Where, if anywhere, the steps from `chain` must stop and [start](Self::start) afresh.
+    /// Where, if anywhere in `len` bytes, the steps from `chain` must stop and [start](Self::start) afresh.
     /// That is after one or more whole blocks.
     #[inline(always)]
-    fn restart(_chain: Block, _input: Bytes<'_>) -> Option<usize> {
+    fn restart(_chain: Block, _len: usize) -> Option<usize> {
         None
     }
 
@@ -104,30 +104,25 @@ impl<M: Untagged> Along for M {
 
     /// Messages of one narrow step need none of the loops, so the CPU can overlap more of them.
     #[inline(always)]
-    fn side_by_side<R: Register, const NARROW: usize>(
+    fn run_short<R: Register, const NARROW: usize>(
         token: R::Token,
         jobs: &[&CipherJob<'_>],
     ) -> bool {
-        let is_short = |job: &&CipherJob<'_>| {
-            (1..=SHORT).contains(&job.input().len())
-                && !job.has_extra()
-                && M::restart(M::first_chain(job), job.input()).is_none()
-        };
-        if R::PREPARES_KEYS || !jobs.iter().all(is_short) {
+        let (job, input) = (jobs[0], jobs[0].input());
+        if R::PREPARES_KEYS || !(1..=SHORT).contains(&input.len()) || job.has_extra() {
             return false;
         }
-        for job in jobs {
-            let (aes, input) = (schedule::<R>(token, job, M::SCHEDULE), job.input());
-            let (state, output) = (
-                &mut M::start(Blocks::splat(token, M::first_chain(job))),
-                job.output().slice(0, input.len()),
-            );
-            if input.len() == SHORT {
-                M::step::<R, NARROW>(&aes, state, Full(token, input)).store(output, 0);
-            } else {
-                let blocks = Blocks::<R, NARROW>::load_rest(token, input, 0, M::RAGGED);
-                M::step(&aes, state, blocks).store_rest(output, 0, M::RAGGED);
-            }
+        let (chain, output) = (M::first_chain(job), job.output().slice(0, input.len()));
+        if M::restart(chain, SHORT).is_some() {
+            return false;
+        }
+        let aes = schedule::<R>(token, job, M::SCHEDULE);
+        let state = &mut M::start(Blocks::splat(token, chain));
+        if input.len() == SHORT && !R::MASKED {
+            M::step::<R, NARROW>(&aes, state, Full(token, input)).store(output, 0);
+        } else {
+            let blocks = Blocks::<R, NARROW>::load_rest(token, input, 0, M::RAGGED);
+            M::step(&aes, state, blocks).store_rest(output, 0, M::RAGGED);
         }
         true
     }
@@ -146,7 +141,7 @@ impl<M: Untagged> Along for M {
         let (mut input, mut output, mut chain) = (job.input(), job.output(), M::first_chain(job));
         loop {
             let (state, restart) =
-                (M::start(Blocks::splat(token, chain)), M::restart(chain, input));
+                (M::start(Blocks::splat(token, chain)), M::restart(chain, input.len()));
             let mut part = input;
             if restart.is_some() || job.has_extra() {
                 hint::cold();

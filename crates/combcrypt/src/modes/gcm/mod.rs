@@ -77,11 +77,10 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
         job.check_tag_len()
     }
 
+    const SHORT_IN_LANES: bool = true;
+
     #[inline(always)]
-    fn side_by_side<R: Register, const NARROW: usize>(
-        token: R::Token,
-        jobs: &[&AeadJob<'_>],
-    ) -> bool {
+    fn run_short<R: Register, const NARROW: usize>(token: R::Token, jobs: &[&AeadJob<'_>]) -> bool {
         // Software AES gains nothing from a key in each lane.
         if const { CHAINED || R::BLOCKS == 1 || R::PREPARES_KEYS } {
             false
@@ -208,7 +207,7 @@ impl<'j, R: Register, const OPEN: bool> Message<'j, R, OPEN> {
     fn last_keystream<const N: usize, const ALL: usize>(&mut self) -> (Blocks<R, N>, Block) {
         let mut counters = count::<R, ALL>(&mut self.next);
         counters.set_part(N, self.j0.reverse_bytes());
-        let (all, mut keystream) = (self.aes.encrypt(counters), Blocks::join([self.j0; N]));
+        let (all, mut keystream) = (self.aes.encrypt(counters), Blocks::repeat(self.j0));
         unroll!(n < N => {
             keystream.set_part(n, all.part(n));
         });
@@ -343,12 +342,12 @@ fn j0<R: Register>(token: R::Token, ghash: Ghash<'_, R>, nonce: Bytes<'_>) -> Bl
 /// `N` registers of counter blocks, from the register of counters `next` onwards.
 #[inline(always)]
 fn count<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> Blocks<R, N> {
-    let mut blocks = [*next; N];
-    for n in 0..N {
-        blocks[n] = next.reverse_bytes();
+    let mut blocks = Blocks::repeat(*next);
+    unroll!(n < N => {
+        blocks.set_part(n, next.reverse_bytes());
         *next = next.add32(next.constant(R::BLOCKS as u128));
-    }
-    Blocks::join(blocks)
+    });
+    blocks
 }
 
 /// Like [`count`] for a wide step, and whitened.

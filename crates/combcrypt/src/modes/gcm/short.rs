@@ -53,7 +53,7 @@ pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
     let counts =
         Blocks::<R, 5>::from_fn(token, |lane| Block::from_be(1 ^ (lane / R::BLOCKS + 1) as u128));
     let [masks, keystream @ ..] =
-        OneKey::encrypt_by_lane(&keys, Blocks::join([j0; 5]) ^ counts).split();
+        OneKey::encrypt_by_lane(&keys, Blocks::repeat(j0) ^ counts).split();
     let ends = Product::of(aad.reverse_bytes(), aad_power) ^ Product::of(lengths, h);
 
     let mut sums = [ends; 4];

@@ -328,7 +328,7 @@ impl<const OPEN: bool> Bulk<1> for Julius<OPEN> {
         let powers = Blocks::<R, N>::load(token, Block::flatten(powers).into(), 0);
         let mut first = Blocks::<R, 1>::splat(token, *element);
         for at in (0..input.len()).step_by(Blocks::<R, N>::BYTES) {
-            let masks = Multiplier::new(Blocks::join([first; N])).times(powers).reverse_bytes();
+            let masks = Multiplier::new(Blocks::repeat(first)).times(powers).reverse_bytes();
             first = Multiplier::new(first).times(stride);
             let blocks = Blocks::load(token, input, at);
             match OPEN {

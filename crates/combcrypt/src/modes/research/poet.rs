@@ -18,7 +18,7 @@
 use super::last_block::{absorb_if_any, last_len, leading, rotate_up};
 use super::split_tag::SplitTag;
 use crate::aes::gf::{Order, Reflected};
-use crate::arch::{Block, Blocks, Cipher, Register, RoundKeys, SCHEDULE, Span, Width};
+use crate::arch::{Block, Blocks, Cipher, Full, Register, RoundKeys, SCHEDULE, Span, Width};
 use crate::batch::key::{KeySpec, Setup};
 use crate::batch::view::{Aead, AeadJob};
 use crate::drive::across::{Across, Group};
@@ -110,8 +110,8 @@ fn step<R: Register, const N: usize, const OPEN: bool>(
     input: Blocks<R, N>,
 ) -> Blocks<R, N> {
     let lead = state[0] ^ input;
-    let [hashed_lead, hashed_trail] = f.call(false, [lead, state[1]]);
-    let [trail] = middle.call(OPEN, [lead]);
+    let [hashed_lead, hashed_trail] = f.call::<Full<false>, 2>([lead, state[1]]);
+    let [trail] = middle.call::<Full<OPEN>, 1>([lead]);
     *state = [hashed_lead, trail];
     hashed_trail ^ trail
 }

@@ -4,7 +4,7 @@
 //! beside this step's second.
 
 use super::field::double_block;
-use crate::arch::{Blocks, Cipher, Position, Register, RoundKeys, Span, hint, walk};
+use crate::arch::{Blocks, Cipher, Full, Position, Register, RoundKeys, Span, hint, repeat, walk};
 use crate::batch::view::AeadJob;
 use crate::drive::across::Group;
 
@@ -40,6 +40,19 @@ pub(super) trait TwoCalls<const S: usize, const B: usize>: Sized {
 
     /// Sees the finished last block of output.
     fn end<R: Register, const N: usize>(state: &mut [Blocks<R, N>; S], last: Blocks<R, N>);
+
+    /// AES calls in the mode's direction.
+    #[inline(always)]
+    fn call<R: Register, const N: usize, const M: usize>(
+        aes: Cipher<'_, R, N>,
+        blocks: [Blocks<R, N>; M],
+    ) -> [Blocks<R, N>; M] {
+        if Self::INVERSE {
+            aes.call::<Full<true>, M>(blocks)
+        } else {
+            aes.call::<Full<false>, M>(blocks)
+        }
+    }
 
     /// One step by itself.
     #[inline(always)]
@@ -98,7 +111,7 @@ fn window<M: TwoCalls<S, B>, R: Register, const N: usize, const S: usize, const 
     // With one key, one register of masks may serve all lanes.
     let same_masks = M::KEYED_MASKS && aes.is_shared();
     let [mask, twice] = masks_from(state[0]);
-    let [mut first] = aes.call(M::INVERSE, [M::first([mask, twice], step.load())]);
+    let [mut first] = M::call(aes, [M::first([mask, twice], step.load())]);
     let mut resting = (*state, twice);
     if !same_masks {
         hint::escape(&mut resting);
@@ -128,7 +141,7 @@ fn window<M: TwoCalls<S, B>, R: Register, const N: usize, const S: usize, const 
         });
         common = common_next;
         let second;
-        [second, first] = aes.call(M::INVERSE, inputs);
+        [second, first] = M::call(aes, inputs);
         unroll!(n < N => {
             let last = unfinished.part(n) ^ second.part(n);
             with_part(kept, n, #[inline(always)] |state| M::end(state, last));
@@ -140,7 +153,7 @@ fn window<M: TwoCalls<S, B>, R: Register, const N: usize, const S: usize, const 
     }
     *state = *kept;
     if same_masks {
-        state[0] = Blocks::join([common[0]; N]);
+        state[0] = Blocks::repeat(common[0]);
     }
 }
 
@@ -151,14 +164,16 @@ fn with_part<R: Register, const N: usize, const S: usize, T>(
     n: usize,
     work: impl FnOnce(&mut [Blocks<R, 1>; S]) -> T,
 ) -> T {
-    let mut part = [state[0].part(n); S];
-    for s in 1..S {
+    let mut part = repeat(state[0].part(n));
+    unroll!(s < S => {
         part[s] = state[s].part(n);
-    }
+    });
     let result = work(&mut part);
-    for s in 1..S {
-        state[s].set_part(n, part[s]);
-    }
+    unroll!(s < S => {
+        if s > 0 {
+            state[s].set_part(n, part[s]);
+        }
+    });
     result
 }
 

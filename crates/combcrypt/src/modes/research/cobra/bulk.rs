@@ -24,7 +24,7 @@ impl<const OPEN: bool> Bulk<3> for Cobra<OPEN> {
         let (input, output) = (bulk::<2>(Self::intact(job)), job.output());
         let l = Blocks::<R, 1>::splat(token, job.key().blocks()[L]).reverse_bytes();
         let by_l_squared = Multiplier::new(Plain::multiply(l, l));
-        let l = Blocks::join([l; N]);
+        let l = Blocks::repeat(l);
         let by_l = Multiplier::new(l);
         let mut masks = Doublings::<R, N>::new(token, *mask);
         let mut sums = l.constant(0);
