@@ -204,7 +204,8 @@ impl<'a> Output<'a> {
     #[inline(always)]
     pub fn slice(self, at: usize, len: usize) -> Self {
         assert!(len <= self.len() && at <= self.len() - len);
-        Self(&self.0[at..at + len])
+        // SAFETY: those cells were just shown to exist.
+        Self(unsafe { std::slice::from_raw_parts(self.0.as_ptr().add(at), len) })
     }
 
     #[inline(always)]

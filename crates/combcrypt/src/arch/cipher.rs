@@ -99,11 +99,11 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
         Self { keys, held: &[], shared, rounds: keys.rounds }
     }
 
-    /// Takes round keys from `held` in a loop that needs only `busy` registers, which must be a constant.
+    /// Takes round keys from `held`, in a loop that needs its `N` registers of lanes and two more.
     #[inline(always)]
-    pub fn holding(self, held: &'k Held<R>, busy: usize) -> Cipher<'k, R, N, true> {
+    pub fn holding(self, held: &'k Held<R>) -> Cipher<'k, R, N, true> {
         let Self { keys, shared, rounds, .. } = self;
-        let spare = if R::ROOMY { 32usize } else { 16 }.saturating_sub(busy);
+        let spare = if R::ROOMY { 32 } else { 16 } - N - 2;
         Cipher { keys, held: &held.0[..spare.min(MOST_HELD)], shared, rounds }
     }
 

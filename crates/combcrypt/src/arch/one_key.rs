@@ -82,6 +82,7 @@ impl<'k, R: Register> OneKey<'k, R> {
         unroll!(lane < R::BLOCKS => {
             assert!(keys[lane].rounds == rounds);
         });
+        // Unpinned, a register that is needed last would run alone, after the others.
         Self::call::<Full<false>, M>(
             blocks,
             rounds,
@@ -94,6 +95,7 @@ impl<'k, R: Register> OneKey<'k, R> {
             |_| {},
             no_addend,
         )
+        .pin()
     }
 
     /// XORs in round key 0, where that is an instruction of its own, for a

@@ -75,16 +75,12 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
     pub fn load_shared(&mut self, token: R::Token, rounds: usize, schedule: &[Block]) {
         self.begin_load(rounds);
         let schedule = schedule.first_chunk::<SCHEDULE>().expect("a whole schedule");
-        each_round(
-            rounds,
-            #[inline(always)]
-            |round, slot| {
-                let key = R::splat(token, schedule[round]).prepare_key();
-                unroll!(n < N => {
-                    self.slots[n][slot].write(key);
-                });
-            },
-        );
+        for round in 0..hint::hide(rounds) + 1 {
+            let key = R::splat(token, schedule[round]).prepare_key().pin();
+            unroll!(n < N => {
+                self.slots[n][slot_of(round, rounds)].write(key);
+            });
+        }
         self.end_load(rounds, true);
     }
 
@@ -209,19 +205,5 @@ impl<R: Register> RoundKeys<R, 1> {
     #[inline(always)]
     pub fn decrypt_wide<const N: usize>(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
         Blocks::join(self.cipher().call::<Full<true>, N>(blocks.split()))
-    }
-}
-
-/// Calls `copy(round, slot)` for every round key.
-#[inline(always)]
-fn each_round(rounds: usize, mut copy: impl FnMut(usize, usize)) {
-    copy(0, 0);
-    unroll!(back < 5 => {
-        copy(rounds - 2 * back, LAST_SLOT - 2 * back);
-        copy(rounds - 2 * back - 1, LAST_SLOT - 2 * back - 1);
-    });
-    for round in 1..rounds - 9 {
-        copy(round, slot_of(round, rounds));
-        hint::forget_memory();
     }
 }

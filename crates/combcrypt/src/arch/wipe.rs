@@ -123,6 +123,21 @@ mod target {
                 asm!("vzeroupper", clobber_abi("sysv64"), options(nostack, nomem));
             }
         }
+
+        /// Like [`erase_avx`](Self::erase_avx), with one store for each line.
+        ///
+        /// # Safety
+        ///
+        /// The CPU must have AVX-512.
+        #[inline(always)]
+        pub unsafe fn erase_avx512(self) {
+            clear_high_registers();
+            // SAFETY: as in `erase`, and the caller vouches for the instructions.
+            unsafe {
+                erase!(self.0, "vzeroall", "vmovups [rsp], zmm0");
+                asm!("vzeroupper", clobber_abi("sysv64"), options(nostack, nomem));
+            }
+        }
     }
 
     /// Clears the vector and mask registers that AVX-512 adds. This asks the CPU and not the

@@ -48,7 +48,7 @@ impl Config {
     pub fn run(&self, jobs: &mut [Job<'_>]) -> Result<(), BatchError> {
         let (mut outcome, mut index) = (Ok(()), 0);
         // One operation finishes many jobs, so most need nothing but this look.
-        while let Some(passed) = first_not_done(&jobs[index..]) {
+        while let Some(passed) = jobs[index..].iter().position(|job| !job.succeeded()) {
             index += passed;
             complete_first(&mut jobs[index..], self);
             if let Err(error) = jobs[index].conclude() {
@@ -68,14 +68,6 @@ impl Config {
     pub(crate) fn lane_cap(&self) -> usize {
         self.max_lanes
     }
-}
-
-/// The first job that waits or has failed. It looks at four with one branch.
-#[inline(always)]
-fn first_not_done(jobs: &[Job<'_>]) -> Option<usize> {
-    let done = |four: &&[Job<'_>; 4]| four.iter().fold(true, |done, job| done & job.succeeded());
-    let skipped = 4 * jobs.as_chunks().0.iter().take_while(done).count();
-    jobs[skipped..].iter().position(|job| !job.succeeded()).map(|index| skipped + index)
 }
 
 impl Default for Config {

@@ -40,9 +40,6 @@ impl Step<1> for Encrypt {
         [previous]: &mut [Blocks<R, N>; 1],
         window: Position<'_, R, N, 1, WRITE>,
     ) {
-        if const { loads_ahead(N, WRITE) } {
-            return steps_loading_ahead(aes, previous, window);
-        }
         window.each_step(
             #[inline(always)]
             |block| {
@@ -60,19 +57,6 @@ impl Step<1> for Encrypt {
     ) {
         steps_loading_ahead(aes, previous, window);
     }
-
-    #[inline(always)]
-    fn registers<const WRITE: bool>(n: usize) -> usize {
-        n + 2 + if loads_ahead(n, WRITE) { AHEAD } else { 0 }
-    }
-}
-
-/// How many registers a step may load ahead. With more, the compiler spills the chain.
-const AHEAD: usize = 6;
-
-/// Whether a step with a key in each lane has loads to spare, and enough registers of lanes to gain.
-const fn loads_ahead(registers: usize, write: bool) -> bool {
-    !write && registers >= AHEAD
 }
 
 /// XORs in the whitened plaintext, from register `first` on. It takes one register at a time,
@@ -95,11 +79,13 @@ fn add_plaintext<R: Register, const N: usize, const WRITE: bool, const HOLDS: bo
 /// Loads in one lump between two calls idle the AES unit for a tenth of the time, so each step
 /// loads most of the next block among its rounds.
 #[inline(always)]
-fn steps_loading_ahead<R: Register, const N: usize, const WRITE: bool, const HOLDS: bool>(
-    aes: Cipher<'_, R, N, HOLDS>,
+fn steps_loading_ahead<R: Register, const N: usize, const WRITE: bool>(
+    aes: Cipher<'_, R, N>,
     previous: &mut Blocks<R, N>,
     mut block: Position<'_, R, N, 1, WRITE>,
 ) {
+    /// With more registers than this, the compiler spills the chain.
+    const AHEAD: usize = 5;
     let mut input = add_plaintext(aes, *previous, &block, 0);
     loop {
         let (ahead, mut next) = (block.ahead(), input);

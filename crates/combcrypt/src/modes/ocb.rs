@@ -43,6 +43,8 @@ impl<const OPEN: bool> Along for Ocb<OPEN> {
     const KEY: Range<usize> = 0..if OPEN { INVERSE + SCHEDULE } else { INVERSE };
 
     /// `Offset_0`, and the sum over the associated data.
+    type Short<R: Register> = ();
+
     type Begun<R: Register, const NARROW: usize> = [Block; 2];
 
     #[inline(always)]

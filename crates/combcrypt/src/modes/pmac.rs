@@ -44,6 +44,8 @@ impl Along for Pmac {
 
     const KEY: Range<usize> = 0..L_HALF + 1;
 
+    type Short<R: Register> = ();
+
     type Begun<R: Register, const NARROW: usize> = ();
 
     #[inline(always)]

@@ -42,11 +42,11 @@ pub(crate) fn sum<R: Register, const N: usize>(elements: Blocks<R, N>) -> Block 
 /// Adds all registers up into one.
 #[inline(always)]
 pub(crate) fn sum_registers<R: Register, const N: usize>(elements: Blocks<R, N>) -> Blocks<R, 1> {
-    let mut registers = elements.split();
+    let mut sum = elements.part(0);
     for n in 1..N {
-        registers[0] ^= registers[n];
+        sum ^= elements.part(n);
     }
-    registers[0]
+    sum
 }
 
 /// Which bit of an element, read as a little-endian number, stands for which power of x.

@@ -30,7 +30,7 @@ impl WordToken for Token {
     #[inline(always)]
     fn enter<K: WordKernel<A>, A>(self, args: A) {
         // SAFETY: the token proves every feature that these need.
-        unsafe { K::entry(self, args).erase_avx() }
+        unsafe { K::entry(self, args).erase_avx512() }
     }
 }
 

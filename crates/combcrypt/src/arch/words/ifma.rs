@@ -51,7 +51,7 @@ mod target {
         #[inline(always)]
         pub fn run<K: Kernel52<A>, A>(self, args: A) {
             // SAFETY: the token proves every feature that these need.
-            unsafe { K::entry(self, args).erase_avx() }
+            unsafe { K::entry(self, args).erase_avx512() }
         }
     }
 

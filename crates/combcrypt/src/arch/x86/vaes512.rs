@@ -42,7 +42,7 @@ impl Register for Vaes512 {
     #[inline(always)]
     fn enter<K: Kernel<A>, A, const N: usize>(token: Token, args: A) {
         // SAFETY: the token proves every feature that these need.
-        unsafe { K::entry::<N>(token, args).erase_avx() }
+        unsafe { K::entry::<N>(token, args).erase_avx512() }
     }
 
     #[inline(always)]

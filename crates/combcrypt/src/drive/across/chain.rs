@@ -37,12 +37,6 @@ pub(crate) trait Step<const S: usize> {
     ) {
         Self::steps(aes, state, window);
     }
-
-    /// How many vector registers [`steps`](Self::steps) needs for `n` registers of lanes.
-    #[inline(always)]
-    fn registers<const WRITE: bool>(n: usize) -> usize {
-        n + 2
-    }
 }
 
 impl<'a, R: Register, const N: usize, K> Group<'_, 'a, R, N, K> {
@@ -141,7 +135,7 @@ fn stage<
             return;
         }
         let held = Held::new(keys.cipher());
-        let aes = keys.cipher().holding(&held, M::registers::<WRITE>(W));
+        let aes = keys.cipher().holding(&held);
         if WRITE && walk.is_in_place() {
             walk.run::<W>(
                 until,

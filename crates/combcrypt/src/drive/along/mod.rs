@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! check a group of jobs, and put its short messages before its long ones
-//! run its shortest messages without loops, if the mode can
+//! run its shortest messages in the same way as below, but without loops, if the mode can
 //! for each other job of the group:
 //!     prefetch the key and the first bytes of a job further on
 //!     begin this job: the AES calls that the rest of it would have to wait for
@@ -77,16 +77,28 @@ pub(crate) trait Along {
 
     fn check(job: &View<'_, Self::Kind>) -> Result<(), Error>;
 
-    /// Whether [`run_short`](Self::run_short) takes a job for each lane of a register, and not one.
+    /// What [`begin_short`](Self::begin_short) leaves for [`finish_short`](Self::finish_short).
+    type Short<R: Register>: Copy;
+
+    /// Whether those take a job for each lane of a register, and not just one.
     const SHORT_IN_LANES: bool = false;
 
-    /// Runs jobs of one narrow step and returns true, if the mode has a quicker way for these.
+    /// Like [`begin`](Self::begin), if the jobs are of one narrow step and the mode has a quicker
+    /// way for them.
     #[inline(always)]
-    fn run_short<R: Register, const NARROW: usize>(
+    fn begin_short<R: Register>(
         _: R::Token,
         _jobs: &[&View<'_, Self::Kind>],
-    ) -> bool {
-        false
+    ) -> Option<Self::Short<R>> {
+        None
+    }
+
+    #[inline(always)]
+    fn finish_short<R: Register, const NARROW: usize>(
+        _: R::Token,
+        _jobs: &[&View<'_, Self::Kind>],
+        _: Self::Short<R>,
+    ) {
     }
 
     /// Does what the rest of the job would have to wait for. It writes to no buffer.
@@ -182,16 +194,26 @@ fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
         prefetch_start(job, M::KEY, M::LONG_KEY);
         hint::forget_memory();
     }
-    while let Some((first, rest)) =
-        jobs.split_at_checked(if M::SHORT_IN_LANES { R::BLOCKS } else { 1 })
-        && M::run_short::<R, NARROW>(token, first)
-    {
+    let (count, mut due) = (if M::SHORT_IN_LANES { R::BLOCKS } else { 1 }, None);
+    loop {
+        let mut begun = None;
+        if let Some(next) = jobs.get(..count)
+            && let Some(short) = M::begin_short::<R>(token, next)
+        {
+            begun = Some((next, short));
+        }
+        if let Some((jobs, short)) = due {
+            M::finish_short::<R, NARROW>(token, jobs, short);
+        }
+        if begun.is_none() {
+            break;
+        }
         unroll!(lane < if M::SHORT_IN_LANES { R::BLOCKS } else { 1 } => {
             if let Some(later) = jobs.get(AHEAD + lane) {
                 prefetch_start(later, M::KEY, M::LONG_KEY);
             }
         });
-        jobs = rest;
+        (jobs, due) = (&jobs[count..], begun);
     }
     let Some(first) = jobs.first() else { return };
     let mut begun = M::begin::<R, WIDE, NARROW>(token, first);

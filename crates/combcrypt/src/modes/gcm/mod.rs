@@ -77,15 +77,28 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
         job.check_tag_len()
     }
 
+    type Short<R: Register> = short::Keystream<R>;
+
     const SHORT_IN_LANES: bool = true;
 
     #[inline(always)]
-    fn run_short<R: Register, const NARROW: usize>(token: R::Token, jobs: &[&AeadJob<'_>]) -> bool {
+    fn begin_short<R: Register>(token: R::Token, jobs: &[&AeadJob<'_>]) -> Option<Self::Short<R>> {
         // Software AES gains nothing from a key in each lane.
         if const { CHAINED || R::BLOCKS == 1 || R::PREPARES_KEYS } {
-            false
+            None
         } else {
-            short::run::<R, NARROW, OPEN>(token, jobs)
+            short::begin(token, jobs)
+        }
+    }
+
+    #[inline(always)]
+    fn finish_short<R: Register, const NARROW: usize>(
+        token: R::Token,
+        jobs: &[&AeadJob<'_>],
+        keystream: Self::Short<R>,
+    ) {
+        if const { !(CHAINED || R::BLOCKS == 1 || R::PREPARES_KEYS) } {
+            short::finish::<R, NARROW, OPEN>(token, jobs, keystream);
         }
     }
 

@@ -14,49 +14,62 @@
 
 use super::{is_usual, last_step, power, usual_j0};
 use crate::aes::gf::{Order, Product, Reflected};
-use crate::arch::{Block, Blocks, OneKey, Register, place};
+use crate::arch::{Block, Blocks, OneKey, Register, place, repeat};
 use crate::batch::view::AeadJob;
 use crate::drive::along::{SHORT, schedule};
 use crate::modes::ghash::{self, Ghash, bit_lengths};
 
-/// Runs as many jobs as a register has lanes, if all are such packets with one size of key.
+/// The masks of the tags, and then the keystream for each of four blocks.
+pub(crate) type Keystream<R> = Blocks<R, 5>;
+
+/// Makes the keystream for as many jobs as a register has lanes, if all are such packets with one
+/// size of key.
 #[inline(always)]
-pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
-    token: R::Token,
-    jobs: &[&AeadJob<'_>],
-) -> bool {
+pub(super) fn begin<R: Register>(token: R::Token, jobs: &[&AeadJob<'_>]) -> Option<Keystream<R>> {
     let rounds = jobs[0].key().rounds();
+    let mut keys = repeat::<_, 4>(schedule::<R>(token, jobs[0], ghash::AES));
     unroll!(lane < R::BLOCKS => {
         let job = jobs[lane];
         if job.input().len() > SHORT || !is_usual(job) || job.key().rounds() != rounds {
-            return false;
+            return None;
         }
+        keys[lane] = schedule(token, job, ghash::AES);
     });
+    let j0 = Blocks::from_fn(
+        token,
+        #[inline(always)]
+        |lane| usual_j0(jobs[lane].nonce()),
+    );
+    // J0 counts 1, so these count from 1 to 5.
+    let counts =
+        Keystream::from_fn(token, |lane| Block::from_be(1 ^ (lane / R::BLOCKS + 1) as u128));
+    Some(OneKey::encrypt_by_lane(&keys, Blocks::repeat(j0) ^ counts))
+}
 
-    // For each packet: its associated data and its lengths, each with its power of H, and J0.
-    let mut parts = [[Block::ZERO; 5]; 4];
-    let mut keys = [schedule::<R>(token, jobs[0], ghash::AES); 4];
+/// Writes the outputs of those jobs, and delivers their tags.
+#[inline(always)]
+pub(super) fn finish<R: Register, const NARROW: usize, const OPEN: bool>(
+    token: R::Token,
+    jobs: &[&AeadJob<'_>],
+    keystream: Keystream<R>,
+) {
+    // For each packet: its associated data and its lengths, each with its power of H.
+    let mut parts = repeat::<_, 4>([Block::ZERO; 4]);
     unroll!(lane < R::BLOCKS => {
         let (job, len) = (jobs[lane], jobs[lane].input().len());
         let ghash = Ghash::<R>::new(token, job.key().blocks());
         let (aad, lengths) = (place::<R>(token, job.aad(), 0), bit_lengths(job.aad().len(), len));
-        parts[lane] = [aad, ghash.power(power(len) + 1), lengths, ghash.power(1), usual_j0(job.nonce())];
-        keys[lane] = schedule(token, job, ghash::AES);
+        parts[lane] = [aad, ghash.power(power(len) + 1), lengths, ghash.power(1)];
     });
-    let mut across = [Blocks::<R, 1>::splat(token, Block::ZERO); 5];
-    unroll!(n < 5 => {
+    let mut across = repeat(Blocks::<R, 1>::splat(token, Block::ZERO));
+    unroll!(n < 4 => {
         across[n] = Blocks::from_fn(token, |lane| parts[lane][n]);
     });
-    let [aad, aad_power, lengths, h, j0] = across;
-
-    // J0 counts 1, so these count from 1 to 5.
-    let counts =
-        Blocks::<R, 5>::from_fn(token, |lane| Block::from_be(1 ^ (lane / R::BLOCKS + 1) as u128));
-    let [masks, keystream @ ..] =
-        OneKey::encrypt_by_lane(&keys, Blocks::repeat(j0) ^ counts).split();
+    let [aad, aad_power, lengths, h] = across;
     let ends = Product::of(aad.reverse_bytes(), aad_power) ^ Product::of(lengths, h);
 
-    let mut sums = [ends; 4];
+    let [masks, keystream @ ..] = keystream.split();
+    let mut sums = repeat::<_, 4>(ends);
     unroll!(lane < R::BLOCKS => {
         let (job, len) = (jobs[lane], jobs[lane].input().len());
         let keystream = Blocks::<R, NARROW>::from_fn(token, #[inline(always)] |n| keystream[n].lane(lane));
@@ -69,5 +82,4 @@ pub(super) fn run<R: Register, const NARROW: usize, const OPEN: bool>(
         #[inline(always)]
         |lane, tag| jobs[lane].deliver_tag(&[tag]),
     );
-    true
 }
