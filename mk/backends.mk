@@ -1,6 +1,6 @@
 # Executes the back ends that this CPU may lack. docs/backends.md says what each target needs.
 
-.PHONY: test-avx512 trace-avx512 test-arm
+.PHONY: test-avx512 trace-avx512 test-arm trace-arm
 
 ARM := aarch64-unknown-linux-gnu
 ARM_BUILT := target/arm/$(ARM)/release
@@ -44,3 +44,11 @@ test-arm:
 	$(ON_ARM) $(QEMU_ARM) $(ARM_BUILT)/combcrypt-assure $(MACHINE_CHECKS)
 	$(QEMU_ARM) $(ARM_BUILT)/combcrypt-assure wiping --plant key-on-stack aes-128-ccm 2>&1 | grep -m1 'on the stack'
 	$(QEMU_ARM) $(ARM_BUILT)/combcrypt-assure wiping --plant key-in-register aes-128-ccm 2>&1 | grep -m1 'in vector registers'
+	$(ON_ARM) $(MAKE) trace-arm
+
+# qemu hides the accesses of SVE from a plugin, and the C library would copy with it.
+trace-arm:
+	$(ARM_CARGO) build --release --locked --target $(ARM) -p combcrypt-assure
+	rustc --edition 2024 -O --crate-type cdylib -Clinker=cc crates/assure/qemu/plugin.rs -o target/arm/plugin.so
+	ARM_CHECKER='$(QEMU_ARM) -cpu max,sve=off,sme=off -plugin target/arm/plugin.so $(ARM_BUILT)/combcrypt-assure' \
+	    crates/assure/run trace-arm

@@ -60,8 +60,7 @@ pub fn strike_after<B: DerefMut<Target = [u8]>>(batch: &mut [Staged<'_, B>]) {
             let pairs = last.tag.iter().zip(&last.trial.case.tag);
             black_box(pairs.take_while(|(a, b)| black_box(a) == b).count());
         }
-        Fault::SecretBranch => (0..last.tag[0] % 16).for_each(|step| _ = black_box(step)),
-        Fault::TableLookup => _ = black_box(black_box(&[0_u8; 256])[usize::from(last.tag[0])]),
+        Fault::SecretBranch | Fault::TableLookup => strike_on(&last.tag),
         // SAFETY: none, on purpose. The process runs only to be stopped here.
         Fault::ReadPastEnd => _ = unsafe { last.nonce.as_ptr_range().end.read_volatile() },
         Fault::ReadBeforeStart => {
@@ -75,6 +74,17 @@ pub fn strike_after<B: DerefMut<Target = [u8]>>(batch: &mut [Staged<'_, B>]) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the register is declared. That the CPU may lack the instruction is the fault.
         Fault::UncheckedInstruction => unsafe { asm!("aesenc xmm0, xmm0", out("xmm0") _) },
+        _ => {}
+    }
+}
+
+/// The faults that let the first byte of a secret decide a branch or an address.
+pub fn strike_on(secret: &[u8]) {
+    match (PLANTED.get(), secret.first()) {
+        (Some(Fault::SecretBranch), Some(&byte)) => (0..byte).for_each(|step| _ = black_box(step)),
+        (Some(Fault::TableLookup), Some(&byte)) => {
+            black_box(black_box(&[0_u8; 256])[usize::from(byte)]);
+        }
         _ => {}
     }
 }

@@ -3,13 +3,12 @@
 #[cfg(target_arch = "x86_64")]
 mod answers;
 mod bounds;
-mod derivation;
+mod extras;
 mod faults;
 mod footprint;
 #[cfg(target_arch = "x86_64")]
 mod timing;
 mod tools;
-#[cfg(target_arch = "x86_64")]
 mod trace;
 mod wiping;
 mod workload;
@@ -19,6 +18,9 @@ use std::collections::BTreeSet;
 use combcrypt_catalog::Algorithm;
 use combcrypt_conformance::{Backend, backends_of, hurried, one_of_each_mode};
 
+use extras::Extra;
+use workload::promised_among;
+
 const USAGE: &str = "usage: combcrypt-assure CHECK[,CHECK...] [--plant FAULT] [ALGORITHM...]
 checks: timing, trace, bounds, heap-bounds, wiping, footprint, answers";
 
@@ -27,6 +29,9 @@ const MOST_FINDINGS: usize = 3;
 
 /// The number of jobs that passed, or what is wrong.
 type Outcome = Result<usize, String>;
+
+/// A check of one algorithm of the catalog.
+type Check = fn(Algorithm, &[Backend]) -> Outcome;
 
 pub fn main(mut arguments: Vec<String>) -> Result<String, String> {
     if let [_, flag, fault, ..] = &arguments[..]
@@ -40,44 +45,73 @@ pub fn main(mut arguments: Vec<String>) -> Result<String, String> {
     Ok(summaries.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
+/// What a check runs on.
+#[derive(Clone, Copy)]
+enum Subject {
+    Listed(Algorithm),
+    Extra(Extra, extras::Check),
+}
+
+impl Subject {
+    fn name(self) -> String {
+        match self {
+            Self::Listed(algorithm) => algorithm.name().into(),
+            Self::Extra(extra, _) => extra.name(),
+        }
+    }
+}
+
 /// Runs one check, on the `named` algorithms if there are any.
 fn run(name: &str, named: &[String]) -> Result<String, String> {
     let all = || if hurried() { one_of_each_mode() } else { Algorithm::all().collect() };
-    let (check, mut algorithms): (fn(Algorithm, &[Backend]) -> Outcome, _) = match name {
+    let traced = || if tools::steps::IS_FAST { all() } else { one_of_each_mode() };
+    let (check, algorithms, on_extras): (Check, _, Option<extras::Check>) = match name {
         #[cfg(target_arch = "x86_64")]
-        "timing" => (timing::check, timing::promised_among(Algorithm::all().collect())),
+        "timing" => {
+            (timing::check, promised_among(Algorithm::all().collect()), Some(extras::timing))
+        }
+        "trace" => (trace::check, promised_among(traced()), Some(extras::trace)),
+        "bounds" => (bounds::check_against_pages, one_of_each_mode(), None),
+        "heap-bounds" => (bounds::check_on_the_heap, one_of_each_mode(), None),
+        "wiping" => (wiping::check, all(), Some(extras::wiping)),
+        "footprint" => (footprint::check, all(), None),
         #[cfg(target_arch = "x86_64")]
-        "trace" => (trace::check, timing::promised_among(one_of_each_mode())),
-        "bounds" => (bounds::check_against_pages, one_of_each_mode()),
-        "heap-bounds" => (bounds::check_on_the_heap, one_of_each_mode()),
-        "wiping" => (wiping::check, all()),
-        "footprint" => (footprint::check, all()),
-        #[cfg(target_arch = "x86_64")]
-        "answers" => (answers::check, answers::runnable()),
+        "answers" => (answers::check, answers::runnable(), None),
         _ => return Err(USAGE.into()),
     };
-    if !named.is_empty() {
-        let find = |name: &String| Algorithm::by_name(name).ok_or(format!("no algorithm {name}"));
-        algorithms = named.iter().map(find).collect::<Result<_, _>>()?;
-    }
+    let extras = || Extra::all().filter_map(|extra| Some(Subject::Extra(extra, on_extras?)));
+    let find = |wanted: &String| {
+        let listed = Algorithm::by_name(wanted).map(Subject::Listed);
+        let found = listed.or_else(|| extras().find(|extra| extra.name() == *wanted));
+        found.ok_or(format!("{name} has no algorithm {wanted}"))
+    };
+    let subjects: Vec<_> = match named {
+        [] => algorithms.into_iter().map(Subject::Listed).chain(extras()).collect(),
+        _ => named.iter().map(find).collect::<Result<_, _>>()?,
+    };
 
     let (mut jobs, mut used, mut findings) = (0, BTreeSet::new(), Vec::new());
     let mut checked = 0;
-    for &algorithm in &algorithms {
-        let mut backends = backends_of(algorithm);
-        if name == "answers" {
+    for subject in subjects {
+        let (mut backends, family) = match subject {
+            Subject::Listed(algorithm) => (backends_of(algorithm), algorithm.family()),
+            Subject::Extra(extra, _) => (extra.backends(), extra.family()),
+        };
+        match name {
             // Only the library's own choice is at stake, which comes first.
-            backends.truncate(1);
-        }
-        #[cfg(target_arch = "x86_64")]
-        if name == "trace" {
-            backends.retain(trace::is_needed);
+            "answers" => backends.truncate(1),
+            "trace" => backends.retain(trace::is_needed),
+            _ => {}
         }
         checked += usize::from(!backends.is_empty());
-        used.extend(backends.iter().map(|it| it.config.backend(algorithm.family()).name));
-        match check(algorithm, &backends) {
+        used.extend(backends.iter().map(|it| it.config.backend(family).name));
+        let outcome = match subject {
+            Subject::Listed(algorithm) => check(algorithm, &backends),
+            Subject::Extra(extra, check) => extra.check(check, &backends),
+        };
+        match outcome {
             Ok(passed) => jobs += passed,
-            Err(finding) => findings.push(format!("FINDING: {algorithm}: {finding}")),
+            Err(finding) => findings.push(format!("FINDING: {}: {finding}", subject.name())),
         }
         if findings.len() == MOST_FINDINGS {
             break;
@@ -85,9 +119,6 @@ fn run(name: &str, named: &[String]) -> Result<String, String> {
     }
     if !findings.is_empty() {
         return Err(findings.join("\n"));
-    }
-    if named.is_empty() {
-        jobs += derivation::check(name)?;
     }
     let used = Vec::from_iter(used).join(", ");
     Ok(format!("{jobs} jobs of {checked} algorithms on {used}"))

@@ -13,20 +13,6 @@ use super::tools::taint;
 use super::workload::{WAYS, batches, cuttable, piece_len};
 use super::{Outcome, faults, on_each};
 
-/// They index tables by secrets, by design.
-const EXCEPTIONS: [&str; 2] = ["hc-128", "rc4"];
-
-/// The algorithms that claim constant time, and that the tool can follow.
-///
-/// MemorySanitizer objects to any secret in `sha1rnds4`, and in the selector of a shuffle
-/// within a register, which Sosemanuk uses. Neither is a branch or an address.
-pub fn promised_among(mut algorithms: Vec<Algorithm>) -> Vec<Algorithm> {
-    let too_hard =
-        |name: &str| cfg!(memory_sanitizer) && (name.ends_with("sha1") || name == "sosemanuk");
-    algorithms.retain(|it| !EXCEPTIONS.contains(&it.name()) && !too_hard(it.name()));
-    algorithms
-}
-
 pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
     let batches = batches(algorithm);
     on_each(backends, |backend| {

@@ -6,42 +6,47 @@
 
 use combcrypt_catalog::Algorithm;
 use combcrypt_conformance::{
-    Backend, Case, Form, Trial, expand_all, hurried, rng_for, run_jobs, verify_all,
+    Backend, Case, Form, Trial, expand_all, hurried, rng_for, run_jobs, run_pieces, verify_all,
 };
 
 use super::tools::heap::{self, Arena};
-use super::tools::steps::Trace;
-use super::workload::WAYS;
+use super::tools::steps::{IS_FAST, Trace};
+use super::workload::{self, WAYS, cuttable, piece_len, with_other_keys};
 use super::{Outcome, faults, on_each};
 
-/// Stepping is slow, so it is kept for the back ends that valgrind cannot run.
+/// Where stepping is slow, it is kept for the back ends that valgrind cannot run.
 pub fn is_needed(backend: &Backend) -> bool {
-    backend
-        .name
-        .split('+')
-        .all(|name| ["vaes", "avx512", "sha-ni"].iter().any(|it| name.starts_with(it)))
+    let is_new = |name: &str| ["vaes", "avx512", "sha-ni"].iter().any(|it| name.starts_with(it));
+    IS_FAST || backend.name.split('+').all(is_new)
 }
 
 pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
-    let (pairs, mut traces) = (pairs(algorithm), [(); 2].map(|()| [(); 3].map(|()| Trace::new())));
+    let (pairs, mut traces) = (pairs(algorithm), [Trace::new(), Trace::new()]);
     on_each(backends, |backend| {
-        let mut jobs = 0;
-        for pair in &pairs {
-            for (cases, traces) in pair.iter().zip(&mut traces) {
-                let mut right = false;
-                heap::within(Arena::Harness, || right = run(backend, cases, traces).is_ok());
-                // SAFETY: that function keeps nothing that it allocates.
-                unsafe { heap::empty_arenas() };
-                jobs += right.then_some(cases.len()).ok_or("a traced call gave a wrong answer")?;
-            }
-            let [first, second] = &traces;
-            for (index, what) in ["expanding", "encrypting", "decrypting"].iter().enumerate() {
-                let batch = |fault| format!("{what} a batch of {}: {fault}", pair[0].len());
-                first[index].compare(&second[index]).map_err(batch)?;
-            }
-        }
-        Ok(jobs)
+        let run = |cases: &Vec<Case>, trace: &mut Trace| run(backend, cases, trace);
+        pairs.iter().map(|pair| compare(&mut traces, pair, run)).sum()
     })
+}
+
+/// Has `run` trace a batch and then its twin at the same addresses, and compares the traces.
+///
+/// `run` counts the jobs, unless one gave a wrong answer. It must keep nothing that it allocates.
+pub fn compare<B>(
+    traces: &mut [Trace; 2],
+    pair: &[B; 2],
+    run: impl Fn(&B, &mut Trace) -> Option<usize>,
+) -> Outcome {
+    let mut jobs = None;
+    for (batch, trace) in pair.iter().zip(&mut *traces) {
+        trace.clear();
+        heap::within(Arena::Harness, || jobs = run(batch, trace));
+        // SAFETY: `run` can change nothing but the trace, which allocates ahead.
+        unsafe { heap::empty_arenas() };
+        jobs.ok_or("a traced call gave a wrong answer")?;
+    }
+    let jobs = jobs.expect("checked above");
+    traces[0].compare(&traces[1], &format!("a batch of {jobs}"))?;
+    Ok(2 * jobs)
 }
 
 /// Batches for each width and form, each with a twin that has other secrets.
@@ -57,6 +62,9 @@ fn pairs(algorithm: Algorithm) -> Vec<[Vec<Case>; 2]> {
         ));
     }
     batches.push(Vec::from_iter((0..9).map(|_| Case::usual(algorithm, 48, rng).modelled())));
+    if IS_FAST {
+        batches.extend(workload::batches(algorithm));
+    }
     let mut pairs = Vec::from_iter(batches.into_iter().map(|batch| {
         let twin = batch.iter().map(with_other_secrets).collect();
         [batch, twin]
@@ -70,24 +78,34 @@ fn pairs(algorithm: Algorithm) -> Vec<[Vec<Case>; 2]> {
 
 fn with_other_secrets(case: &Case) -> Case {
     let mut twin = case.clone();
-    let Case { key, mac_key, message, aad, .. } = &mut twin;
-    [key, mac_key, message, aad].into_iter().flatten().for_each(|byte| *byte = !*byte);
-    twin.modelled()
+    twin.message.iter_mut().chain(&mut twin.aad).for_each(|byte| *byte = !*byte);
+    with_other_keys(&twin)
 }
 
-fn run(backend: &Backend, cases: &[Case], [expanding, ways @ ..]: &mut [Trace; 3]) -> Outcome {
-    let (cases, mut keys) = (cases.to_vec(), Vec::new());
-    let cases = Vec::from_iter(&cases);
-    expanding.record(&mut || keys = expand_all(&cases, &backend.config));
-    let each_way = WAYS.into_iter().zip(ways).map(|((direction, layout), trace)| {
-        let trials = Trial::each(&cases, &keys, direction, layout);
-        let mut staged = Vec::from_iter(trials.iter().map(|trial| trial.stage(<[u8]>::to_vec)));
-        let mut results = Vec::new();
-        trace.record(&mut || {
-            results = run_jobs(&backend.config, &mut staged);
-            faults::strike_after(&mut staged);
-        });
-        verify_all(&staged, &results)
-    });
-    each_way.sum()
+fn run(backend: &Backend, cases: &[Case], trace: &mut Trace) -> Option<usize> {
+    let (batch, config) = (cases.to_vec(), &backend.config);
+    let mut forms =
+        vec![(Vec::from_iter(&batch), ["expanding", "encrypting", "decrypting"], false)];
+    if IS_FAST {
+        let names = ["expanding", "encrypting pieces of", "decrypting pieces of"];
+        forms.push((cuttable(&batch), names, true));
+    }
+    for (cases, [expanding, ways @ ..], in_pieces) in forms {
+        let mut keys = Vec::new();
+        trace.record(expanding, &mut || keys = expand_all(&cases, config));
+        for ((direction, layout), what) in WAYS.into_iter().zip(ways) {
+            let trials = Trial::each(&cases, &keys, direction, layout);
+            let mut staged = Vec::from_iter(trials.iter().map(|trial| trial.stage(<[u8]>::to_vec)));
+            let mut results = Vec::new();
+            trace.record(what, &mut || {
+                results = match in_pieces {
+                    true => run_pieces(config, &mut staged, piece_len),
+                    false => run_jobs(config, &mut staged),
+                };
+                faults::strike_after(&mut staged);
+            });
+            verify_all(&staged, &results).ok()?;
+        }
+    }
+    Some(batch.len())
 }

@@ -11,22 +11,22 @@ use combcrypt_conformance::{Backend, Case, Staged, Stream, Trial, can_be_cut};
 
 use super::tools::heap::{self, Arena};
 use super::tools::probe::Remains;
-use super::workload::{WAYS, batches};
+use super::workload::{WAYS, batches, with_other_keys};
 use super::{Outcome, faults, on_each};
 
 /// What the calls of one run left behind. It is allocated ahead, outside the arenas.
-struct Transcript {
+pub struct Transcript {
     calls: Vec<(&'static str, Remains)>,
     count: usize,
 }
 
 impl Transcript {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { calls: Vec::from_iter((0..20).map(|_| ("", Remains::new()))), count: 0 }
     }
 
     /// Makes one call of the library, and records what it leaves.
-    fn observe(&mut self, what: &'static str, key: &[u8], mut call: impl FnMut()) {
+    pub fn observe(&mut self, what: &'static str, key: &[u8], mut call: impl FnMut()) {
         let (name, remains) = &mut self.calls[self.count];
         (*name, self.count) = (what, self.count + 1);
         heap::within(Arena::Library, || {
@@ -35,6 +35,14 @@ impl Transcript {
                 faults::strike_within(key);
             });
         });
+    }
+
+    /// Describes the first call on this `batch` that left anything else than under other keys.
+    pub fn compare(&self, other: &Self, excused: &[u8], batch: &str) -> Result<(), String> {
+        for ((what, first), (_, second)) in self.calls[..self.count].iter().zip(&other.calls) {
+            first.compare(second, excused).map_err(|left| format!("{what} {batch} left {left}"))?;
+        }
+        Ok(())
     }
 }
 
@@ -58,30 +66,13 @@ pub fn check(algorithm: Algorithm, backends: &[Backend]) -> Outcome {
             let lens = Vec::from_iter(batch.iter().map(|case| case.message.len()).take(4));
             let batch =
                 format!("a batch of {}, {:?}, of {lens:?} bytes", batch.len(), batch[0].form);
-            let [first, second] = transcripts.each_ref().map(|it| &it.calls[..it.count]);
-            for ((what, first), (_, second)) in first.iter().zip(second) {
-                first.compare(second).map_err(|left| format!("{what} {batch} left {left}"))?;
-            }
+            transcripts[0].compare(&transcripts[1], &[], &batch)?;
             if heaps[0] != heaps[1] {
                 return Err(format!("{batch} left secrets in freed memory"));
             }
         }
         Ok(batches.iter().map(Vec::len).sum())
     })
-}
-
-/// The same case with every bit of its keys flipped. A spoilt one stays spoilt.
-fn with_other_keys(case: &Case) -> Case {
-    let mut twin = case.clone();
-    twin.key.iter_mut().chain(&mut twin.mac_key).for_each(|byte| *byte = !*byte);
-    match case.failure {
-        None => twin.modelled(),
-        Some(_) if case.algorithm.kind() == Kind::Cipher => {
-            twin.message.truncate(case.ciphertext.len() - 1);
-            twin.badly_padded().expect("a padded case")
-        }
-        Some(_) => twin,
-    }
 }
 
 fn use_and_drop_keys(backend: &Backend, cases: &[Case], log: &mut Transcript) {

@@ -1,12 +1,26 @@
 //! A small set of batches that reaches each kind of code an algorithm has.
 
-use combcrypt_catalog::Algorithm;
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
+use combcrypt_catalog::{Algorithm, Kind};
 use combcrypt_conformance::{Case, Form, Layout, can_be_cut, hurried, rng_for};
 
 /// The ways in which each batch runs.
 pub const WAYS: [(Direction, Layout); 2] =
     [(Encrypt, Layout::Separate), (Decrypt, Layout::InPlace)];
+
+/// They index tables by secrets, by design.
+const EXCEPTIONS: [&str; 2] = ["hc-128", "rc4"];
+
+/// The algorithms that claim constant time, and that the tool can follow.
+///
+/// MemorySanitizer objects to any secret in `sha1rnds4`, and in the selector of a shuffle
+/// within a register, which Sosemanuk uses. Neither is a branch or an address.
+pub fn promised_among(mut algorithms: Vec<Algorithm>) -> Vec<Algorithm> {
+    let too_hard =
+        |name: &str| cfg!(memory_sanitizer) && (name.ends_with("sha1") || name == "sosemanuk");
+    algorithms.retain(|it| !EXCEPTIONS.contains(&it.name()) && !too_hard(it.name()));
+    algorithms
+}
 
 /// Lone messages and batches for each width, short and long, even and uneven, in every
 /// form, with usual and unusual sizes, under one key and many. The last two hold forgeries and bad padding.
@@ -35,6 +49,20 @@ pub fn batches(algorithm: Algorithm) -> Vec<Vec<Case>> {
         batches.push(spoilt);
     }
     batches
+}
+
+/// The same case with every bit of its keys flipped. A spoilt one stays spoilt.
+pub fn with_other_keys(case: &Case) -> Case {
+    let mut twin = case.clone();
+    twin.key.iter_mut().chain(&mut twin.mac_key).for_each(|byte| *byte = !*byte);
+    match case.failure {
+        None => twin.modelled(),
+        Some(_) if case.algorithm.kind() == Kind::Cipher => {
+            twin.message.truncate(case.ciphertext.len() - 1);
+            twin.badly_padded().expect("a padded case")
+        }
+        Some(_) => twin,
+    }
 }
 
 /// The cases of a batch that can be cut into pieces.

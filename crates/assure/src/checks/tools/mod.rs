@@ -3,7 +3,6 @@
 pub mod heap;
 pub mod pages;
 pub mod probe;
-#[cfg(target_arch = "x86_64")]
 pub mod steps;
 #[cfg(target_arch = "x86_64")]
 pub mod taint;

@@ -24,6 +24,19 @@ extern "C" fn enter(call: &mut &mut dyn FnMut()) {
     call();
 }
 
+/// The places at which two runs left different bytes, unless their XOR is `excused`.
+///
+/// A value that depends on a key but is public excuses the XOR of each of its bytes in the two
+/// runs, wherever they lie. The list must be short, so that few bytes of a secret match it by chance.
+pub fn differences(first: &[u8], second: &[u8], excused: &[u8]) -> Vec<usize> {
+    assert!(first.len() == second.len() && excused.len() <= 48);
+    if first == second {
+        return Vec::new();
+    }
+    let differs = |xor| xor != 0 && !excused.contains(&xor);
+    (0..first.len()).filter(|&at| differs(first[at] ^ second[at])).collect()
+}
+
 pub struct Remains(Box<Snapshot>);
 
 impl Remains {
@@ -45,16 +58,17 @@ impl Remains {
         assert_eq!(kept, KNOWN, "a call changed a register that it must preserve");
     }
 
-    /// Describes any difference from what the same call left under other keys.
-    pub fn compare(&self, other: &Self) -> Result<(), String> {
+    /// Describes any [`differences`] from what the same call left under other keys.
+    pub fn compare(&self, other: &Self, excused: &[u8]) -> Result<(), String> {
         let (this, other) = (&self.0, &other.0);
-        if this.stack != other.stack {
-            let places = Vec::from_iter((0..DEPTH).filter(|&at| this.stack[at] != other.stack[at]));
-            let (count, deepest, highest) = (places.len(), places[0], places[places.len() - 1]);
+        let places = differences(&this.stack, &other.stack, excused);
+        if let (count, Some(deepest), Some(highest)) = (places.len(), places.first(), places.last())
+        {
             let depths = format!("{} to {}", DEPTH - highest, DEPTH - deepest);
             return Err(format!("{count} secret bytes on the stack, {depths} bytes down"));
         }
-        if cpu::VECTORS.into_iter().flatten().any(|at| this.registers[at] != other.registers[at]) {
+        let places = differences(&this.registers, &other.registers, excused);
+        if places.iter().any(|at| cpu::VECTORS.iter().any(|range| range.contains(at))) {
             return Err("secrets in vector registers".into());
         }
         if this.registers[cpu::UPPER_HALVES].iter().any(|&byte| byte != 0) {
