@@ -18,14 +18,14 @@ pub enum Form {
     Parts,
     /// XTS on a run of sectors of this length. The nonce is the first one's tweak.
     Sectors(usize),
-    /// SIV with a fixed list of strings, in place of `aad` and `nonce`.
+    /// SIV with the case's list of `strings`, in place of `aad` and `nonce`.
     Strings,
     /// The message is in segments, which this seed cuts. A cipher with HMAC also has a suffix.
     Chained(u64),
 }
 
-/// The strings of [`Form::Strings`].
-pub(crate) const STRINGS: &[&[u8]] = &[b"short", b"", b"just sixteen ...", &[7; 45]];
+/// The strings of a case that is given no others.
+const STRINGS: &[&[u8]] = &[b"short", b"", b"just sixteen ...", &[7; 45]];
 
 impl Form {
     /// The forms that an algorithm has.
@@ -55,6 +55,8 @@ pub struct Case {
     pub tag_len: usize,
     pub nonce: Vec<u8>,
     pub aad: Vec<u8>,
+    /// Only [`Form::Strings`] looks at these.
+    pub strings: &'static [&'static [u8]],
     pub message: Vec<u8>,
     pub suffix: Vec<u8>,
     pub ciphertext: Vec<u8>,
@@ -92,6 +94,7 @@ impl Case {
             tag_len,
             nonce,
             aad,
+            strings: STRINGS,
             message,
             suffix,
             ciphertext,
@@ -168,6 +171,12 @@ impl Case {
         self
     }
 
+    /// The case in [`Form::Strings`], with its answer unchanged. The strings are never freed.
+    pub fn with_strings<S: AsRef<[u8]>>(self, strings: impl IntoIterator<Item = S>) -> Self {
+        let strings = strings.into_iter().map(|string| &*string.as_ref().to_vec().leak());
+        Self { form: Form::Strings, strings: Vec::from_iter(strings).leak(), ..self }
+    }
+
     /// The case under another one's key and tag length, with the model's answer.
     pub fn with_key_of(self, owner: &Self) -> Self {
         let Self { key, mac_key, tag_len, .. } = owner.clone();
@@ -206,7 +215,7 @@ impl Case {
                 };
                 Output::ciphertext(sectors.flat_map(sector).collect())
             }
-            Form::Strings => reference::parallel::siv(key, STRINGS, message),
+            Form::Strings => reference::parallel::siv(key, self.strings, message),
             _ => compute(&input),
         }
     }

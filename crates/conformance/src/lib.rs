@@ -2,6 +2,7 @@
 //!
 //! A [`Case`] is a message with its answer, for any algorithm of the catalog. A [`Trial`]
 //! is one way to run it, and [`check_batch`] runs trials together on one [`Backend`].
+//! The module [`ways`] runs cases on every back end, in each direction and layout.
 
 mod backends;
 mod case;
@@ -11,6 +12,7 @@ mod pieces;
 pub mod segments;
 pub mod sizes;
 mod trial;
+pub mod ways;
 
 use std::io::Write;
 

@@ -6,7 +6,6 @@ use combcrypt::{Buffer, Config, Error, ErrorKind, Job, mac};
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
 use combcrypt_catalog::{Data, Key, Kind};
 
-use crate::case::STRINGS;
 use crate::{Backend, Case, Form, segments};
 
 /// What a buffer holds before the library writes to it.
@@ -203,10 +202,10 @@ fn job<'a>(
             key.open_job(nonce, aad, buffer(data), suffix, tag)
         }
         (Form::Strings, Key::Aead(key), Encrypt) => {
-            key.seal_strings_job(STRINGS, buffer(data), tag)
+            key.seal_strings_job(trial.case.strings, buffer(data), tag)
         }
         (Form::Strings, Key::Aead(key), Decrypt) => {
-            key.open_strings_job(STRINGS, buffer(data), tag)
+            key.open_strings_job(trial.case.strings, buffer(data), tag)
         }
         (Form::Sectors(len), Key::Cipher(key), Encrypt) => {
             key.encrypt_sectors_job(trial.case.first_sector(), len, buffer(data))

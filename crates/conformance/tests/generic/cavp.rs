@@ -194,7 +194,7 @@ fn ocb_siv_and_rc4_pass_their_published_vectors() {
         let strings = ["AAD", "AAD2", "AAD3"].iter().filter_map(|&name| it.0.get(name));
         let strings = Vec::from_iter(strings.map(|text| unhex(text)));
         let fits_the_plain_call = strings.len() == 1;
-        check_with_strings(&[(case.clone(), strings)]);
+        check_with_strings(&[case.clone().with_strings(strings)]);
         fits_the_plain_call.then_some(case)
     });
     check(("ciphers/ARC4", &|_| true), "rc4", 288, |mut case, it| {

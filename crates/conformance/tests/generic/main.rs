@@ -17,5 +17,6 @@ mod pages;
 mod pieces;
 mod seek;
 mod siv_strings;
-mod ways;
 mod wycheproof;
+
+use combcrypt_conformance::ways;

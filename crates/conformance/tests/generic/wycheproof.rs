@@ -91,7 +91,7 @@ fn gcm_siv_passes_wycheproof() {
 #[test]
 fn siv_passes_wycheproof() {
     let json = aead::TestName::AesSivCmac.json_data();
-    let listed = |case: Case| (case.clone(), vec![case.aad, case.nonce]);
+    let listed = |case: Case| case.clone().with_strings([case.aad, case.nonce]);
     check_with_strings(&Vec::from_iter(parse(json, "aes-N-siv", 900).into_iter().map(listed)));
     let both = |case: Case| (!case.aad.is_empty() && !case.nonce.is_empty()).then_some(case);
     check(json, "aes-N-siv", 900, both);

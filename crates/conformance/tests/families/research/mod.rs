@@ -1,14 +1,20 @@
 //! The research modes against known answers, their models, forgeries and wrong arguments.
 
-mod harness;
-
 use combcrypt::research::{self, expanding};
-use combcrypt::{Buffer, Config, ErrorKind, Family, aead};
-use combcrypt_conformance::{backends, shared_json};
+use combcrypt::{Buffer, ErrorKind, Family, aead};
+use combcrypt_catalog::Direction::Decrypt;
+use combcrypt_catalog::{Algorithm, Key, Kind};
+use combcrypt_conformance::sizes::mode;
+use combcrypt_conformance::ways::{
+    check_both_ways, check_model, named, on_backends, on_each_backend, turned, unhex,
+};
+use combcrypt_conformance::{Case, Layout, backends, check_batch, random_bytes, shared_json};
 use combcrypt_reference::aes::Aes;
 use combcrypt_reference::{double, xor};
-use harness::{Case, FILLER, Key, modes, run};
 use serde_json::Value;
+
+/// What fills a buffer before a call.
+const FILLER: u8 = 0xa5;
 
 /// Each file of vectors, and its algorithm without the `aes-N-`.
 const FILES: [(&str, &str); 16] = [
@@ -30,54 +36,56 @@ const FILES: [(&str, &str); 16] = [
     ("julius-ecb-regular", "julius"),
 ];
 
-fn parse(mode: &str, cases: &Value) -> Vec<Case> {
-    let case = |case: &Value| {
-        let [key, nonce, aad, message, ciphertext, tag] =
-            ["key", "nonce", "aad", "msg", "ct", "tag"]
-                .map(|field| hex::decode(case[field].as_str().unwrap()).unwrap());
-        let (name, [.., usual_tag]) =
-            modes().find(|(name, lens)| &name[8..] == mode && lens[0] == key.len()).unwrap();
-        let tag_len = tag.len().min(usual_tag);
-        Case { name, key, nonce, aad, message, sealed: [ciphertext, tag].concat(), tag_len }
+fn modes() -> impl Iterator<Item = Algorithm> {
+    let names = research::aeads().map(|it| it.name());
+    let names = names.chain(expanding::Algorithm::all().map(|it| it.name()));
+    names.map(|name| Algorithm::by_name(name).unwrap())
+}
+
+/// Random inputs of these lengths, sealed by the reference model.
+fn random(algorithm: Algorithm, aad_len: usize, len: usize) -> Case {
+    let rng = &mut fastrand::Rng::with_seed((aad_len << 20 | len) as u64);
+    Case { aad: random_bytes(rng, aad_len), ..Case::usual(algorithm, len, rng) }.modelled()
+}
+
+fn parse(wanted: &str, cases: &Value) -> Vec<Case> {
+    let case = |(index, case): (usize, &Value)| {
+        let [key, nonce, aad, message, mut ciphertext, mut tag] =
+            ["key", "nonce", "aad", "msg", "ct", "tag"].map(|it| unhex(case[it].as_str().unwrap()));
+        let algorithm =
+            modes().find(|&it| mode(it) == wanted && it.key_len() == key.len()).unwrap();
+        if algorithm.kind() == Kind::Expanding {
+            ciphertext.append(&mut tag);
+        }
+        let blank = Case::blank(algorithm, format!("vector {index}"));
+        Case { key, nonce, aad, message, ciphertext, tag_len: tag.len(), tag, ..blank }
     };
-    let cases: Vec<Case> = cases.as_array().unwrap().iter().map(case).collect();
+    let cases: Vec<Case> = cases.as_array().unwrap().iter().enumerate().map(case).collect();
     assert!(!cases.is_empty());
     cases
 }
 
 /// Seals and opens on every back end, in place and not: alone, in narrow groups and in full ones.
 fn assert_both_directions(cases: &[Case]) {
-    for backend in backends(&[Family::Aes]) {
-        for size in [1, 3, cases.len()] {
-            for (batch, in_place) in cases.chunks(size).flat_map(|b| [(b, false), (b, true)]) {
-                let sealed = run(&backend.config, batch, false, in_place);
-                let opened = run(&backend.config, batch, true, in_place);
-                for ((case, sealed), opened) in batch.iter().zip(sealed).zip(opened) {
-                    let (name, len, aad) = (case.name, case.message.len(), case.aad.len());
-                    let at = format!("{name} on {backend}, {len}+{aad} bytes, {size} at a time");
-                    assert_eq!(sealed.0, Ok(case.sealed.len() - case.tag_len), "sealing {at}");
-                    assert!(sealed.1 == case.sealed, "sealing {at}, in place: {in_place}");
-                    assert_eq!(opened.0, Ok(len), "opening {at}, in place: {in_place}");
-                    assert!(opened.1[..len] == case.message, "opening {at}, in place: {in_place}");
-                }
-            }
+    on_backends(&backends(&[Family::Aes]), cases, |backend, trials| {
+        for batch in [1, 3, trials.len()].into_iter().flat_map(|size| trials.chunks(size)) {
+            check_both_ways(backend, batch);
         }
-    }
+    });
 }
 
 fn assert_known_answers(mode: &str, cases: &Value) {
     let cases = parse(mode, cases);
     assert_both_directions(&cases);
-    for case in cases {
-        assert!(case.model() == case.sealed, "the model is wrong for {case:?}");
-    }
+    check_model(&cases);
 }
 
-fn assert_refused(config: &Config, forgeries: &[Case], in_place: bool) {
-    for (case, (result, output)) in forgeries.iter().zip(run(config, forgeries, true, in_place)) {
-        assert_eq!(result, Err(ErrorKind::Authentication), "{case:?}");
-        assert!(output.iter().all(|&byte| byte == 0), "output is left by {case:?}");
-    }
+/// Opens the forgeries on every back end, in batches of this size.
+fn assert_refused(forgeries: &[Case], size: usize, layout: Layout) {
+    let refused = |case: &Case| Case { failure: Some(ErrorKind::Authentication), ..case.clone() };
+    on_each_backend(&Vec::from_iter(forgeries.iter().map(refused)), |backend, trials| {
+        turned(trials, Decrypt, layout).chunks(size).for_each(|batch| check_batch(backend, batch));
+    });
 }
 
 #[test]
@@ -99,37 +107,38 @@ fn all_vectors_pass_in_both_directions() {
 
 #[test]
 fn every_short_length_agrees_with_the_model() {
-    for (name, lens) in modes() {
-        let cases: Vec<_> = (0..=130).map(|n| Case::random(name, lens, n * 7 % 50, n)).collect();
+    for algorithm in modes() {
+        let cases: Vec<_> = (0..=130).map(|n| random(algorithm, n * 7 % 50, n)).collect();
         assert_both_directions(&cases);
     }
 }
 
 #[test]
 fn lengths_around_whole_chunks_agree_with_the_model() {
-    for (name, lens) in modes() {
+    for algorithm in modes() {
         let near =
             [255, 256, 257, 272, 288, 289, 511, 512, 513, 529, 544, 545, 576, 577, 1100, 5000];
-        let case = |(&len, &aad)| Case::random(name, lens, aad, len);
+        let case = |(&len, &aad)| random(algorithm, aad, len);
         assert_both_directions(&near.iter().zip(near.iter().rev()).map(case).collect::<Vec<_>>());
     }
 }
 
 #[test]
 fn modes_and_variants_share_a_batch() {
-    let cases = |len| modes().map(move |(name, lens)| Case::random(name, lens, len / 2, len));
+    let cases = |len| modes().map(move |algorithm| random(algorithm, len / 2, len));
     assert_both_directions(&[600, 40, 620, 75].into_iter().flat_map(cases).collect::<Vec<_>>());
 }
 
 #[test]
 fn a_change_to_any_bit_is_refused_and_zeroes_the_output() {
     type Field = fn(&mut Case) -> &mut Vec<u8>;
-    let fields: [Field; 3] = [|c| &mut c.nonce, |c| &mut c.aad, |c| &mut c.sealed];
-    for (name, lens) in modes() {
+    let fields: [Field; 4] =
+        [|c| &mut c.nonce, |c| &mut c.aad, |c| &mut c.ciphertext, |c| &mut c.tag];
+    for algorithm in modes() {
         for (aad_len, len) in
             [(0, 0), (16, 1), (3, 16), (20, 31), (0, 32), (1, 40), (0, 55), (0, 70)]
         {
-            let (mut genuine, mut forgeries) = (Case::random(name, lens, aad_len, len), Vec::new());
+            let (mut genuine, mut forgeries) = (random(algorithm, aad_len, len), Vec::new());
             for field in fields {
                 for bit in 0..8 * field(&mut genuine).len() {
                     let mut forgery = genuine.clone();
@@ -137,25 +146,26 @@ fn a_change_to_any_bit_is_refused_and_zeroes_the_output() {
                     forgeries.push(forgery);
                 }
             }
-            for backend in backends(&[Family::Aes]) {
-                assert_refused(&backend.config, &forgeries, len % 2 == 0);
-            }
+            assert_refused(
+                &forgeries,
+                forgeries.len(),
+                [Layout::InPlace, Layout::Separate][len % 2],
+            );
         }
     }
 }
 
 #[test]
 fn a_change_to_any_block_of_a_long_lone_message_is_refused() {
-    for (name, lens) in modes() {
-        let genuine = Case::random(name, lens, 600, 600);
-        for backend in backends(&[Family::Aes]) {
-            for at in (0..600).step_by(15) {
-                let mut forgeries = [genuine.clone(), genuine.clone()];
-                forgeries[0].sealed[at] ^= 1;
-                forgeries[1].aad[at] ^= 1;
-                forgeries.chunks(1).for_each(|lone| assert_refused(&backend.config, lone, true));
-            }
-        }
+    for algorithm in modes() {
+        let genuine = random(algorithm, 600, 600);
+        let forge = |at: usize| {
+            let mut forgeries = [genuine.clone(), genuine.clone()];
+            forgeries[0].ciphertext[at] ^= 1;
+            forgeries[1].aad[at] ^= 1;
+            forgeries
+        };
+        assert_refused(&Vec::from_iter((0..600).step_by(15).flat_map(forge)), 1, Layout::InPlace);
     }
 }
 
@@ -178,39 +188,41 @@ fn copa_refuses_wrong_padding_under_a_right_tag() {
         }
         sealed.extend(xor(aes.encrypt(xor(s, aes.encrypt(xor(sum, triple(alpha))))), seven(beta)));
         sealed.push(1);
-        let (key, nonce, aad, message) = (key.into(), vec![0; 16], Vec::new(), Vec::new());
-        Case { name: "aes-128-copa", key, nonce, aad, message, sealed, tag_len: 0 }
+        let blank = named("aes-128-copa", format!("padded as {blocks:02x?}"));
+        Case { key: key.into(), nonce: vec![0; 16], ciphertext: sealed, ..blank }
     };
     let [empty, zeros, unmarked, trailing] = [0x80, 0, 0x81, 0x1_0080].map(u128::to_le_bytes);
     assert_both_directions(&[flagged(&[empty])]);
     let wrong = [&[zeros][..], &[unmarked], &[trailing], &[unmarked, empty]].map(flagged);
-    assert_refused(&Config::new(), &wrong, true);
+    assert_refused(&wrong, wrong.len(), Layout::InPlace);
 }
 
 #[test]
 fn only_parameter_sets_with_vectors_are_taken() {
-    for (name, lens @ [key_len, nonce_len, tag_len]) in modes() {
-        let mode = &name[8..];
-        let mut case = Case::random(name, lens, 3, 20);
+    for algorithm in modes() {
+        let (sound, otr) = (random(algorithm, 3, 20), mode(algorithm).starts_with("otr"));
+        let kind = |key: Result<Key, combcrypt::Error>| key.err().map(|error| error.kind());
         for len in 0..=33 {
-            let kind = |key: Result<Key, combcrypt::Error>| key.err().map(|error| error.kind());
-            let refusal = (len != key_len).then_some(ErrorKind::KeyLength);
-            assert_eq!(kind(Key::new(name, &vec![1; len], tag_len)), refusal, "{name}, {len}");
+            let refusal = (len != algorithm.key_len()).then_some(ErrorKind::KeyLength);
+            assert_eq!(
+                kind(Key::new(algorithm, &vec![1; len], &[])),
+                refusal,
+                "{algorithm}, {len}"
+            );
 
-            let otr = mode.starts_with("otr");
-            let known = tag_len == 0 || len == tag_len || otr && matches!(len, 4..=16);
-            let refusal = (!known).then_some(ErrorKind::TagLength);
-            assert_eq!(kind(Key::new(name, &case.key, len)), refusal, "{name}, {len}");
-
-            let known = len == nonce_len
-                || otr && matches!(len, 1..=15)
-                || matches!(mode, "cloc" | "silc") && len == 8;
-            case.nonce = vec![2; len];
-            for open in [false, true] {
-                let (result, output) = &run(&Config::new(), &[case.clone()], open, false)[0];
-                assert_eq!(*result != Err(ErrorKind::NonceLength), known, "{name}, {len}");
-                assert!(known || output.iter().all(|&byte| byte == FILLER), "{name}, {len}");
+            if algorithm.kind() != Kind::Expanding {
+                let known = len == algorithm.tag_len() || otr && matches!(len, 4..=16);
+                let refusal = (!known).then_some(ErrorKind::TagLength);
+                let key = sound.expand().unwrap().with_tag_len(len);
+                assert_eq!(kind(key), refusal, "{algorithm}, {len}");
             }
+
+            let known = len == algorithm.nonce_len()
+                || otr && matches!(len, 1..=15)
+                || matches!(mode(algorithm), "cloc" | "silc") && len == 8;
+            let failure = (!known).then_some(ErrorKind::NonceLength);
+            let case = Case { nonce: vec![2; len], failure, ..sound.clone() };
+            on_each_backend(&[if known { case.modelled() } else { case }], check_both_ways);
         }
     }
 }
@@ -251,5 +263,5 @@ fn expanding_modes_refuse_lengths_that_sealing_never_gives() {
 #[test]
 fn standard_look_up_does_not_find_research_modes() {
     assert_eq!(research::aeads().count(), 12);
-    assert!(modes().all(|(name, _)| aead::Algorithm::by_name(name).is_none()));
+    assert!(modes().all(|it| aead::Algorithm::by_name(it.name()).is_none()));
 }

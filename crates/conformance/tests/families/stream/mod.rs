@@ -4,31 +4,9 @@ mod cryptopp;
 mod vectors;
 
 use combcrypt::hazmat::{self, Algorithm, Key, Stream};
-use combcrypt::{Buffer, Config, ErrorKind, Family, Job};
-use combcrypt_conformance::{Backend, backends};
-
-/// A known answer.
-#[derive(Clone)]
-struct Case {
-    key: Key,
-    nonce: Vec<u8>,
-    message: Vec<u8>,
-    ciphertext: Vec<u8>,
-}
-
-impl Case {
-    fn skips_nonce(&self) -> bool {
-        self.nonce.is_empty() && *self.key.algorithm() == hazmat::RABBIT
-    }
-
-    fn job<'a>(&'a self, buffer: Buffer<'a>) -> Job<'a> {
-        if self.skips_nonce() {
-            self.key.apply_without_nonce_job(buffer)
-        } else {
-            self.key.encrypt_job(&self.nonce, buffer)
-        }
-    }
-}
+use combcrypt::{Buffer, ErrorKind, Family};
+use combcrypt_conformance::ways::{check_both_ways, on_backends};
+use combcrypt_conformance::{Backend, Case, backends};
 
 /// Each back end with all its lanes, with one lane fewer, and with one packet at a time.
 fn ways() -> Vec<Backend> {
@@ -36,42 +14,17 @@ fn ways() -> Vec<Backend> {
     for backend in backends(&[Family::StreamCipher]) {
         let mut caps = vec![backend.lanes, backend.lanes.max(2) - 1, 1];
         caps.dedup();
-        ways.extend(caps.into_iter().map(|lanes| Backend {
-            config: backend.config.with_max_lanes(lanes),
-            lanes,
-            name: format!("{backend} with {lanes} lanes"),
-        }));
+        ways.extend(caps.into_iter().map(|lanes| backend.capped(lanes)));
     }
     ways
 }
 
-/// Runs all the cases as one batch into separate buffers, then back again in place.
-fn check_batch(cases: &[Case]) {
-    for way in ways() {
-        let mut texts: Vec<_> = cases.iter().map(|case| vec![0; case.message.len()]).collect();
-        for back in [false, true] {
-            let jobs = cases.iter().zip(&mut texts).map(|(case, text)| match back {
-                false => case.job(Buffer::separate(&case.message, text)),
-                true => case.job(Buffer::in_place(text)),
-            });
-            way.config.run(&mut jobs.collect::<Vec<_>>()).unwrap();
-            for (index, (case, text)) in cases.iter().zip(&texts).enumerate() {
-                let expected = if back { &case.message } else { &case.ciphertext };
-                assert!(text == expected, "{:?}, case {index}, on {way}", case.key);
-            }
-        }
-    }
-}
-
-/// Gives each stream its piece, in place and in one batch.
-fn update_all<'a>(
-    config: Config,
-    streams: &mut [Stream<&Key>],
-    pieces: impl IntoIterator<Item = &'a mut [u8]>,
-) {
-    let jobs = streams.iter_mut().zip(pieces);
-    let jobs = jobs.map(|(stream, piece)| stream.update_job(Buffer::in_place(piece)));
-    config.run(&mut jobs.collect::<Vec<_>>()).unwrap();
+/// Runs the cases as one batch in each of the [`ways`], with the keys that each back end expands.
+fn check_at_every_width(cases: &[Case]) {
+    let ways = ways();
+    on_backends(&backends(&[Family::StreamCipher]), cases, |_, trials| {
+        ways.iter().for_each(|way| check_both_ways(way, trials));
+    });
 }
 
 #[test]

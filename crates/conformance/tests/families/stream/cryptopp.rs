@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use combcrypt::Buffer;
-use combcrypt::hazmat::{Algorithm, Key, Stream};
-use combcrypt_conformance::{announce, is_set};
+use combcrypt::hazmat::Stream;
+use combcrypt_catalog::Key;
+use combcrypt_conformance::ways::named;
+use combcrypt_conformance::{Case, announce, is_set};
 
-use crate::{Case, check_batch, ways};
+use super::{check_at_every_width, ways};
 
 type Fields = HashMap<String, String>;
 
@@ -46,21 +48,20 @@ fn case(name: &str, fields: &Fields) -> Case {
         key.push(1);
         key.resize(32, 0);
     }
-    let key = Key::new(Algorithm::by_name(name).unwrap(), &key).unwrap();
     let [nonce, message] = ["IV", "Plaintext"].map(|name| bytes(fields, name));
+    let case = Case { key, nonce, message, ..named(name, "Crypto++".into()) };
     let ciphertext = match &fields["Test"][..] {
         "Encrypt" => bytes(fields, "Ciphertext"),
         // The file gives only the XOR of the ciphertext's blocks.
         "EncryptXorDigest" => {
-            let (mut text, mut digest) = (message.clone(), [0; 64]);
-            key.encrypt(&nonce, Buffer::in_place(&mut text)).unwrap();
+            let (text, mut digest) = (case.model().ciphertext, [0; 64]);
             text.iter().enumerate().for_each(|(at, byte)| digest[at % 64] ^= byte);
             assert_eq!(digest[..], bytes(fields, "CiphertextXorDigest"), "{name}");
             text
         }
         other => panic!("{name} has a test of the kind {other}"),
     };
-    Case { key, nonce, message, ciphertext }
+    Case { ciphertext, ..case }
 }
 
 #[test]
@@ -70,7 +71,7 @@ fn hc_128_rabbit_and_sosemanuk_agree_with_cryptopp() {
     {
         let Some(tests) = tests(file) else { continue };
         assert!(tests.len() >= count);
-        check_batch(&tests.iter().map(|fields| case(name, fields)).collect::<Vec<_>>());
+        check_at_every_width(&tests.iter().map(|fields| case(name, fields)).collect::<Vec<_>>());
     }
 }
 
@@ -87,12 +88,13 @@ fn salsa20_agrees_with_cryptopp_after_seeking() {
             Some(digits) => u128::from_str_radix(digits, 16),
             None => fields["Seek"].parse(),
         };
+        let Ok(Key::Cipher(key)) = case.expand() else { panic!("no key for {case:?}") };
         for way in ways() {
-            let mut stream = Stream::encrypting(&case.key, &case.nonce).unwrap();
+            let mut stream = Stream::encrypting(&key, &case.nonce).unwrap();
             stream.seek(position.clone().unwrap()).unwrap();
             let mut text = case.message.clone();
             way.config.run(&mut [stream.update_job(Buffer::in_place(&mut text))]).unwrap();
-            assert!(text == case.ciphertext, "{:?} from {position:?}, on {way}", case.key);
+            assert!(text == case.ciphertext, "{key:?} from {position:?}, on {way}");
         }
     }
 }

@@ -3,11 +3,12 @@
 use combcrypt::ErrorKind;
 use combcrypt_catalog::Algorithm;
 use combcrypt_catalog::Direction::{self, Decrypt, Encrypt};
-pub use combcrypt_conformance::hurried;
-use combcrypt_conformance::{
+use fastrand::Rng;
+
+pub use crate::hurried;
+use crate::{
     Backend, Case, Layout, Trial, backends_of, can_be_cut, check_batch, check_pieces, expand_all,
 };
-use fastrand::Rng;
 
 pub const DIRECTIONS: [Direction; 2] = [Encrypt, Decrypt];
 
@@ -34,17 +35,35 @@ pub fn on_each_backend(cases: &[Case], mut check: impl FnMut(&Backend, &[Trial<'
     for algorithm in Algorithm::all() {
         let cases: Vec<_> = cases.iter().filter(|case| case.algorithm == algorithm).collect();
         if !cases.is_empty() {
-            for backend in backends_of(algorithm) {
-                let keys = expand_all(&cases, &backend.config);
-                check(&backend, &Trial::each(&cases, &keys, Encrypt, Layout::Separate));
-            }
+            on_backends(&backends_of(algorithm), cases, &mut check);
         }
+    }
+}
+
+/// Like [`on_each_backend`], on these back ends and with all the cases together, in their order.
+pub fn on_backends<'c>(
+    backends: &[Backend],
+    cases: impl IntoIterator<Item = &'c Case>,
+    mut check: impl FnMut(&Backend, &[Trial<'_>]),
+) {
+    let cases = Vec::from_iter(cases);
+    for backend in backends {
+        let keys = expand_all(&cases, &backend.config);
+        check(backend, &Trial::each(&cases, &keys, Encrypt, Layout::Separate));
     }
 }
 
 /// The same trials in another direction and layout.
 pub fn turned<'c>(trials: &[Trial<'c>], direction: Direction, layout: Layout) -> Vec<Trial<'c>> {
     trials.iter().map(|trial| Trial::new(trial.case, trial.key, direction, layout)).collect()
+}
+
+/// Runs the trials as one batch, in each of the [`directions_and_layouts`].
+#[track_caller]
+pub fn check_both_ways(backend: &Backend, trials: &[Trial<'_>]) {
+    for (direction, layout) in directions_and_layouts() {
+        check_batch(backend, &turned(trials, direction, layout));
+    }
 }
 
 /// Runs the cases in both directions: alone, batched, in place, shuffled and in pieces.
