@@ -27,6 +27,37 @@ fn one_file_with_an_iv_gives_the_bytes_that_openssl_gave() {
 }
 
 #[test]
+fn dec_opens_the_files_of_the_first_release_and_enc_writes_them_again() {
+    // Each key is the bytes 0, 1, 2 and so on.
+    let inputs =
+        [("a", "The first file is two blocks and a bit."), ("b", "One whole block."), ("c", "")];
+    let calls = Vec::from_iter(include_str!("released.txt").split("\n\n").skip(1));
+    assert_eq!(calls.len(), 15, "five modes with three sizes of key");
+    for lines in calls {
+        let (sandbox, (call, outputs)) = (Sandbox::new(), lines.split_once('\n').unwrap());
+        let bits: u16 = call["aes-".len()..][..3].parse().unwrap();
+        sandbox.write("KEY", Vec::from_iter(0..(bits / 8) as u8));
+        let files = Vec::from_iter(outputs.lines().zip(inputs).map(|(line, (name, plain))| {
+            let digits = line.strip_prefix(&format!("{name}=")).unwrap();
+            let mut room = [0; 48];
+            let old = base16ct::lower::decode(digits, &mut room).unwrap();
+            sandbox.write(format!("old/{name}"), old);
+            sandbox.write(format!("plain/{name}"), plain);
+            (name, plain, digits)
+        }));
+        for (verb, from, to) in [("dec", "old", "opened"), ("enc", "plain", "new")] {
+            let command =
+                sandbox.combcrypt(&format!("{verb} {call} --key-file KEY --out-dir {to}"));
+            command.args(files.iter().map(|(name, ..)| format!("{from}/{name}"))).run().ok();
+        }
+        for (name, plain, digits) in files {
+            assert_eq!(sandbox.read(format!("opened/{name}")), plain.as_bytes(), "{call}: {name}");
+            assert_eq!(hex(&sandbox.read(format!("new/{name}"))), digits, "{call}: {name}");
+        }
+    }
+}
+
+#[test]
 fn openssl_opens_our_files_and_we_open_its_files() {
     if !is_installed("openssl", "version", "SSL") {
         return;
