@@ -59,6 +59,10 @@ impl Packets {
     fn push(&mut self, len: u32) -> anyhow::Result<()> {
         self.count += 1;
         ensure!(self.count <= MOST_PACKETS, "a capture may have {MOST_PACKETS} packets");
+        let room = self.lengths.try_reserve(1).ok();
+        room.with_context(|| {
+            format!("the capture does not fit in memory at packet {}", self.count)
+        })?;
         self.lengths.extend((len > 0).then_some(len as usize));
         Ok(())
     }

@@ -1,23 +1,30 @@
 //! Lengths from text: one to a line, or a named column of a table.
 
+use std::io::{Read, Take};
+
 use anyhow::{Context, bail, ensure};
 
 /// A column with one of these words in its heading holds lengths.
 const HEADINGS: [&str; 6] = ["len", "length", "lengths", "size", "sizes", "bytes"];
+/// A row is held cell by cell, which can take 40 times its length.
+const MOST_ROW: u64 = 1 << 20;
 
 pub(super) fn lengths(bytes: &[u8]) -> anyhow::Result<Vec<usize>> {
     // This takes UTF-16 by its byte-order mark. Other encodings agree with UTF-8 on digits.
-    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    let mut text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+    }
     let text = text.trim_end_matches('\x1a');
     ensure!(!text.contains('\0'), "the file is binary, but neither a pcap nor a pcapng capture");
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).flexible(true).delimiter(delimiter(text));
-    let mut reader = reader.from_reader(text.as_bytes());
+    let mut reader = reader.from_reader(text.as_bytes().take(0));
     let (mut lengths, mut heading) = (Vec::new(), Vec::new());
     let (mut column, mut record) = (None::<usize>, csv::StringRecord::new());
     // A row under a heading that is a spoilt length, unless another heading follows.
     let mut spoilt = None;
-    while reader.read_record(&mut record)? {
+    while read_row(&mut reader, &mut record)? {
         let cells: Vec<&str> = record.iter().map(|cell| cell.trim_matches(is_blank)).collect();
         let filled: Vec<&str> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
         if filled.first().is_none_or(|cell| is_aside(cell)) || filled == heading {
@@ -58,6 +65,19 @@ pub(super) fn lengths(bytes: &[u8]) -> anyhow::Result<Vec<usize>> {
     }
     ensure!(!lengths.is_empty(), "the file is text, but no line of it is a length such as 1500");
     Ok(lengths)
+}
+
+/// Reads the next row, if there is one, and gives up early on one that is too long.
+fn read_row(
+    reader: &mut csv::Reader<Take<&[u8]>>,
+    row: &mut csv::StringRecord,
+) -> anyhow::Result<bool> {
+    let start = reader.position().clone();
+    reader.get_mut().set_limit(MOST_ROW + 1);
+    let found = reader.read_record(row);
+    let len = reader.position().byte() - start.byte();
+    ensure!(len <= MOST_ROW, "line {}: a row may have at most 1 MiB", start.line());
+    Ok(found?)
 }
 
 fn not_a_length(line: u64, cell: &str) -> String {
@@ -141,6 +161,14 @@ mod tests {
         let utf16: Vec<u8> =
             "\u{feff}64\r\n1500".encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(lengths(&utf16).unwrap(), [64, 1500]);
+    }
+
+    #[test]
+    fn a_row_may_have_a_mebibyte_and_a_file_many_such_rows() {
+        let row = |len: usize| format!("64,{}\n", "x".repeat(len - 4));
+        let file = |len| lengths(format!("len,note\n{}", row(len).repeat(3)).as_bytes());
+        assert_eq!(file(1 << 20).unwrap(), [64; 3]);
+        assert!(file((1 << 20) + 1).unwrap_err().to_string().contains("line 2: a row may have"));
     }
 
     #[test]
