@@ -65,7 +65,19 @@ impl<'a> Lines<'a> {
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         self.line.clear();
         let room = self.limit + "\r\n".len();
-        if self.input.by_ref().take(room as u64).read_until(b'\n', &mut self.line)? == 0 {
+        while self.line.len() < room && !self.line.ends_with(b"\n") {
+            // `read_until` would abort for lack of memory, so it only gets what is reserved.
+            let (number, len) = (self.number + 1, self.line.len());
+            let step = len.max(1 << 16).min(room - len);
+            self.line.try_reserve_exact(step).map_err(|_| {
+                let mib = len >> 20;
+                io::Error::other(format!("line {number} does not fit in memory after {mib} MiB"))
+            })?;
+            if self.input.by_ref().take(step as u64).read_until(b'\n', &mut self.line)? < step {
+                break;
+            }
+        }
+        if self.line.is_empty() {
             return Ok(None);
         }
         self.number += 1;

@@ -51,7 +51,19 @@ impl ListOptions {
 
     /// The names in the list if there is one, and otherwise `arguments`.
     pub fn collect(&self, arguments: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
-        self.bounded()?.map_or_else(|| Ok(arguments.to_vec()), Iterator::collect)
+        let Some(names) = self.bounded()? else { return Ok(arguments.to_vec()) };
+        // Until the list is known to keep its limits, the names lie end to end, each with a NUL.
+        // A path of its own takes some 50 bytes more, and cannot fail for lack of memory.
+        let mut packed = Vec::new();
+        for name in names {
+            let name = name?.into_os_string().into_encoded_bytes();
+            packed.try_reserve(name.len() + 1).ok().with_context(|| {
+                format!("the list does not fit in memory after {} MiB", packed.len() >> 20)
+            })?;
+            packed.extend(name.into_iter().chain([0]));
+        }
+        let names = packed.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| to_path(name.to_vec())).collect())
     }
 }
 
@@ -117,12 +129,14 @@ pub fn next_exact(input: &mut impl BufRead) -> io::Result<Option<PathBuf>> {
     let mut name = Vec::new();
     // Empty names count towards the limit, so that a stream of NULs ends.
     let mut input = input.take(LIMIT as u64 + 1);
+    let mut has_nul = false;
     while name.is_empty() && input.read_until(0, &mut name)? > 0 {
-        if name.pop_if(|last| *last == 0).is_none() && name.ends_with(b"\n") {
+        has_nul = name.pop_if(|last| *last == 0).is_some();
+        if !has_nul && name.ends_with(b"\n") {
             return Err(io::Error::other("the list ends with a line break, but -0 expects NULs"));
         }
     }
-    if name.len() > LIMIT || (name.is_empty() && input.limit() == 0) {
+    if input.limit() == 0 && (name.is_empty() || !has_nul) {
         let complaint =
             format!("with -0, a name and its NUL must come within {NAME_LIMIT_KIB} KiB");
         return Err(io::Error::other(complaint));

@@ -39,6 +39,8 @@ fn a_list_of_another_form_is_refused_with_its_cause_before_anything_is_written()
         ("-0", "KEY\nb\n", "-0 expects NULs"),
         ("-0", &long, "within 12 KiB"),
         ("-0", &"\0".repeat(13_000), "within 12 KiB"),
+        // The limit falls inside the name, which must not be read as two.
+        ("-0", &format!("{}KEYKEY\0", "\0".repeat((12 << 10) - 2)), "within 12 KiB"),
         ("KEY", "KEY\n", "cannot be used with"),
     ] {
         let call = "enc aes-128-ecb --key-file KEY --out-dir out --files-from -";

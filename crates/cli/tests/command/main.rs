@@ -5,6 +5,8 @@ mod crypt;
 #[cfg(unix)]
 mod crypt_faults;
 mod general;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lists;
 #[cfg(unix)]
 mod outputs;
