@@ -13,6 +13,9 @@ const ESCAPES: [(u8, u8); 3] = [(b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r')];
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// So many hex digits are part of a digest, whatever follows them.
+const SURE_DIGITS: usize = 16;
+
 /// How a tagged line names its hash.
 pub fn label(algorithm: &Algorithm) -> String {
     algorithm.name().to_ascii_uppercase()
@@ -122,7 +125,7 @@ impl Parser {
         self.try_parse(line).unwrap_or_else(|| {
             if is_checksum_line(line) {
                 self.refuse("this checksum line is damaged, or in a form that cannot be read")
-            } else if is_in_other_encoding(line) {
+            } else if has_garbled_digest(line) {
                 self.refuse("this line is in another encoding; save the whole list as UTF-8")
             } else {
                 Parsed::Malformed
@@ -217,8 +220,6 @@ fn is_digest(text: &[u8]) -> bool {
 fn is_checksum_line(line: &[u8]) -> bool {
     /// The hex digits of a CRC-32. So few count only before the two characters that start a name.
     const LEAST_DIGITS: usize = 8;
-    /// So many hex digits count whatever follows them.
-    const SURE_DIGITS: usize = 16;
     let (_, line) = split_escape(line);
     let (word, rest) =
         line.split_at(line.iter().take_while(|byte| byte.is_ascii_graphic()).count());
@@ -231,15 +232,15 @@ fn is_checksum_line(line: &[u8]) -> bool {
         || split_tagged(line).is_some_and(|(.., text)| is_digest(text.trim_ascii_end()))
 }
 
-/// Whether this is a checksum line in UTF-16 that was read as UTF-8, or the other way round.
-fn is_in_other_encoding(line: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(line);
-    let as_utf16 = [u16::to_le_bytes, u16::to_be_bytes]
-        .map(|bytes| Vec::from_iter(text.encode_utf16().flat_map(bytes)));
-    [line.to_vec()].into_iter().chain(as_utf16).any(|mut bytes| {
-        bytes.retain(|byte| matches!(byte, 1..0x80));
-        bytes.split(|&byte| byte == b'\n').any(is_checksum_line)
-    })
+/// Whether the line holds a digest that is garbled, because its list changes encoding midway.
+///
+/// Its digits then have NULs between them, or two of them have become each character. Nothing is
+/// decoded again: this only keeps such a line from passing for prose, with its file unchecked.
+fn has_garbled_digest(line: &[u8]) -> bool {
+    let is_two_digits = |unit: &u16| hex_digits(&unit.to_be_bytes()) == 2;
+    let units = Vec::from_iter(String::from_utf8_lossy(line).encode_utf16());
+    (line.contains(&0) && line.iter().filter(|it| it.is_ascii_hexdigit()).count() >= SURE_DIGITS)
+        || units.windows(SURE_DIGITS / 2).any(|run| run.iter().all(is_two_digits))
 }
 
 /// Says why, if a further checksum line starts in the middle of this one.

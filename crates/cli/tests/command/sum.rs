@@ -232,8 +232,16 @@ fn padded_labels_and_joined_lists_are_checked_and_a_signature_is_passed_over() {
         }
     }
     let (narrow, wide) = (good.clone().into_bytes(), utf16(&good));
-    for list in [[&narrow[..], &wide].concat(), [&wide[..], &narrow].concat()] {
-        check(list).fails(1, "2: this line is in another encoding");
+    let big_endian = Vec::from_iter(good.encode_utf16().flat_map(u16::to_be_bytes));
+    let tagged = format!("MD5 (a) = {}\n", &ABC[..32]).into_bytes();
+    for parts in
+        [[&narrow, &wide], [&wide, &narrow], [&narrow, &big_endian], [&big_endian, &tagged]]
+    {
+        check(parts.map(Vec::as_slice).concat()).fails(1, "2: this line is in another encoding");
+    }
+    let prose = format!("{good}このファイルについての説明はつぎのとおりです\r\n");
+    for list in [utf16(&prose), prose.into_bytes()] {
+        assert_eq!(check(list).fails(0, "improperly formatted"), "a: OK\n");
     }
     let signed = format!(
         "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n20240101 release (final)\n{ABC}  a\n\
