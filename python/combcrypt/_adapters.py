@@ -6,11 +6,12 @@ No data library is imported here: if the caller has passed one of its objects, i
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from combcrypt import _dtypes, _versions
 from combcrypt._native import Output
-from combcrypt._objects import is_a, type_name
+from combcrypt._objects import MAX_DEPTH, is_a, type_name
 
 # The pandas types for results that Python's classes name. `None` lets pandas choose.
 _PANDAS_TYPES = {
@@ -79,7 +80,30 @@ def rows_of(name: str, column: Any) -> object:
     )
 
 
+def _limit_depth(dtype: Any, parts_of: Callable[[Any], list[Any]]) -> None:
+    """Arrow's libraries recurse on a type, and a deep one would overflow their stack."""
+    level = [dtype]
+    for _ in range(MAX_DEPTH + 1):
+        if not (level := [part for each in level for part in parts_of(each)]):
+            return
+    raise ValueError(f"a column's type is nested more than {MAX_DEPTH} deep")
+
+
+def _arrow_parts(dtype: Any) -> list[Any]:
+    if dtype.num_fields:
+        return [dtype.field(at).type for at in range(dtype.num_fields)]
+    return [getattr(dtype, it) for it in ("storage_type", "value_type") if hasattr(dtype, it)]
+
+
+def _polars_parts(dtype: Any) -> list[Any]:
+    polars = sys.modules["polars"]
+    if isinstance(dtype, polars.Struct):
+        return [field.dtype for field in dtype.fields]
+    return [dtype.inner] if isinstance(dtype, polars.List | polars.Array) else []
+
+
 def _arrow_rows(column: Any) -> object:
+    _limit_depth(column.type, _arrow_parts)
     try:
         # Arrow's C interface carries no sizes of buffers, so only pyarrow can check them.
         column.validate()
@@ -92,6 +116,7 @@ def _arrow_rows(column: Any) -> object:
 
 
 def _polars_rows(series: Any) -> object:
+    _limit_depth(series.dtype, _polars_parts)
     if _needs_objects(series.dtype):
         return tuple(series.to_list())
     exportable = _exportable(series.dtype)
@@ -110,12 +135,7 @@ def _mislabels_exports() -> bool:
 
 
 def _leaf_types(dtype: Any) -> list[Any]:
-    polars = sys.modules["polars"]
-    if isinstance(dtype, polars.List | polars.Array):
-        return _leaf_types(dtype.inner)
-    if isinstance(dtype, polars.Struct):
-        return [leaf for field in dtype.fields for leaf in _leaf_types(field.dtype)]
-    return [dtype]
+    return [leaf for part in _polars_parts(dtype) for leaf in _leaf_types(part)] or [dtype]
 
 
 def _needs_objects(dtype: Any) -> bool:

@@ -17,6 +17,8 @@ from combcrypt._objects import type_name
 _AsText: TypeAlias = Literal["base64url"] | None
 # The characters of 32 bytes in base64, without the padding.
 _KEY_CHARACTERS = 43
+# With whatever the decoder skips.
+_LONGEST_KEY = 1 << 16
 
 
 class Fernet(_Key):
@@ -100,6 +102,8 @@ def _checked(encoding: _AsText) -> _AsText:
 def _decode_key(key: object) -> bytes:
     if not isinstance(key, Bytes | str):
         raise TypeError(f"key must be bytes or str, or a list of them, not {type_name(key)}")
+    if len(key) > _LONGEST_KEY:
+        raise ValueError("a Fernet key is 32 bytes in URL-safe base64, but this has over 64 KiB")
     text = key.encode(errors="replace") if isinstance(key, str) else bytes(key)
     # Python's decoder skips what is not base64, such as a line break, and stops at the padding.
     characters = len(re.findall(rb"[\w+/-]", text))

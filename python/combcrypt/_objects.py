@@ -11,6 +11,8 @@ from typing import Any
 from combcrypt._errors import RowError
 
 Place = tuple[str | int, ...]
+# How deep lists and structs may lie within each other. The extension has the same limit.
+MAX_DEPTH = 64
 
 
 class MapEntry(dict[str, Any]):
@@ -75,8 +77,8 @@ class Flattened:
 
     def _add(self, value: Any, tag: Any, dtype: Any, row: int, place: Place) -> object:
         """Returns the shape of `value`, with each leaf replaced by the column that it joins."""
-        if len(place) > 64:
-            raise ValueError(f"row {row} of column is nested more than 64 deep")
+        if len(place) > MAX_DEPTH:
+            raise ValueError(f"row {row} of column is nested more than {MAX_DEPTH} deep")
         value, tag = plain(value), plain(tag)
         if value is None:
             return None

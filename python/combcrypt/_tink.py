@@ -16,6 +16,8 @@ from combcrypt import _protobuf
 
 MAX_KEYS = 10_000
 MAX_BYTES = 8 << 20
+# A key has two JSON objects. Each takes up to 30 times its length in memory.
+_MAX_BRACKETS = 20 * MAX_KEYS
 TOO_MANY_KEYS = f"a keyset holds at most {MAX_KEYS} keys"
 
 
@@ -216,6 +218,8 @@ def _load(data: bytes) -> dict[str, Any]:
             raise ValueError("a JSON object names one field twice")
         return fields
 
+    if data.count(b"{") + data.count(b"[") > _MAX_BRACKETS:
+        raise ValueError(f"it has too many objects and arrays; {TOO_MANY_KEYS}")
     document = json.loads(data, object_pairs_hook=folded)
     if not isinstance(document, dict):
         raise ValueError("it is not a JSON object")
