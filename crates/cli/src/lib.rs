@@ -19,8 +19,10 @@ use clap::{CommandFactory, Parser};
 use combcrypt_catalog::Direction;
 
 pub use crate::batch::answer_jobs;
+pub use crate::files::key_file::read as read_key_file;
 pub use crate::files::list::Names as ListedNames;
-pub use crate::sum::{Parsed as ChecksumLine, Parser as ChecksumParser};
+pub use crate::seal::{Cipher as FileCipher, as_listed as listed_root};
+pub use crate::sum::{Parsed as ChecksumLine, Parser as ChecksumParser, Style as ChecksumStyle};
 pub use crate::text::Lines;
 
 /// Encrypts, authenticates and hashes many files and messages at once, side by side in

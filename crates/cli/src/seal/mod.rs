@@ -22,9 +22,10 @@ use combcrypt::cobblestone::Key;
 use combcrypt_catalog::Direction;
 use indicatif::ProgressBar;
 
-use self::cipher::Cipher;
+pub use self::cipher::Cipher;
 use self::layout::Layout;
 use self::roots::Roots;
+pub use self::roots::as_listed;
 use self::tasks::Tasks;
 use crate::files::access::identity;
 use crate::files::key_file;

@@ -90,7 +90,7 @@ impl<'a> Roots<'a> {
 }
 
 /// As in tar, a listed path loses its root and everything up to its last `..`.
-fn as_listed(path: PathBuf) -> Root {
+pub fn as_listed(path: PathBuf) -> Root {
     let is_name = |part: &Component<'_>| matches!(part, Component::Normal(_));
     let base_len = path.components().count() - path.components().rev().take_while(is_name).count();
     let base = Path::new(".").components().chain(path.components().take(base_len)).collect();

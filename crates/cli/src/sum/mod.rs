@@ -15,8 +15,7 @@ use clap::builder::TypedValueParser;
 use combcrypt::hash::{Algorithm, SHA256};
 use indicatif::ProgressBar;
 
-use self::line::Style;
-pub use self::line::{Parsed, Parser};
+pub use self::line::{Parsed, Parser, Style};
 use self::pool::{Done, Item, Pool};
 use self::printer::Printer;
 use crate::Outcome;
