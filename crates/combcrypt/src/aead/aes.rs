@@ -37,7 +37,7 @@ const fn ocb(name: &'static str, len: usize) -> Algorithm {
 }
 
 const fn siv(name: &'static str, len: usize) -> Algorithm {
-    let siv = Algorithm::new(name, siv::key(len), across::<Siv<false>>, across::<Siv<true>>);
+    let siv = Algorithm::new(name, siv::key(len), across::<Siv>, across::<Siv>);
     Algorithm { takes_strings: true, ..siv }
 }
 

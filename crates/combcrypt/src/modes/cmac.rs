@@ -92,7 +92,7 @@ impl Across for Cmac {
             mac = cbc::chain::<R, N, false, _>(group, aes, leading, group.splat(Block::ZERO));
             last = last_block(group, |job| Joined([Bytes::EMPTY, job.input(), Bytes::EMPTY]));
         }
-        group.deliver_tags(aes.encrypt(last ^ mac));
+        group.deliver_tags(aes.cipher().encrypt(last ^ mac));
     }
 }
 
@@ -106,7 +106,7 @@ fn last_block<'a, R: Register, const N: usize>(
         #[inline(always)]
         |job| {
             let message = message(job);
-            let len = message.len() - leading_len(message.len());
+            let len = message.len().checked_sub(1).map_or(0, |before| before % 16 + 1);
             let block = |block| Blocks::<R, 1>::splat(group.token, block);
             let bytes = block(message.last_block()).shuffle(block(shift_down(len)));
             bytes.first()

@@ -44,9 +44,10 @@ fn expand(setup: &mut Setup<'_, '_>) {
     });
 }
 
-pub(crate) struct Siv<const OPEN: bool>;
+/// Both directions, which differ only in whether counter mode comes before S2V or after it.
+pub(crate) struct Siv;
 
-impl<const OPEN: bool> Across for Siv<OPEN> {
+impl Across for Siv {
     type Kind = Aead;
 
     const SCHEDULE: usize = MAC_KEY;
@@ -68,33 +69,32 @@ impl<const OPEN: bool> Across for Siv<OPEN> {
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+        if group.any(|job| !job.seals()) {
+            count::<R, N, false>(group, group.gather(AeadJob::given_tag));
+        }
         let s2v = S2v { group, aes, k1: group.key_block(K1), k2: group.key_block(K2) };
-        let header = s2v.strings();
-        let v = if OPEN {
-            let given = group.gather(AeadJob::given_tag);
-            count(group, given);
-            s2v.finish(header, |job| job.output().as_bytes().take(job.input().len()))
-        } else {
-            let v = s2v.finish(header, |job| job.input());
-            count(group, v);
-            v
-        };
+        let v = s2v.finish(s2v.strings());
+        count::<R, N, true>(group, v);
         group.deliver_tags(v);
     }
 }
 
-/// Counter mode. V is secret until it is delivered, and with bit 63 clear it needs no carry.
+/// Counter mode, for the jobs that seal or for those that open. V is secret until it is delivered,
+/// and with bit 63 clear it needs no carry.
 #[inline(always)]
-fn count<R: Register, const N: usize>(group: Group<'_, '_, R, N>, v: Blocks<R, N>) {
-    group.bulk::<Counter, 1>([v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31))]);
+fn count<R: Register, const N: usize, const SEALING: bool>(
+    group: Group<'_, '_, R, N>,
+    v: Blocks<R, N>,
+) {
+    group.bulk::<Counter<SEALING>, 1>([v.reverse_bytes() & v.constant(!(1 << 63 | 1 << 31))]);
 }
 
-struct Counter;
+struct Counter<const SEALING: bool>;
 
-impl Bulk<1> for Counter {
+impl<const SEALING: bool> Bulk<1> for Counter<SEALING> {
     #[inline(always)]
     fn applies(job: &AeadJob<'_>) -> bool {
-        !job.input().is_empty()
+        job.seals() == SEALING && !job.input().is_empty()
     }
 
     #[inline(always)]
@@ -116,7 +116,7 @@ impl Bulk<1> for Counter {
     }
 }
 
-impl Counting for Counter {
+impl<const SEALING: bool> Counting for Counter<SEALING> {
     #[inline(always)]
     fn next_blocks<R: Register, const N: usize>(next: &mut Blocks<R, 1>) -> Blocks<R, N> {
         let lanes = Blocks::<R, N>::from_fn(next.token(), |lane| Block::from_le(lane as u128));
@@ -124,6 +124,12 @@ impl Counting for Counter {
         *next = next.add64(next.constant(Blocks::<R, N>::LANES as u128));
         counters.reverse_bytes()
     }
+}
+
+/// The plaintext, which a job that opens has written by the time that S2V reads it.
+#[inline(always)]
+fn plaintext<'a>(job: &AeadJob<'a>) -> Bytes<'a> {
+    if job.seals() { job.input() } else { job.output().as_bytes().take(job.input().len()) }
 }
 
 /// String `index` of a job, if it has one. Of `aad` and `nonce`, an empty one is left out.
@@ -183,11 +189,7 @@ impl<'a, R: Register, const N: usize> S2v<'_, '_, 'a, R, N> {
     /// V: the CMAC of the plaintext with D added to its last 16 bytes or, if it has fewer,
     /// of the padded plaintext plus twice D.
     #[inline(always)]
-    fn finish(
-        &self,
-        d: Blocks<R, N>,
-        plaintext: impl Fn(&AeadJob<'a>) -> Bytes<'a>,
-    ) -> Blocks<R, N> {
+    fn finish(&self, d: Blocks<R, N>) -> Blocks<R, N> {
         let leading = |job: &AeadJob<'a>| Span {
             input: plaintext(job).take(job.input().len().saturating_sub(16)),
             output: Output::EMPTY,

@@ -72,9 +72,12 @@ impl<'a, R: Register, const N: usize, K> Group<'_, 'a, R, N, K> {
                     stage::<M, R, N, S, WRITE, 5>(aes, walk, 4);
                 }
                 // Below four registers, only the widest ones or a step with two calls gain.
-                if const { R::BLOCKS * M::CALLS >= 4 } {
+                if const { M::CALLS > 1 && R::BLOCKS > 1 } {
                     stage::<M, R, N, S, WRITE, 4>(aes, walk, 3);
                     stage::<M, R, N, S, WRITE, 3>(aes, walk, 2);
+                    stage::<M, R, N, S, WRITE, 2>(aes, walk, 0);
+                } else if const { R::ROOMY } {
+                    stage::<M, R, N, S, WRITE, 4>(aes, walk, 2);
                     stage::<M, R, N, S, WRITE, 2>(aes, walk, 0);
                 } else {
                     stage::<M, R, N, S, WRITE, 4>(aes, walk, 0);
@@ -128,7 +131,7 @@ fn stage<
             #[inline(always)]
             |state, window| M::steps_under_one_key(aes, state, window),
         );
-    } else if const { M::CALLS == 1 && W * R::BLOCKS > 8 && W > 3 } {
+    } else if const { M::CALLS == 1 && W * R::BLOCKS > 8 } {
         // These steps are short of loads. They keep what they can in registers: some round keys,
         // and in place also the pointers, of which a lane then needs only one.
         if walk.is_within(until) {
