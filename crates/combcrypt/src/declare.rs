@@ -51,17 +51,10 @@ macro_rules! declare_constants {
     };
 }
 
-/// Declares the `Key` of an `Algorithm` that has a `key: KeySpec` field. With `tagged`,
-/// the key also fixes a tag length.
-macro_rules! declare_key {
+/// Declares the methods that all keys have, for a `Key` with the fields `algorithm` and `secret`, and
+/// an `Algorithm` with a `key: KeySpec`. With `tagged`, the key also fixes a tag length.
+macro_rules! key_methods {
     () => {
-        /// An expanded key. It can be shared between threads, and wipes itself on drop.
-        #[derive(Clone)]
-        pub struct Key {
-            pub(crate) algorithm: &'static Algorithm,
-            pub(crate) secret: $crate::batch::key::Secret,
-        }
-
         impl Algorithm {
             /// The length of a key in bytes; the usual one, if the algorithm takes several.
             pub fn key_len(&self) -> usize {
@@ -158,7 +151,7 @@ macro_rules! declare_key {
         }
     };
     (tagged) => {
-        $crate::declare::declare_key!();
+        $crate::declare::key_methods!();
 
         impl Algorithm {
             /// The full length of a tag in bytes.
@@ -185,4 +178,4 @@ macro_rules! declare_key {
     };
 }
 
-pub(crate) use {declare_algorithm, declare_constants, declare_key};
+pub(crate) use {declare_algorithm, declare_constants, key_methods};

@@ -29,8 +29,8 @@ pub use chacha::*;
 use crate::arch::Buffer;
 use crate::batch::Job;
 use crate::batch::job::Operation;
-use crate::batch::key::KeySpec;
-use crate::declare::{declare_algorithm, declare_key};
+use crate::batch::key::{KeySpec, Secret};
+use crate::declare::{declare_algorithm, key_methods};
 use crate::error::Error;
 use crate::family::Family;
 
@@ -73,7 +73,14 @@ impl Algorithm {
 }
 
 declare_algorithm!(aes::ALL, chacha::ALL);
-declare_key!(tagged);
+/// An expanded key. It can be shared between threads, and wipes itself on drop.
+#[derive(Clone)]
+pub struct Key {
+    pub(crate) algorithm: &'static Algorithm,
+    pub(crate) secret: Secret,
+}
+
+key_methods!(tagged);
 
 impl Algorithm {
     /// The length of a nonce in bytes; the usual one, if the algorithm takes several.

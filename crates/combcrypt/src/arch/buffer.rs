@@ -7,7 +7,7 @@ use super::{Bytes, Output, Segment, Segments};
 /// A job's input, and where its output goes.
 ///
 /// The output may be longer than the result, whose length [`Job::result`](crate::Job::result) gives. A job
-/// whose output is shorter than its input, or than its result, fails.
+/// whose output is shorter than its input, or than its result, fails. [The crate's page](crate#buffers) has an example.
 pub struct Buffer<'a> {
     input: Bytes<'a>,
     output: Output<'a>,

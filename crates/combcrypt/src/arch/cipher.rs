@@ -192,7 +192,7 @@ impl<R: Register, const N: usize, const HOLDS: bool> Cipher<'_, R, N, HOLDS> {
         self.interleave::<C, M>(blocks, |_| {}, no_addend)
     }
 
-    /// Like [`call`](Self::call), with `between(0)` to `between(8)` woven into the rounds.
+    /// Like [`call`](Self::call), with `between(0)` to `between(8)` among the rounds.
     ///
     /// If `addend(m, n)` gives a value that has been through [`fold`](Self::fold), that value
     /// is XORed into register `n` of result `m`.

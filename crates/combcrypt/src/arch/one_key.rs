@@ -82,7 +82,6 @@ impl<'k, R: Register> OneKey<'k, R> {
         unroll!(lane < R::BLOCKS => {
             assert!(keys[lane].rounds == rounds);
         });
-        // Unpinned, a register that is needed last would run alone, after the others.
         Self::call::<Full<false>, M>(
             blocks,
             rounds,
@@ -95,7 +94,6 @@ impl<'k, R: Register> OneKey<'k, R> {
             |_| {},
             no_addend,
         )
-        .pin()
     }
 
     /// XORs in round key 0, where that is an instruction of its own, for a
@@ -164,7 +162,10 @@ impl<'k, R: Register> OneKey<'k, R> {
             |slot, _| key(slot),
             #[inline(always)]
             |sets, round| {
-                if const { C::PACED || R::ROOMY && N > 1 } {
+                // In a plain wide call, a few pins are enough to keep the registers side by side.
+                if const { C::PACED || R::ROOMY && N > 1 }
+                    || const { !C::WHITENED && N >= 4 } && round % 4 == 0
+                {
                     unroll!(n < N => {
                         sets[n][0] = sets[n][0].pin();
                     });

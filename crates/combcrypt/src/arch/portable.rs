@@ -93,17 +93,17 @@ impl Register for Portable {
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        self.zip64(other, |a, b| a ^ b)
+        self.zip(other, |a, b| a ^ b)
     }
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {
-        self.zip64(other, |a, b| a & b)
+        self.zip(other, |a, b| a & b)
     }
 
     #[inline(always)]
     fn or(self, other: Self) -> Self {
-        self.zip64(other, |a, b| a | b)
+        self.zip(other, |a, b| a | b)
     }
 
     fn add32(self, other: Self) -> Self {

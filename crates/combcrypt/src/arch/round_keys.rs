@@ -180,8 +180,8 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         self.cipher().call::<Rolled<true>, M>(blocks)
     }
 
-    /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)` woven
-    /// into the rounds, for work that uses other execution units.
+    /// Like [`encrypt_all`](Self::encrypt_all), with `between(0)` to `between(8)`
+    /// among the rounds, for work that uses other execution units.
     #[inline(always)]
     pub fn encrypt_beside<const M: usize>(
         &self,

@@ -56,6 +56,25 @@ pub(crate) enum Extra<'a> {
 ///
 /// Jobs come from the `*_job` methods of keys, hashes and streams. Making one does no
 /// work and cannot fail: a wrong argument shows in its [`result`](Self::result).
+///
+/// ```
+/// use combcrypt::{Buffer, ErrorKind, aead};
+///
+/// let key = aead::Key::new(&aead::AES_128_CCM, &[7; 16])?;
+/// let (mut first, mut second, mut tags) = (*b"hello", *b"world", [[0; 16]; 2]);
+/// let [first_tag, second_tag] = &mut tags;
+/// let mut jobs = [
+///     key.seal_job(&[1; 12], b"", Buffer::in_place(&mut first), first_tag),
+///     key.seal_job(&[2; 16], b"", Buffer::in_place(&mut second), second_tag),
+/// ];
+/// assert_eq!(jobs[0].result().unwrap_err().kind(), ErrorKind::NotRun);
+///
+/// assert!(combcrypt::run(&mut jobs).is_err());
+/// assert_eq!(jobs[0].result(), Ok(5));
+/// assert_eq!(jobs[1].result().unwrap_err().kind(), ErrorKind::NonceLength);
+/// assert_eq!(&second, b"world");
+/// # Ok::<(), combcrypt::Error>(())
+/// ```
 #[must_use = "a job does nothing until it is passed to `run`"]
 // In this order, what every pass over a batch reads lies together.
 #[repr(C)]

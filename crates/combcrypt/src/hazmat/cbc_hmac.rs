@@ -30,6 +30,14 @@ use crate::digests::{Sha1, Sha256, Sha384, Sha512};
 use crate::drive::across::Across;
 use crate::modes::cbc;
 
+/// Both expanded keys. It can be shared between threads, and wipes itself on drop.
+#[derive(Clone)]
+pub struct Key {
+    algorithm: &'static Algorithm,
+    /// The cipher's blocks, and then the HMAC's.
+    secret: Secret,
+}
+
 declare_encrypt_then_mac!();
 
 /// The operations of AES-128 serve every key size.

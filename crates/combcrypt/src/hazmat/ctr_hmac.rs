@@ -42,6 +42,14 @@ use crate::digests::{Sha1, Sha256, Sha384, Sha512};
 use crate::drive::along::Untagged;
 use crate::modes::ctr::Ctr;
 
+/// Both expanded keys. It can be shared between threads, and wipes itself on drop.
+#[derive(Clone)]
+pub struct Key {
+    algorithm: &'static Algorithm,
+    /// The cipher's blocks, and then the HMAC's.
+    secret: Secret,
+}
+
 declare_encrypt_then_mac!();
 
 const fn ctr_hmac<H: Hmac>(name: &'static str, cipher: &'static super::Algorithm) -> Algorithm {

@@ -98,7 +98,7 @@ pub(super) fn expand_pairs<'k>(
     }
 }
 
-/// Declares a module's `Algorithm` and `Key`, and imports what they name.
+/// Declares a module's `Algorithm` and the methods of its `Key`, and imports what they name.
 ///
 /// Each module has types of its own, so that code which counts on the tag covering the nonce
 /// cannot be handed a key whose tag does not.
@@ -172,13 +172,6 @@ macro_rules! declare_encrypt_then_mac {
             pub fn mac(&self) -> &'static mac::Algorithm {
                 self.mac
             }
-        }
-
-        /// Both expanded keys. It can be shared between threads, and wipes itself on drop.
-        #[derive(Clone)]
-        pub struct Key {
-            algorithm: &'static Algorithm,
-            secret: Secret,
         }
 
         impl Key {

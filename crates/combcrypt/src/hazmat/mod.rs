@@ -44,7 +44,7 @@ use crate::batch::job::{Extra, Operation};
 use crate::batch::key::{KeySpec, Secret};
 use crate::batch::pieces::Progress;
 use crate::batch::{Config, Job};
-use crate::declare::{declare_algorithm, declare_key};
+use crate::declare::{declare_algorithm, key_methods};
 use crate::error::{Error, error};
 use crate::family::Family;
 
@@ -101,7 +101,14 @@ impl Directions {
 }
 
 declare_algorithm!(nist::ALL, xts::ALL, ccm_star::ALL, estream::ALL, chacha::ALL);
-declare_key!();
+/// An expanded key. It can be shared between threads, and wipes itself on drop.
+#[derive(Clone)]
+pub struct Key {
+    pub(crate) algorithm: &'static Algorithm,
+    pub(crate) secret: Secret,
+}
+
+key_methods!();
 
 impl Algorithm {
     /// The length of a nonce, IV or tweak in bytes, or 0 if the algorithm takes none.

@@ -31,7 +31,7 @@ use crate::batch::Job;
 use crate::batch::job::{Extra, Operation};
 use crate::batch::key::{KeySpec, Secret};
 use crate::batch::pieces::Progress;
-use crate::declare::{declare_algorithm, declare_key};
+use crate::declare::{declare_algorithm, key_methods};
 use crate::error::Error;
 use crate::family::Family;
 
@@ -50,7 +50,14 @@ pub struct Algorithm {
 }
 
 declare_algorithm!(aes::ALL, hmac::ALL);
-declare_key!(tagged);
+/// An expanded key. It can be shared between threads, and wipes itself on drop.
+#[derive(Clone)]
+pub struct Key {
+    pub(crate) algorithm: &'static Algorithm,
+    pub(crate) secret: Secret,
+}
+
+key_methods!(tagged);
 
 /// What a MAC covers: a body, with a prefix and a suffix that need not lie next to it.
 ///

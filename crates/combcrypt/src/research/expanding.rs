@@ -25,9 +25,9 @@ use crate::arch::Buffer;
 use crate::arch::Span;
 use crate::batch::Job;
 use crate::batch::job::Operation;
-use crate::batch::key::KeySpec;
+use crate::batch::key::{KeySpec, Secret};
 use crate::batch::view::AeadJob;
-use crate::declare::{declare_algorithm, declare_constants, declare_key};
+use crate::declare::{declare_algorithm, declare_constants, key_methods};
 use crate::drive::across::across;
 use crate::error::Error;
 use crate::family::Family;
@@ -66,7 +66,14 @@ declare_constants! {
 }
 
 declare_algorithm!(ALL);
-declare_key!();
+/// An expanded key. It can be shared between threads, and wipes itself on drop.
+#[derive(Clone)]
+pub struct Key {
+    pub(crate) algorithm: &'static Algorithm,
+    pub(crate) secret: Secret,
+}
+
+key_methods!();
 
 impl Algorithm {
     /// The length of a nonce in bytes.

@@ -83,16 +83,16 @@ pub(crate) trait Along {
     /// Whether those take a job for each lane of a register, and not just one.
     const SHORT_IN_LANES: bool = false;
 
-    /// Like [`begin`](Self::begin), if the jobs are of one narrow step and the mode has a quicker
-    /// way for them.
+    /// Begins jobs of one narrow step, if the mode has a quicker way for these.
     #[inline(always)]
-    fn begin_short<R: Register>(
+    fn begin_short<R: Register, const NARROW: usize>(
         _: R::Token,
         _jobs: &[&View<'_, Self::Kind>],
     ) -> Option<Self::Short<R>> {
         None
     }
 
+    /// Finishes them, after the next ones have been begun.
     #[inline(always)]
     fn finish_short<R: Register, const NARROW: usize>(
         _: R::Token,
@@ -198,7 +198,7 @@ fn run<M: Along, R: Register, const WIDE: usize, const NARROW: usize>(
     loop {
         let mut begun = None;
         if let Some(next) = jobs.get(..count)
-            && let Some(short) = M::begin_short::<R>(token, next)
+            && let Some(short) = M::begin_short::<R, NARROW>(token, next)
         {
             begun = Some((next, short));
         }

@@ -102,35 +102,32 @@ impl<M: Untagged> Along for M {
         <M as Untagged>::check(job)
     }
 
-    /// The state of the first step.
-    type Short<R: Register> = Blocks<R, 1>;
+    type Short<R: Register> = ();
 
     /// Messages of one narrow step need none of the loops, so the CPU can overlap more of them.
+    /// Nothing waits for their AES call, so nothing is left to finish.
     #[inline(always)]
-    fn begin_short<R: Register>(token: R::Token, jobs: &[&CipherJob<'_>]) -> Option<Blocks<R, 1>> {
-        let job = jobs[0];
-        if R::PREPARES_KEYS || !(1..=SHORT).contains(&job.input().len()) || job.has_extra() {
-            return None;
-        }
-        let chain = M::first_chain(job);
-        if M::restart(chain, SHORT).is_some() { None } else { Some(start::<M, R>(token, chain)) }
-    }
-
-    #[inline(always)]
-    fn finish_short<R: Register, const NARROW: usize>(
+    fn begin_short<R: Register, const NARROW: usize>(
         token: R::Token,
         jobs: &[&CipherJob<'_>],
-        mut state: Blocks<R, 1>,
-    ) {
+    ) -> Option<()> {
         let (job, input) = (jobs[0], jobs[0].input());
-        let (aes, output) =
-            (schedule::<R>(token, job, M::SCHEDULE), job.output().slice(0, input.len()));
+        if R::PREPARES_KEYS || !(1..=SHORT).contains(&input.len()) || job.has_extra() {
+            return None;
+        }
+        let (chain, output) = (M::first_chain(job), job.output().slice(0, input.len()));
+        if M::restart(chain, SHORT).is_some() {
+            return None;
+        }
+        let aes = schedule::<R>(token, job, M::SCHEDULE);
+        let state = &mut M::start(Blocks::splat(token, chain));
         if input.len() == SHORT && !R::MASKED {
-            M::step::<R, NARROW>(&aes, &mut state, Full(token, input)).store(output, 0);
+            M::step::<R, NARROW>(&aes, state, Full(token, input)).store(output, 0);
         } else {
             let blocks = Blocks::<R, NARROW>::load_rest(token, input, 0, M::RAGGED);
-            M::step(&aes, &mut state, blocks).store_rest(output, 0, M::RAGGED);
+            M::step(&aes, state, blocks).store_rest(output, 0, M::RAGGED);
         }
+        Some(())
     }
 
     #[inline(always)]
@@ -146,7 +143,8 @@ impl<M: Untagged> Along for M {
         let aes = schedule::<R>(token, job, M::SCHEDULE);
         let (mut input, mut output, mut chain) = (job.input(), job.output(), M::first_chain(job));
         loop {
-            let (state, restart) = (start::<M, R>(token, chain), M::restart(chain, input.len()));
+            let (state, restart) =
+                (M::start(Blocks::splat(token, chain)), M::restart(chain, input.len()));
             let mut part = input;
             if restart.is_some() || job.has_extra() {
                 hint::cold();
@@ -163,13 +161,6 @@ impl<M: Untagged> Along for M {
             (input, output) = (input.skip(done), output.skip(done));
         }
     }
-}
-
-/// Unpinned, the compiler would work on the one block first, and then copy it to the other lanes,
-/// which takes longer than a load that does so.
-#[inline(always)]
-fn start<M: Untagged, R: Register>(token: R::Token, chain: Block) -> Blocks<R, 1> {
-    M::start(Blocks::splat(token, chain).pin())
 }
 
 /// Turns `input` into `output`, which has the same length.

@@ -82,7 +82,10 @@ impl<const OPEN: bool, const CHAINED: bool> Along for Gcm<OPEN, CHAINED> {
     const SHORT_IN_LANES: bool = true;
 
     #[inline(always)]
-    fn begin_short<R: Register>(token: R::Token, jobs: &[&AeadJob<'_>]) -> Option<Self::Short<R>> {
+    fn begin_short<R: Register, const NARROW: usize>(
+        token: R::Token,
+        jobs: &[&AeadJob<'_>],
+    ) -> Option<Self::Short<R>> {
         // Software AES gains nothing from a key in each lane.
         if const { CHAINED || R::BLOCKS == 1 || R::PREPARES_KEYS } {
             None

@@ -30,7 +30,7 @@ impl<R: Register, const N: usize> Multiplier<R, N> {
         low ^ Self::times_x64(high)
     }
 
-    /// Encrypts `blocks` and, woven into the rounds, multiplies `element` in place.
+    /// Encrypts `blocks` and, among the rounds, multiplies `element` in place.
     #[inline(always)]
     pub fn times_beside(
         &self,
