@@ -37,7 +37,8 @@ impl<const DECRYPT: bool> Call for Full<DECRYPT> {
     const INVERSE: bool = DECRYPT;
 }
 
-/// Like [`Full`], and [`ROLLED`](Call::ROLLED). Outside inner loops that is as fast, and a fifth of the code.
+/// Like [`Full`], and [`ROLLED`](Call::ROLLED). That is a fifth of the code, and about as fast
+/// where nothing has to run beside the rounds.
 pub(super) struct Rolled<const DECRYPT: bool>;
 
 impl<const DECRYPT: bool> Call for Rolled<DECRYPT> {
@@ -103,7 +104,8 @@ impl<'k, R: Register, const N: usize> Cipher<'k, R, N> {
     #[inline(always)]
     pub fn holding(self, held: &'k Held<R>) -> Cipher<'k, R, N, true> {
         let Self { keys, shared, rounds, .. } = self;
-        let spare = if R::ROOMY { 32 } else { 16 } - N - 2;
+        let registers = if R::ROOMY { 32 } else { 16 };
+        let spare = registers - N - 2;
         Cipher { keys, held: &held.0[..spare.min(MOST_HELD)], shared, rounds }
     }
 
@@ -193,6 +195,7 @@ impl<R: Register, const N: usize, const HOLDS: bool> Cipher<'_, R, N, HOLDS> {
     }
 
     /// Like [`call`](Self::call), with `between(0)` to `between(8)` among the rounds.
+    /// `C` must then not be [rolled](Call::ROLLED).
     ///
     /// If `addend(m, n)` gives a value that has been through [`fold`](Self::fold), that value
     /// is XORed into register `n` of result `m`.

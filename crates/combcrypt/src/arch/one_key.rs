@@ -26,6 +26,7 @@ impl<'k, R: Register> OneKey<'k, R> {
     /// The schedule that starts at block `at`.
     #[inline(always)]
     pub fn new(token: R::Token, rounds: usize, blocks: &'k [Block], at: usize) -> Self {
+        // Keys have 10, 12 or 14 rounds. The range is enough to keep reads in bounds, and quicker to test.
         assert!(matches!(rounds, 10..=14) && at + SCHEDULE <= blocks.len());
         let (schedule, mut prepared) = (&blocks[at..], [R::splat(token, Block::ZERO); SCHEDULE]);
         if const { R::PREPARES_KEYS } {
@@ -41,7 +42,7 @@ impl<'k, R: Register> OneKey<'k, R> {
     /// `slot` must be one that `rounds` uses.
     #[inline(always)]
     unsafe fn block(&self, slot: usize) -> Block {
-        // SAFETY: such a slot is 0 or less than `rounds` before the last, so this is one of the
+        // SAFETY: such a slot is 0 or at most `rounds` before the last, so this is one of the
         // first `rounds + 1` blocks of the schedule.
         unsafe {
             if slot == 0 {

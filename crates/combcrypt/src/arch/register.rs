@@ -136,7 +136,7 @@ pub(crate) trait Register: Copy {
     ///
     /// `key(slot, n)` is a round key for register `n` of each of the `M` sets; see [`slot_of`].
     /// `rounds` is 10, 12 or 14. `between(sets, i)` is called for `i` in `0..9`, spread among the
-    /// rounds, for work that can run beside them. Any `addend(m, n)` is XORed into that result, with
+    /// rounds, for work that can run beside them; a rolled call may skip it. Any `addend(m, n)` is XORed into that result, with
     /// [`ADDS_LAST_KEY`](Self::ADDS_LAST_KEY) in place of the last round key.
     fn cipher<C: crate::arch::Call, const N: usize, const M: usize>(
         sets: [[Self; N]; M],

@@ -2,8 +2,8 @@
 
 use std::mem::MaybeUninit;
 
-/// `[value; N]`, for which the compiler would make a loop. Kernels hold tens of thousands of
-/// these; see `unroll!`.
+/// `[value; N]`, without the loop that the compiler makes of it. Kernels hold tens of thousands of
+/// such arrays, and unrolling their loops would slow the build.
 #[inline(always)]
 pub(crate) fn repeat<T: Copy, const N: usize>(value: T) -> [T; N] {
     if const { N > 8 } {

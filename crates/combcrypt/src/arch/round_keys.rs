@@ -158,6 +158,7 @@ impl<R: Register, const N: usize> RoundKeys<R, N> {
         )
     }
 
+    /// This call and the next three are [`Rolled`]. A tuned loop uses a [`Cipher`] instead.
     #[inline(always)]
     pub fn encrypt(&self, blocks: Blocks<R, N>) -> Blocks<R, N> {
         self.encrypt_all([blocks])[0]

@@ -16,7 +16,7 @@ use crate::error::{Error, error};
 /// How many jobs an operation sees at once. They are sorted on the stack.
 pub(crate) const HORIZON: usize = 256;
 
-/// One algorithm in one direction.
+/// One algorithm, in one direction or in both.
 ///
 /// It gets at most [`HORIZON`] jobs, of which the first is waiting for it. It must
 /// finish that job or hand it to another operation, and should take along all the

@@ -106,6 +106,7 @@ fn last_block<'a, R: Register, const N: usize>(
         #[inline(always)]
         |job| {
             let message = message(job);
+            // Computed like this, it is known to be at most 16, and the look-ups below need no checks.
             let len = message.len().checked_sub(1).map_or(0, |before| before % 16 + 1);
             let block = |block| Blocks::<R, 1>::splat(group.token, block);
             let bytes = block(message.last_block()).shuffle(block(shift_down(len)));

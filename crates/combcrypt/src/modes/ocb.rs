@@ -42,9 +42,9 @@ impl<const OPEN: bool> Along for Ocb<OPEN> {
 
     const KEY: Range<usize> = 0..if OPEN { INVERSE + SCHEDULE } else { INVERSE };
 
-    /// `Offset_0`, and the sum over the associated data.
     type Short<R: Register> = ();
 
+    /// `Offset_0`, and the sum over the associated data.
     type Begun<R: Register, const NARROW: usize> = [Block; 2];
 
     #[inline(always)]

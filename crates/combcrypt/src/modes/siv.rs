@@ -69,11 +69,12 @@ impl Across for Siv {
 
     #[inline(always)]
     fn run<R: Register, const N: usize>(group: Group<'_, '_, R, N>, aes: &RoundKeys<R, N>) {
+        let s2v = S2v { group, aes, k1: group.key_block(K1), k2: group.key_block(K2) };
+        let header = s2v.strings();
         if group.any(|job| !job.seals()) {
             count::<R, N, false>(group, group.gather(AeadJob::given_tag));
         }
-        let s2v = S2v { group, aes, k1: group.key_block(K1), k2: group.key_block(K2) };
-        let v = s2v.finish(s2v.strings());
+        let v = s2v.finish(header);
         count::<R, N, true>(group, v);
         group.deliver_tags(v);
     }

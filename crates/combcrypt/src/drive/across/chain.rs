@@ -1,8 +1,8 @@
 //! Runs a chain, in which each block needs the one before, on as few registers as hold busy lanes.
 //!
 //! Lanes are sorted, so the last registers finish first. With a key in each lane, a step is bound
-//! by loading round keys, and costs in proportion to its registers down to about four. The
-//! registers that a stage gives up then [hold](Held) round keys.
+//! by loading round keys, and costs in proportion to its registers down to about four. A stage
+//! of more than eight lanes [holds](Held) round keys in the registers that it does not need.
 //!
 //! ```text
 //! register 0..4   ################################

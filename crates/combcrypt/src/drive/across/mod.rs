@@ -38,7 +38,7 @@ use crate::batch::{Config, Job};
 use crate::comb;
 use crate::error::Error;
 
-/// One AES mode in one direction.
+/// One AES mode, in one direction or in both.
 pub(crate) trait Across {
     /// What kind of [`View`] the mode takes.
     type Kind;

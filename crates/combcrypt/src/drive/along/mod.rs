@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! check a group of jobs, and put its short messages before its long ones
-//! run its shortest messages in the same way as below, but without loops, if the mode can
+//! run its messages of one narrow step without any loop, if the mode can
 //! for each other job of the group:
 //!     prefetch the key and the first bytes of a job further on
 //!     begin this job: the AES calls that the rest of it would have to wait for
@@ -80,10 +80,11 @@ pub(crate) trait Along {
     /// What [`begin_short`](Self::begin_short) leaves for [`finish_short`](Self::finish_short).
     type Short<R: Register>: Copy;
 
-    /// Whether those take a job for each lane of a register, and not just one.
+    /// Whether [`begin_short`](Self::begin_short) takes a job for each lane of a register, and not just one.
     const SHORT_IN_LANES: bool = false;
 
-    /// Begins jobs of one narrow step, if the mode has a quicker way for these.
+    /// Begins jobs of one narrow step, if the mode has a quicker way for these. It may write their
+    /// outputs, unless it returns `None`.
     #[inline(always)]
     fn begin_short<R: Register, const NARROW: usize>(
         _: R::Token,

@@ -64,9 +64,9 @@ impl<const DECRYPT: bool> Along for Xts<DECRYPT> {
 
     const KEY: Range<usize> = if DECRYPT { INVERSE } else { 0 }..EQUAL_HALVES + 1;
 
-    /// `T[0]` in every lane.
     type Short<R: Register> = ();
 
+    /// `T[0]` in every lane.
     type Begun<R: Register, const NARROW: usize> = Blocks<R, 1>;
 
     #[inline(always)]
