@@ -112,7 +112,8 @@ fn check_written(input: &mut Unstructured<'_>) -> Result<()> {
     };
     let mut file = if input.arbitrary()? {
         let (file, ends) = capture(input, &lengths)?;
-        let cut = input.int_in_range(0..=file.len())?;
+        // Less than the magic number is text, and one of those begins with a digit.
+        let cut = input.int_in_range(4..=file.len())?;
         let whole_packets = ends.partition_point(|&end| end <= cut);
         assert_eq!(read(&file[..cut]).ok(), expected(whole_packets), "{file:02x?} cut at {cut}");
         file
