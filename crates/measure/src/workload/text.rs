@@ -81,8 +81,12 @@ fn read_row(
 }
 
 fn not_a_length(line: u64, cell: &str) -> String {
-    let shown: String = cell.chars().take(40).collect();
-    format!("line {line}: {shown:?} is not a length; write whole bytes, such as 1500")
+    format!("line {line}: {} is not a length; write whole bytes, such as 1500", quoted(cell))
+}
+
+/// The start of a cell, for a message.
+fn quoted(cell: &str) -> String {
+    format!("{:?}", String::from_iter(cell.chars().take(40)))
 }
 
 fn is_blank(c: char) -> bool {
@@ -124,7 +128,9 @@ fn length_column(cells: &[&str]) -> anyhow::Result<Option<usize>> {
     };
     let mut columns = (0..cells.len()).filter(|&column| names_lengths(cells[column]));
     match (columns.next(), columns.next()) {
-        (Some(a), Some(b)) => bail!("{:?} and {:?} could both be lengths", cells[a], cells[b]),
+        (Some(a), Some(b)) => {
+            bail!("{} and {} could both be lengths", quoted(cells[a]), quoted(cells[b]))
+        }
         (column, _) => Ok(column),
     }
 }
@@ -186,10 +192,11 @@ mod tests {
             ("12 1500\n", "line 1"),
             ("99999999999999999999999\n", "line 1"),
             ("ip.len,frame.len\n46,60\n", "could both be"),
+            (&format!("len,size {}\n", "x".repeat(9000)), "xxx\" could both be"),
             ("hello\nworld\n", "no line"),
         ] {
             let error = format!("{:#}", lengths(text.as_bytes()).unwrap_err());
-            assert!(error.contains(expected), "{text:?} gave {error}");
+            assert!(error.contains(expected) && error.len() < 200, "{text:?} gave {error}");
         }
     }
 }
