@@ -20,8 +20,10 @@ fn case(input: &mut Unstructured<'_>, algorithm: Algorithm, owner: Option<&Case>
     let rng = &mut Rng::with_seed(input.arbitrary::<u16>()?.into());
     let len = usize::from(input.arbitrary::<u16>()?) >> input.int_in_range(4..=12)?;
     let mut case = Case::usual(algorithm, len, rng).with_any_sizes(rng);
-    // Counters carry where a nonce ends in ones.
-    case.nonce.iter_mut().rev().skip(1).take(input.int_in_range(0..=16)?).for_each(|it| *it = !0);
+    // Counters carry where a nonce ends in ones. One that leads its nonce would run out instead.
+    let lead = if let Algorithm::Cipher(it) = algorithm { it.nonce_counter_len() } else { 0 };
+    let end = case.nonce.iter_mut().skip(lead).rev();
+    end.skip(1).take(input.int_in_range(0..=16)?).for_each(|it| *it = !0);
     let case = case.in_form(*input.choose(&Form::all(algorithm))?, len, rng);
     let case = match owner {
         Some(owner) => case.with_key_of(owner),
