@@ -67,7 +67,7 @@ ARM_LOOPS = (
 )
 TARGETS = {
     "x86-64": Target("x86_64", ("icelake-server", "znver4"), X86_LOOPS),
-    "aarch64": Target("aarch64", ("neoverse-v1", "neoverse-n2"), ARM_LOOPS),
+    "aarch64": Target("aarch64", ("neoverse-v1", "neoverse-n2", "apple-m1"), ARM_LOOPS),
 }
 
 
